@@ -1,0 +1,1 @@
+"""What is loaded on a board: boards, images, and the tools that build and flash them."""

@@ -1,0 +1,1 @@
+"""Formats, tables, registers and packets, defined once. Nothing here imports Amaranth."""

@@ -1,0 +1,1 @@
+"""Early vision on an FPGA, from Python."""

@@ -1,0 +1,1 @@
+"""cocotb benches. Each module drives one block's generated Verilog on Icarus; pytest launches them."""
