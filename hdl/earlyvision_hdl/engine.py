@@ -17,7 +17,7 @@ class Control(wiring.Signature):
     """An engine's controls, as the sequencer sees them.
 
     `launch` is a pulse, no earlier than the clock after the last register write. `busy` is high from the
-    next clock until the last word of the result is in the frame store's hands. Registers hold still meanwhile.
+    next clock until the frame store has taken the last word of the result. Registers hold still meanwhile.
     """
 
     def __init__(self) -> None:
