@@ -1,0 +1,90 @@
+"""Shares one burst port among several clients."""
+
+from functools import reduce
+from operator import or_
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.build import Platform
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ..spec.job import WORD_BITS
+from .port import BurstPort, PortParams
+
+
+def _select(one_hot: Value, choices: list[Value]) -> Value:
+    return reduce(or_, (Mux(chosen, choice, 0) for chosen, choice in zip(one_hot, choices, strict=True)))
+
+
+class Arbiter(wiring.Component):
+    """Round robin: a waiting client lets each of the others have one burst at most.
+
+    The memory is offered the next command while a burst is under way, so that bursts follow without a gap.
+    Commands and read words pass through one register each, and written words through none. An accepted
+    burst runs to its end whatever its client does, so a client may be reset at any time. `idle` says that
+    none is left.
+    """
+
+    clients: list[wiring.PureInterface]
+    memory: wiring.PureInterface
+    idle: Signal
+
+    def __init__(self, port: PortParams, clients: int) -> None:
+        if clients < 1:
+            raise ValueError("an arbiter needs a client")
+        self.port = port
+        super().__init__(
+            {"clients": In(BurstPort(port)).array(clients), "memory": Out(BurstPort(port)), "idle": Out(1)}
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        clients, memory = self.clients, self.memory
+
+        # A token visits a client a clock, and stays with one that is waiting.
+        token = Signal(len(clients), init=1)
+        asking = (token & Cat(client.command.valid for client in clients)).any()
+        untracked = Signal()  # the words of `command` have yet to come to the front of their queue
+        occupied = memory.command.valid | untracked
+        with m.If(~(asking & occupied)):
+            m.d.sync += token.eq(token.rotate_left(1))
+
+        command = Signal.like(memory.command.payload, reset_less=True)
+        asker = Signal.like(token, reset_less=True)
+        m.d.comb += memory.command.payload.eq(command)
+        m.d.comb += [client.command.ready.eq(token[n] & ~occupied) for n, client in enumerate(clients)]
+        with m.If(~occupied):
+            m.d.sync += [
+                command.eq(_select(token, [client.command.payload.as_value() for client in clients])),
+                asker.eq(token),
+                memory.command.valid.eq(asking),
+                untracked.eq(asking),
+            ]
+        with m.Elif(memory.command.ready):
+            m.d.sync += memory.command.valid.eq(0)
+
+        # Read words lag, and a later write may overtake them, so each direction has its own owner.
+        def track(name: str, wanted: Value, word: Value) -> Signal:
+            owner = Signal(len(clients), name=f"{name}_owner")
+            active = Signal(name=f"{name}_active")
+            extra = Signal(self.port.burst_bits, name=f"{name}_extra", reset_less=True)
+            with m.If(~active | (word & (extra == 0))):
+                m.d.sync += [owner.eq(0), active.eq(0), extra.eq(command.extra)]
+                with m.If(untracked & wanted):
+                    m.d.sync += [owner.eq(asker), active.eq(1), untracked.eq(0)]
+            with m.Elif(word):
+                m.d.sync += extra.eq(extra - 1)
+            return owner
+
+        reader = track("read", ~command.write, memory.r.valid)
+        writer = track("write", command.write, memory.w.ready)
+
+        word_read = Signal(WORD_BITS, reset_less=True)
+        m.d.sync += word_read.eq(memory.r.payload)
+        m.d.comb += memory.w.payload.eq(_select(writer, [client.w.payload for client in clients]))
+        for n, client in enumerate(clients):
+            m.d.sync += client.r.valid.eq(memory.r.valid & reader[n])
+            m.d.comb += [client.r.payload.eq(word_read), client.w.ready.eq(memory.w.ready & writer[n])]
+
+        m.d.comb += self.idle.eq(~Cat(occupied, reader, writer, (client.r.valid for client in clients)).any())
+        return m

@@ -1,0 +1,26 @@
+"""The ports that every memory offers to the rest of the design."""
+
+from amaranth import Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from .port import BurstPort, PortParams
+
+
+class Store(wiring.Component):
+    """A memory behind a burst port. A burst's first word moves on a later clock than its command.
+
+    After a reset, either `ready` or `fault` rises and stays high. A faulty memory still serves its port,
+    with wrong words. `idle` says that no command is on offer and that every burst has been carried out.
+    """
+
+    port: wiring.PureInterface
+    ready: Signal
+    fault: Signal
+    idle: Signal
+
+    def __init__(self, params: PortParams, **members: wiring.Member) -> None:
+        self.params = params
+        super().__init__(
+            {"port": In(BurstPort(params)), "ready": Out(1), "fault": Out(1), "idle": Out(1), **members}
+        )

@@ -1,0 +1,67 @@
+"""Turns a run of words in the frame store into a stream."""
+
+from amaranth import Module, Signal
+from amaranth.build import Platform
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..spec.job import WORD_BITS
+from ..streams import Fifo
+from .bursts import BUFFERED_BURSTS, BurstPlanner
+from .port import BurstPort, PortParams
+
+
+class Reader(wiring.Component):
+    """On a pulse of `start`, streams `length` words from `address`, at up to a word a clock.
+
+    Any alignment and any length will do, 0 included; both are sampled at `start`. `busy` is high from the
+    next clock until just after the last word has left `o`, and only then may `start` come again. Words
+    still owed from before a reset are dropped, provided that the memory falls idle before the next start.
+    """
+
+    start: Signal
+    address: Signal
+    length: Signal
+    o: stream.Interface
+    memory: wiring.PureInterface
+    busy: Signal
+
+    def __init__(self, port: PortParams) -> None:
+        self.port = port
+        super().__init__(
+            {
+                "start": In(1),
+                "address": In(port.address_bits),
+                "length": In(port.address_bits),
+                "o": Out(stream.Signature(WORD_BITS)),
+                "memory": Out(BurstPort(port)),
+                "busy": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        m.submodules.planner = planner = BurstPlanner(self.port, write=False)
+        m.submodules.fifo = fifo = Fifo(WORD_BITS, BUFFERED_BURSTS * self.port.burst_words)
+        wiring.connect(m, planner.command, wiring.flipped(self.memory.command))
+        wiring.connect(m, fifo.o, wiring.flipped(self.o))
+        m.d.comb += [
+            planner.start.eq(self.start),
+            planner.address.eq(self.address),
+            planner.length.eq(self.length),
+            fifo.i.payload.eq(self.memory.r.payload),
+            fifo.i.valid.eq(self.memory.r.valid & self.busy),
+        ]
+
+        # The address of the next word to leave. It trails the planner by a FIFO at most: low bits suffice.
+        position = Signal(min(len(fifo.level), len(planner.end)), reset_less=True)
+        block = position[self.port.burst_bits :]
+        m.d.comb += planner.allowed.eq((planner.block - block)[: len(block)] < BUFFERED_BURSTS)
+
+        with m.If(self.o.valid & self.o.ready):
+            m.d.sync += position.eq(position + 1)
+        with m.If(~planner.busy & (position == planner.end[: len(position)])):
+            m.d.sync += self.busy.eq(0)
+        with m.If(self.start):
+            m.d.sync += [self.busy.eq(1), position.eq(self.address)]
+        return m
