@@ -1,0 +1,165 @@
+"""The packets that pass between a host and a board. `docs/protocol.md` explains the exchange."""
+
+import struct
+import zlib
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+from .job import Limits
+
+PROTOCOL_VERSION = 1
+
+DEFAULT_BAUD = 3_000_000
+BITS_PER_BYTE = 10
+"""On the line: a start bit, eight data bits and a stop bit."""
+
+FLAG = 0x7E
+"""Ends a packet, and appears nowhere else."""
+ESCAPE = 0x7D
+"""Precedes a flag or an escape within a packet, which then has its `ESCAPED_BIT` flipped."""
+ESCAPED_BIT = 0x20
+
+WORD_BYTES = 2
+CRC_BYTES = 4
+HEADER_BYTES = 8
+MOST_WORDS = 255
+"""The longest read or write."""
+BLOCK_WORDS = 32
+"""A board moves whole aligned blocks in bursts, and the words around them one at a time."""
+TAG_BITS = 16
+TOKEN_BITS = 16
+CYCLE_BITS = 32
+
+_HEADER = struct.Struct("<BBHI")
+_IDENTITY = struct.Struct("<HHHHIII")
+_STATUS = struct.Struct("<BBHHH")
+
+
+def frame(packet: bytes) -> bytes:
+    """`packet` as it goes on the line: with its CRC-32, escaped, and ended by a flag."""
+    checked = packet + zlib.crc32(packet).to_bytes(CRC_BYTES, "little")
+    for special in (ESCAPE, FLAG):
+        checked = checked.replace(bytes([special]), bytes([ESCAPE, special ^ ESCAPED_BIT]))
+    return checked + bytes([FLAG])
+
+
+class Unframer:
+    """Finds the packets in the bytes from a line, and drops those that are damaged."""
+
+    def __init__(self) -> None:
+        self._unfinished = b""
+
+    def feed(self, data: bytes) -> list[bytes]:
+        """The packets that `data` completes."""
+        *frames, self._unfinished = (self._unfinished + data).split(bytes([FLAG]))
+        packets = []
+        for checked in frames:
+            for special in (FLAG, ESCAPE):
+                checked = checked.replace(bytes([ESCAPE, special ^ ESCAPED_BIT]), bytes([special]))
+            packet, crc = checked[:-CRC_BYTES], checked[-CRC_BYTES:]
+            if packet and zlib.crc32(packet) == int.from_bytes(crc, "little"):
+                packets.append(packet)
+        return packets
+
+
+class Command(IntEnum):
+    """What a request asks. Asking twice does no more than asking once."""
+
+    IDENTIFY = 0
+    """Reply with the `Identity`."""
+    STATUS = 1
+    """Reply with the `Status`."""
+    WRITE = 2
+    """Store the `count` words of the payload from the address in `argument`."""
+    READ = 3
+    """Reply with `count` words from the address in `argument`."""
+    ABORT = 4
+    """Reset the sequencer and the engine, and open a job whose token is `argument`."""
+    RUN = 5
+    """Play the script at the address in `argument`, if the open job has not yet run."""
+
+
+@dataclass(frozen=True)
+class Request:
+    command: Command
+    argument: int = 0
+    count: int = 0
+    payload: bytes = b""
+
+    def pack(self, tag: int) -> bytes:
+        """The packet. Its reply begins with the same `HEADER_BYTES`, and so with the same tag."""
+        return _HEADER.pack(self.command, self.count, tag, self.argument) + self.payload
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What an image is, and how much it takes."""
+
+    board: str
+    engine: str
+    limits: Limits
+    clock_hz: int
+    baud: int = DEFAULT_BAUD
+    inbox_bytes: int = 1024
+    """The room for requests that wait their turn, counted without escapes, CRCs and flags."""
+
+    def __post_init__(self) -> None:
+        if self.inbox_bytes not in [1 << bits for bits in range(10, 16)]:
+            raise ValueError(f"an inbox of {self.inbox_bytes} bytes is not a power of two from 1024 to 32768")
+
+    def pack(self) -> bytes:
+        numbers = _IDENTITY.pack(
+            PROTOCOL_VERSION,
+            self.inbox_bytes,
+            self.limits.stages,
+            self.limits.line_width,
+            self.limits.memory_words,
+            self.clock_hz,
+            self.baud,
+        )
+        names = f"{self.board}\0{self.engine}".encode("ascii")
+        return numbers + names + bytes(len(names) % WORD_BYTES)
+
+    @staticmethod
+    def version(payload: bytes) -> int:
+        """The protocol version, which is the first word of the identity in every version."""
+        return int.from_bytes(payload[:WORD_BYTES], "little")
+
+    @classmethod
+    def unpack(cls, payload: bytes) -> Self:
+        _, inbox_bytes, stages, line_width, memory_words, clock_hz, baud = _IDENTITY.unpack_from(payload)
+        board, engine = payload[_IDENTITY.size :].rstrip(b"\0").decode("ascii").split("\0")
+        return cls(board, engine, Limits(stages, line_width, memory_words), clock_hz, baud, inbox_bytes)
+
+
+class JobState(IntEnum):
+    """Only `Command.ABORT` leads out of `NONE`, so a job cannot outlive a reset unnoticed."""
+
+    NONE = 0
+    """No job has been opened since the board was reset."""
+    STOPPING = 1
+    """The engine is held in reset until the memory has finished its bursts."""
+    OPEN = 2
+    RUNNING = 3
+    DONE = 4
+
+
+class MemoryState(IntEnum):
+    STARTING = 0
+    READY = 1
+    FAULT = 2
+
+
+@dataclass(frozen=True)
+class Status:
+    job: JobState
+    memory: MemoryState
+    token: int
+    cycles: int
+    """Clocks from run to halt. The high word is sent first, so a running count is never overstated."""
+
+    @classmethod
+    def unpack(cls, payload: bytes) -> Self:
+        job, memory, token, high, low = _STATUS.unpack(payload)
+        return cls(JobState(job), MemoryState(memory), token, high << 16 | low)

@@ -1,0 +1,125 @@
+"""The things that run a job: the golden model, a virtual board, and a board on a serial port."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from earlyvision_hdl.spec.errors import DeviceError, InputError
+from earlyvision_hdl.spec.job import Job
+from earlyvision_hdl.spec.packets import DEFAULT_BAUD, Identity
+from earlyvision_sim import model
+
+from .driver import PATIENCE_SECONDS, Driver
+from .serial_port import SerialPort
+
+ResultT = TypeVar("ResultT")
+
+VIRTUAL_PATIENCE_SECONDS = 30.0
+"""A virtual board's clocks are hundreds of times slower than a board's, and it waits for a free core."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a job cost. The model has only the first two fields."""
+
+    device: str
+    seconds: float
+    """Wall time, with the upload and the download."""
+    cycles: int | None = None
+    """The board's own count, from the inputs lying in its frame store to the result lying there."""
+    clock_hz: int | None = None
+    bytes_sent: int | None = None
+    bytes_received: int | None = None
+    baud: int | None = None
+
+
+@dataclass(frozen=True)
+class Run(Generic[ResultT]):
+    result: ResultT
+    report: Report
+
+
+class Device(Protocol):
+    """Every device gives the same result for the same job."""
+
+    @property
+    def identity(self) -> Identity | None:
+        """What a board says of itself. The model has none."""
+
+    def run(self, job: Job[ResultT]) -> Run[ResultT]: ...
+
+
+class _Model:
+    identity = None
+
+    def run(self, job: Job[ResultT]) -> Run[ResultT]:
+        start = time.perf_counter()
+        result = model.run(job)
+        return Run(result, Report("model", time.perf_counter() - start))
+
+
+class _Board:
+    def __init__(self, name: str, driver: Driver) -> None:
+        self.identity = driver.identity
+        self._name = name
+        self._driver = driver
+
+    def require(self, engine: str) -> None:
+        if engine != self.identity.engine:
+            raise DeviceError(
+                f"{self._name} holds the {self.identity.engine} engine, not {engine}: "
+                f"load it with the {engine} image for the {self.identity.board}"
+            )
+
+    def run(self, job: Job[ResultT]) -> Run[ResultT]:
+        self.require(job.engine)
+        driver = self._driver
+        start, sent, received = time.perf_counter(), driver.bytes_sent, driver.bytes_received
+        reads, cycles = driver.run(job.compile(self.identity.limits))
+        result = job.decode(reads)
+        report = Report(
+            device=self._name,
+            seconds=time.perf_counter() - start,
+            cycles=cycles,
+            clock_hz=self.identity.clock_hz,
+            bytes_sent=driver.bytes_sent - sent,
+            bytes_received=driver.bytes_received - received,
+            baud=self.identity.baud,
+        )
+        return Run(result, report)
+
+
+@contextmanager
+def open_device(
+    name: str = "model",
+    *,
+    engine: str,
+    board: str = "ulx3s-85f",
+    baud: int | None = None,
+    progress: bool = False,
+) -> Iterator[Device]:
+    """Open `model`, `virtual` or a serial port, for any number of `engine`'s jobs.
+
+    `board` chooses what `virtual` simulates. `progress` draws bars on standard error.
+    """
+    if name == "model":
+        yield _Model()
+        return
+    if baud is None:
+        baud = DEFAULT_BAUD
+    if baud <= 0:
+        raise InputError(f"a baud rate of {baud} is not positive: leave it out to use {DEFAULT_BAUD}")
+
+    with ExitStack() as stack:
+        path, label, patience = name, name, PATIENCE_SECONDS
+        if name == "virtual":
+            from earlyvision_sim.virtual import serve  # brings in Amaranth, which no other device needs
+
+            path = str(stack.enter_context(serve(board, engine, progress)))
+            label, patience = "the virtual board", VIRTUAL_PATIENCE_SECONDS
+        port = stack.enter_context(closing(SerialPort(path, baud, patience)))
+        device = _Board(name, Driver(port, label, baud=baud, patience=patience, progress=progress))
+        device.require(engine)
+        yield device

@@ -1,0 +1,58 @@
+"""A serial port as the driver's transport."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import serial
+
+from earlyvision_hdl.spec.errors import DeviceError
+
+_READ_SECONDS = 0.02
+
+_BUSY = "is in use by another program: close that program"
+_REFUSALS = {
+    errno.ENOENT: "does not exist: plug the board in and name its port, or use the device model or virtual",
+    errno.EACCES: "is closed to this user: join the group that owns it, which is often dialout",
+    errno.EAGAIN: _BUSY,
+    errno.EBUSY: _BUSY,
+}
+
+
+class SerialPort:
+    """The port at `path`, locked against other programs until it is closed.
+
+    A write that the port has not taken after `patience` seconds fails.
+    """
+
+    def __init__(self, path: str, baud: int, patience: float) -> None:
+        self._path = path
+        try:
+            self._port = serial.Serial(
+                path, baud, timeout=_READ_SECONDS, write_timeout=patience, exclusive=True
+            )
+        except OSError as error:
+            other = f"cannot be opened as a serial port ({error}): name the board's port"
+            raise DeviceError(f"{path} {_REFUSALS.get(error.errno or 0, other)}") from error
+        except (ValueError, OverflowError) as error:
+            raise DeviceError(
+                f"{path} cannot run at {baud} baud: give the rate of the board's image"
+            ) from error
+
+    def write(self, data: bytes) -> None:
+        with self._still_there():
+            self._port.write(data)
+
+    def read(self) -> bytes:
+        with self._still_there():
+            return bytes(self._port.read(self._port.in_waiting or 1))
+
+    def close(self) -> None:
+        self._port.close()
+
+    @contextmanager
+    def _still_there(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise DeviceError(f"{self._path} stopped working ({error}): plug the board in again") from error
