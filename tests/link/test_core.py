@@ -1,0 +1,79 @@
+import pytest
+from amaranth import Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from earlyvision_hdl.core import Core
+from earlyvision_hdl.engine import Control, Engine
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.spec.packets import Identity
+from earlyvision_hdl.store.port import PortParams
+from earlyvision_hdl.store.ram import RamStore
+from earlyvision_sim.benches.launch import run_bench
+
+IDENTITY = Identity("bench", "probe~}", Limits(stages=3, line_width=40, memory_words=1024), clock_hz=10**8)
+
+
+class Probe(Engine):
+    """An engine that only shows whether it is being reset."""
+
+    def __init__(self, port):
+        super().__init__(port, channels=0)
+        self.in_reset = Signal(init=1)
+
+    def elaborate(self, platform):
+        m = Module()
+        m.d.sync += self.in_reset.eq(0)
+        return m
+
+
+class ProbedCore(wiring.Component):
+    """A core on a RAM, with its engine's controls and the memory's state brought out."""
+
+    def __init__(self, port):
+        self.port = port
+        super().__init__(
+            {
+                "i": In(stream.Signature(8)),
+                "o": Out(stream.Signature(8)),
+                "control": Out(Control()),
+                "engine_reset": Out(1),
+                "memory_ready": In(1),
+                "memory_fault": In(1),
+                "running": Out(1),
+            }
+        )
+
+    def elaborate(self, platform):
+        m = Module()
+        probe = Probe(self.port)
+        m.submodules.core = core = Core(probe, IDENTITY, self.port)
+        m.submodules.store = store = RamStore(self.port, IDENTITY.limits.memory_words)
+        wiring.connect(m, wiring.flipped(self.i), core.i)
+        wiring.connect(m, core.o, wiring.flipped(self.o))
+        wiring.connect(m, core.memory, store.port)
+        wiring.connect(m, wiring.flipped(probe.control), wiring.flipped(self.control))
+        m.d.comb += [
+            core.memory_ready.eq(self.memory_ready),
+            core.memory_fault.eq(self.memory_fault),
+            core.memory_idle.eq(store.idle),
+            self.engine_reset.eq(probe.in_reset),
+            self.running.eq(core.running),
+        ]
+        return m
+
+
+def test_core(tmp_path):
+    run_bench(ProbedCore(PortParams(10, burst_bits=6)), "core", tmp_path, identity=IDENTITY)
+
+
+def test_bursts_shorter_than_a_block(tmp_path):
+    design = ProbedCore(PortParams(10, burst_bits=3))
+    run_bench(design, "core", tmp_path, only="wraps_addresses", identity=IDENTITY)
+
+
+@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
+def test_a_memory_beyond_the_port_is_refused():
+    port = PortParams(9, burst_bits=3)
+    with pytest.raises(ValueError, match="1024 words exceed"):
+        Core(Probe(port), IDENTITY, port)

@@ -1,0 +1,59 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.spec.packets import (
+    ESCAPE,
+    FLAG,
+    PROTOCOL_VERSION,
+    Command,
+    Identity,
+    Request,
+    Unframer,
+    frame,
+)
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
+packets = st.lists(st.sampled_from([FLAG, ESCAPE, 0x5E, 0x5D]) | st.integers(0, 255), min_size=1).map(bytes)
+
+
+def test_the_crc_has_the_published_check_value():
+    assert frame(b"123456789") == b"123456789" + (0xCBF43926).to_bytes(4, "little") + b"\x7e"
+
+
+def test_a_request_on_the_line():
+    line = frame(Request(Command.WRITE, 0x012345, 1, b"\x7e\x7d").pack(tag=0x0607))
+    assert line.startswith(bytes.fromhex("02 01 0706 45230100 7d5e 7d5d"))
+
+
+@seeded
+@given(st.lists(packets), st.binary(), st.integers(1, 20))
+def test_packets_survive_garbage_before_them_and_any_chunking(sent, garbage, chunk):
+    line = garbage + bytes([FLAG]) + b"".join(map(frame, sent))
+    unframer = Unframer()
+    assert [p for at in range(0, len(line), chunk) for p in unframer.feed(line[at : at + chunk])] == sent
+
+
+@seeded
+@given(packets, st.data())
+def test_a_damaged_packet_never_passes_for_another(packet, data):
+    line = bytearray(frame(packet))
+    at = data.draw(st.integers(0, len(line) - 2))
+    line[at : at + data.draw(st.integers(0, 1))] = data.draw(st.binary(max_size=1))
+    assert Unframer().feed(bytes(line)) in ([], [packet])
+
+
+@pytest.mark.parametrize("board", ["odd", "even"])
+def test_an_identity_is_whole_words_and_comes_back(board):
+    identity = Identity(board, "surface", Limits(24, 1280, 1 << 24), 100_000_000, inbox_bytes=8192)
+    payload = identity.pack()
+    assert len(payload) % 2 == 0
+    assert Identity.version(payload) == PROTOCOL_VERSION
+    assert Identity.unpack(payload) == identity
+
+
+@pytest.mark.parametrize("size", [512, 1500, 65536])
+def test_an_unusable_inbox_is_refused(size):
+    with pytest.raises(ValueError, match="power of two"):
+        Identity("board", "surface", Limits(1, 8, 64), 1, inbox_bytes=size)
