@@ -1,1 +1,44 @@
 """Early vision on an FPGA, from Python."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from earlyvision_hdl.spec.errors import (
+    BuildError,
+    DeviceError,
+    EarlyVisionError,
+    InputError,
+    MissingToolError,
+)
+
+if TYPE_CHECKING:
+    from .devices import open_device
+    from .networks.surface.api import Surface, surface
+
+__all__ = [
+    "BuildError",
+    "DeviceError",
+    "EarlyVisionError",
+    "InputError",
+    "MissingToolError",
+    "Surface",
+    "open_device",
+    "surface",
+]
+
+# Imported on first use, so that a command pays only for the network that it runs.
+_MODULES = {
+    "open_device": ".devices",
+    "Surface": ".networks.surface.api",
+    "surface": ".networks.surface.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

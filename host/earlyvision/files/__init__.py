@@ -1,0 +1,1 @@
+"""Users' files. An extension, in any letter case, picks the format."""

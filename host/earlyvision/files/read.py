@@ -1,0 +1,110 @@
+"""Decodes a frame with every value as it was stored, after checking the size that its header claims."""
+
+import math
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import tifffile
+from netpbmfile import NetpbmFile
+from numpy.typing import NDArray
+from PIL import ImageOps
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
+
+from earlyvision_hdl.spec.errors import InputError
+
+from ..frames import check_size
+
+Decoder = Callable[[Path], NDArray]
+
+
+def _check_shape(shape: tuple[int, ...], path: Path) -> None:
+    height, width = (1, 1, *shape)[-2:] if len(shape) < 2 else shape[:2]
+    if math.prod(shape[2:]) > 4:
+        raise InputError(f"{path} has the shape {shape}; save one frame a file, with channels last")
+    check_size(height, width, str(path))
+
+
+def _png(path: Path) -> NDArray:
+    with PngImageFile(path) as header:
+        _check_shape((header.height, header.width), path)
+    return imagecodecs.png_decode(path.read_bytes())
+
+
+def _jpeg(path: Path) -> NDArray:
+    with JpegImageFile(path) as image:
+        _check_shape((image.height, image.width), path)
+        return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+
+
+def _netpbm(path: Path) -> NDArray:
+    with path.open("rb") as stream, NetpbmFile(stream) as image:
+        _check_shape(image.shape, path)
+        return image.asarray()
+
+
+def _pfm(path: Path) -> NDArray:
+    return _netpbm(path)[::-1]  # stored from the bottom row up
+
+
+def _tiff(path: Path) -> NDArray:
+    with tifffile.TiffFile(path) as image:
+        series, page = image.series[0], image.pages.first
+        order = sorted(range(series.ndim), key=lambda axis: series.axes[axis] == "S")  # channels last
+        _check_shape(tuple(series.shape[axis] for axis in order), path)
+        pixels = series.asarray().transpose(order)
+        if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
+            return page.colormap.T[pixels]
+        return np.where(pixels == page.nodata, 0, pixels) if page.nodata else pixels
+
+
+def _npy(path: Path) -> NDArray:
+    mapped = np.lib.format.open_memmap(path, mode="r")
+    _check_shape(mapped.shape, path)
+    return np.array(mapped)
+
+
+_EXACT: dict[str, Decoder] = {
+    ".png": _png,
+    ".pgm": _netpbm,
+    ".ppm": _netpbm,
+    ".pfm": _pfm,
+    ".tif": _tiff,
+    ".tiff": _tiff,
+    ".npy": _npy,
+}
+_LOSSY: dict[str, Decoder] = {".jpg": _jpeg, ".jpeg": _jpeg}
+
+
+def read_depth(path: Path) -> NDArray:
+    """A frame of measurements. JPEG is refused: its ringing would turn missing pixels into samples."""
+    return _read(path, _EXACT, "depth")
+
+
+def read_image(path: Path) -> NDArray:
+    """A picture, grey or with channels last, at the bit depth of its file."""
+    return _read(path, _EXACT | _LOSSY, "a picture")
+
+
+def _read(path: Path, decoders: dict[str, Decoder], what: str) -> NDArray:
+    suffix = path.suffix.lower()
+    try:
+        if not path.is_file():
+            cause = "it is not a file" if path.exists() else "there is no such file"
+            raise InputError(f"cannot read {path}: {cause}; check the path")
+        if suffix not in decoders:
+            raise InputError(f"cannot read {path} as {what}; use one of {', '.join(decoders)}")
+        with warnings.catch_warnings(action="ignore"):  # about metadata, which is not used
+            return decoders[suffix](path)
+    except InputError:
+        raise
+    except Exception as error:  # the decoders share no narrower class
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"cannot read {path}: {error.strerror}; check the file and its path") from error
+        raise InputError(
+            f"cannot read {path}: it is damaged or not a {suffix} file ({error}); "
+            "save it again, or mend its extension"
+        ) from error
