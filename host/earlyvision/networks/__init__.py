@@ -1,0 +1,1 @@
+"""The host side of each network, in a package of its name."""

@@ -1,0 +1,73 @@
+"""Carries depth in the user's units to the lattice's 16-bit levels, and back."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from earlyvision_hdl.spec.errors import InputError
+
+STEPS = 65534
+"""The steps from level 1 to level 65535. Level 0 marks a missing sample."""
+
+
+def is_sample(depth: NDArray) -> NDArray[np.bool_]:
+    return np.isfinite(depth) & (depth != 0)
+
+
+@dataclass(frozen=True)
+class Units:
+    """A linear map that takes `low` to `low_level` and rises by one level for each `step` of depth."""
+
+    low: float
+    high: float
+    step: float
+    low_level: int
+
+    @classmethod
+    def fit(cls, samples: NDArray) -> "Units":
+        """The finest map for these samples, of which none is missing.
+
+        A neuron has no fraction of its own, so the lattice would stall on unscaled millimetres. Integers
+        are scaled by a power of two, which is exact, and centred, which leaves room for overshoot.
+        """
+        if samples.size == 0:
+            raise InputError("the depth has no samples: every pixel is 0, NaN or infinite; check its source")
+        low, high = float(samples.min()), float(samples.max())
+        whole, span = samples.dtype.kind != "f", high - low
+        if max(-low, high) >= (2**53 if whole else 1e300):
+            raise InputError(f"the depth runs from {low:g} to {high:g}, which is too large; scale it down")
+        if span == 0:
+            step = 1.0
+        elif whole and span <= STEPS:
+            step = 2.0 ** -math.floor(math.log2(STEPS / span))
+        else:
+            step = max(span / STEPS, float(np.finfo(float).tiny))
+        return cls(low, high, step, 1 + (STEPS - round(span / step)) // 2)
+
+    @property
+    def tolerance(self) -> float:
+        """The error that the finest quantisation may make, and so a file may too."""
+        return (self.high - self.low or abs(self.high)) / STEPS
+
+    def to_levels(self, depth: NDArray) -> NDArray[np.uint16]:
+        known = is_sample(depth)
+        levels = np.zeros(depth.shape, np.uint16)
+        levels[known] = np.rint((depth[known].astype(float) - self.low) / self.step) + self.low_level
+        return levels
+
+    def to_depth(self, levels: NDArray[np.uint16]) -> NDArray[np.float64]:
+        """Within the samples' range, and never 0."""
+        depth = np.clip(self.low + (levels.astype(float) - self.low_level) * self.step, self.low, self.high)
+        return np.where(depth == 0, np.finfo(float).tiny, depth)
+
+
+def narrow(depth: NDArray[np.float64], dtype: DTypeLike) -> NDArray:
+    """Round to the nearest value of `dtype` (ties to even), but never round a filled pixel to 0."""
+    dtype = np.dtype(dtype)
+    rounded, least = (depth, float(np.finfo(dtype).tiny)) if dtype.kind == "f" else (np.rint(depth), 1.0)
+    narrowed = rounded.astype(dtype)
+    lost = (narrowed == 0) & (depth != 0)
+    narrowed[lost] = np.copysign(least, depth[lost])
+    return narrowed
