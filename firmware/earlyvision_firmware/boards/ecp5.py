@@ -1,0 +1,65 @@
+"""The ECP5's own cells, for any board that carries one."""
+
+from fractions import Fraction
+
+from amaranth import ClockSignal, Const, Instance, Module, Signal, Value
+
+from earlyvision_hdl.multiplier import OPERAND_BITS, Multiplier
+from earlyvision_hdl.spec.errors import InputError
+
+_VCO_HZ = 600_000_000
+"""The middle of the PLL oscillator's range."""
+_LEAST_COMPARISON_HZ = 3_125_000
+
+
+def pll(m: Module, reference: Value, reference_hz: int, clock_hz: int) -> Value:
+    """Drive the `sync` clock from `reference`, and return the lock."""
+    ratio = Fraction(clock_hz, reference_hz)
+    if reference_hz < _LEAST_COMPARISON_HZ * ratio.denominator:
+        raise InputError(f"the PLL cannot make {clock_hz / 1e6:g} MHz; choose a multiple of 5 MHz")
+    divider = round(_VCO_HZ / clock_hz)
+    locked = Signal()
+    m.submodules.pll = Instance(
+        "EHXPLLL",
+        a_ICP_CURRENT="12",
+        a_LPF_RESISTOR="8",
+        a_MFG_ENABLE_FILTEROPAMP="1",
+        a_MFG_GMCREF_SEL="2",
+        p_CLKI_DIV=ratio.denominator,
+        p_CLKFB_DIV=ratio.numerator,
+        p_FEEDBK_PATH="CLKOP",
+        p_CLKOP_ENABLE="ENABLED",
+        p_CLKOP_DIV=divider,
+        p_CLKOP_CPHASE=divider - 1,
+        i_CLKI=reference,
+        i_CLKFB=ClockSignal(),
+        i_RST=0,
+        i_STDBY=0,
+        o_CLKOP=ClockSignal(),
+        o_LOCK=locked,
+    )
+    return locked
+
+
+def registered_multiplier(multiplier: Multiplier) -> Module:
+    """`multiplier` in a MULT18X18D with its operand and product registers on, which Yosys never infers."""
+    m = Module()
+    a, b = Signal(OPERAND_BITS), Signal(OPERAND_BITS)
+    product = Signal(2 * OPERAND_BITS)
+    m.d.comb += [a.eq(multiplier.a), b.eq(multiplier.b), multiplier.product.eq(product)]
+    buses = {"i_A": a, "i_B": b, "i_C": Const(0, OPERAND_BITS), "o_P": product}
+    m.submodules.block = Instance(
+        "MULT18X18D",
+        p_REG_INPUTA_CLK="CLK0",  # each register takes CE0 and RST0 by default
+        p_REG_INPUTB_CLK="CLK0",
+        p_REG_OUTPUT_CLK="CLK0",
+        i_CLK0=ClockSignal(),
+        i_CE0=multiplier.advance,
+        i_RST0=0,
+        i_SIGNEDA=int(multiplier.a.shape().signed),
+        i_SIGNEDB=int(multiplier.b.shape().signed),
+        i_SOURCEA=0,
+        i_SOURCEB=0,
+        **{f"{name}{n}": bit for name, bus in buses.items() for n, bit in enumerate(bus)},
+    )
+    return m

@@ -1,0 +1,58 @@
+"""The 1BitSquared iCEBreaker: an iCE40 UP5K, whose 128 KB of SPRAM is the frame store."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from amaranth import ClockSignal, Instance, Module, Signal, Value
+from amaranth.build import Platform
+from amaranth_boards.icebreaker import ICEBreakerPlatform
+
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.store.port import PortParams
+from earlyvision_hdl.store.ram import RamStore
+
+from ..system import System
+from .base import Board, button, light
+
+
+class Icebreaker(Board):
+    clock_hz = safe_clock_hz = 24_000_000
+    memory_words = 1 << 16
+
+    bitstream_suffix = ".bin"
+    toolchain_options: ClassVar[Mapping[str, str]] = {
+        "synth_opts": "-dsp -spram",
+        # SPRAM has no initial contents, and Amaranth gives every memory some.
+        "script_after_read": "delete a:frame_store %m t:$meminit_v2 %i",
+    }
+    loader_name = "ice40_generic"
+    loads_to_ram = False
+
+    def store(self, words: int, clock_hz: int) -> RamStore:
+        return RamStore(PortParams(address_bits=(words - 1).bit_length(), burst_bits=5), words)
+
+    def clock(self, m: Module, platform: Platform, clock_hz: int) -> Value:
+        if clock_hz != self.clock_hz:
+            raise InputError(f"the {self.name} runs at {self.clock_hz / 1e6:g} MHz only")
+        locked = Signal()
+        m.submodules.pll = Instance(
+            "SB_PLL40_PAD",  # 12 MHz × 64 / 2⁵
+            p_FEEDBACK_PATH="SIMPLE",
+            p_DIVR=0,
+            p_DIVF=63,
+            p_DIVQ=5,
+            p_FILTER_RANGE=1,
+            i_PACKAGEPIN=platform.request("clk12", dir="-").io,
+            i_RESETB=1,
+            i_BYPASS=0,
+            o_PLLOUTGLOBAL=ClockSignal(),
+            o_LOCK=locked,
+        )
+        return locked & ~button(m, platform, "button")
+
+    def attach(self, m: Module, platform: Platform, system: System) -> None:
+        light(m, platform, "led_r", 0, system.running)
+        light(m, platform, "led_g", 0, system.memory_ready)
+
+
+BOARDS = [Icebreaker("icebreaker", ICEBreakerPlatform)]

@@ -1,0 +1,67 @@
+"""The Radiona ULX3S: an ECP5 in four sizes, with 32 MB of SDRAM."""
+
+from amaranth import Cat, Module, Value
+from amaranth.build import Platform
+from amaranth.lib import io
+from amaranth_boards import ulx3s
+
+from earlyvision_hdl.store.sdram.chip import PORT, Timings
+from earlyvision_hdl.store.sdram.controller import SdramStore
+
+from ..system import System
+from . import ecp5
+from .base import Board, button, light
+
+
+class Ulx3s(Board):
+    clock_hz = 100_000_000
+    safe_clock_hz = 50_000_000
+    memory_words = 1 << PORT.address_bits
+
+    bitstream_suffix = ".bit"
+    loader_name = "ulx3s"
+
+    def platform(self, *, vendor_cells: bool) -> Platform:
+        platform = self.platform_class()
+        if vendor_cells:
+            platform.get_multiplier = ecp5.registered_multiplier
+        return platform
+
+    def store(self, words: int, clock_hz: int) -> SdramStore:
+        return SdramStore(Timings(clock_hz))
+
+    def clock(self, m: Module, platform: Platform, clock_hz: int) -> Value:
+        m.submodules.oscillator = oscillator = io.Buffer("i", platform.request("clk25", dir="-"))
+        locked = ecp5.pll(m, oscillator.i, 25_000_000, clock_hz)
+        return locked & ~button(m, platform, "button_pwr")
+
+    def attach(self, m: Module, platform: Platform, system: System) -> None:
+        for number, lit in enumerate(
+            [system.memory_fault, system.running, system.memory_ready, ~system.memory_idle]
+        ):
+            light(m, platform, "led", number, lit)
+
+        # Every pin has a DDR pad, the clock's included, so that all are delayed alike.
+        sdram, pins = platform.request("sdram", dir="-"), system.pins
+        m.submodules.sdram_clock = clock = io.DDRBuffer("o", sdram.clk)
+        m.d.comb += [clock.o[0].eq(0), clock.o[1].eq(1)]
+
+        outputs = sdram.we + sdram.cas + sdram.ras + sdram.ba + sdram.a + sdram.dqm + sdram.cs + sdram.clk_en
+        levels = Cat(pins.command.as_value(), pins.bank, pins.address, pins.mask.replicate(2), 1, 1)
+        m.submodules.sdram_control = control = io.DDRBuffer("o", outputs)
+        m.submodules.sdram_data = data = io.DDRBuffer("io", sdram.dq)
+        m.d.comb += data.oe.eq(pins.drive)
+        for half in range(2):
+            m.d.comb += [
+                control.o[half].eq(levels),
+                data.o[half].eq(pins.data),
+                pins.samples[half].eq(data.i[half]),
+            ]
+
+
+BOARDS = [
+    Ulx3s("ulx3s-85f", ulx3s.ULX3S_85F_Platform),
+    Ulx3s("ulx3s-45f", ulx3s.ULX3S_45F_Platform),
+    Ulx3s("ulx3s-25f", ulx3s.ULX3S_25F_Platform),
+    Ulx3s("ulx3s-12f", ulx3s.ULX3S_12F_Platform),
+]

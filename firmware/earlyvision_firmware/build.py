@@ -1,0 +1,116 @@
+"""From an image to its bitstream."""
+
+import json
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from amaranth.build.run import BuildPlan
+
+from earlyvision_hdl.spec.errors import BuildError
+
+from .cache import cached
+from .images import Image
+from .progress import step
+from .toolchain import find_toolchain
+from .top import Top
+
+_LOGS = {"top.rpt": "synthesis.log", "top.tim": "routing.log"}
+_ROUTING_REPORT = "routing.json"
+_STEPS = ("Synthesising", "Placing and routing", "Packing the bitstream")
+
+# Amaranth cannot say that no address of a RAM is read while it is written, so the RAM carries an attribute.
+_ALLOW_COLLISIONS = "memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 a:no_rw_check"
+
+
+@dataclass(frozen=True)
+class Usage:
+    used: int
+    available: int
+
+
+@dataclass(frozen=True)
+class Report:
+    """What was built. `report.json` has the same fields."""
+
+    board: str
+    engine: str
+    stages: int
+    line_width: int
+    clock_hz: int
+    fmax_hz: int
+    """The fastest clock that the routed design meets, by nextpnr's timing analysis."""
+    resources: dict[str, Usage]
+    """By nextpnr's names for the FPGA's cells."""
+    bitstream: Path
+
+
+def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) -> Report:
+    """Leave the bitstream, `report.json` and the tools' logs in `folder`. `seed` is the placer's.
+
+    Raises `BuildError`, and leaves no bitstream, if the design does not fit or misses its clock.
+    """
+    with step(f"Elaborating {image.name}", progress):
+        plan = _plan(image, seed)
+    commands = json.loads(plan.files["build_top.json"])["commands"]
+    tools = find_toolchain([name for name, *_ in commands])
+
+    product = f"top{image.board.bitstream_suffix}"
+    bitstream = folder / f"{image.name}{image.board.bitstream_suffix}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for stale in (bitstream.name, "report.json", *_LOGS.values()):
+        (folder / stale).unlink(missing_ok=True)
+
+    def make(work: Path) -> None:
+        plan.extract(work)
+        try:
+            for title, (name, *arguments) in zip(_STEPS, commands, strict=True):
+                with step(title, progress):
+                    tools[name].run(arguments, work)
+        except BuildError as error:
+            _copy_logs(work, folder)
+            raise BuildError(f"{error} (the logs are in {folder})") from None
+        for file in work.iterdir():
+            if file.name not in (product, _ROUTING_REPORT, *_LOGS):
+                file.unlink()
+
+    built = cached(image.name, [plan.digest(), *(tool.version.encode() for tool in tools.values())], make)
+    report = _read_report(image, built / _ROUTING_REPORT, bitstream)
+    _copy_logs(built, folder)
+    fields = asdict(report) | {"bitstream": bitstream.name}
+    (folder / "report.json").write_text(json.dumps(fields, indent=2) + "\n")
+    if report.fmax_hz < report.clock_hz:
+        raise BuildError(
+            f"{image.name} reaches {report.fmax_hz / 1e6:.1f} MHz, short of {report.clock_hz / 1e6:g} MHz; "
+            f"try another seed, fewer stages or a slower clock (the logs are in {folder})"
+        )
+    shutil.copyfile(built / product, bitstream)
+    return report
+
+
+def _plan(image: Image, seed: int) -> BuildPlan:
+    options = dict(image.board.toolchain_options)
+    options["script_after_read"] = "\n".join([options.get("script_after_read", ""), _ALLOW_COLLISIONS])
+    options["nextpnr_opts"] = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT}"
+    platform = image.board.platform(vendor_cells=image.vendor_cells)
+    return platform.prepare(Top(image), emit_src=False, **options)
+
+
+def _copy_logs(source: Path, folder: Path) -> None:
+    for name, clear_name in _LOGS.items():
+        if (source / name).exists():
+            shutil.copyfile(source / name, folder / clear_name)
+
+
+def _read_report(image: Image, routing_report: Path, bitstream: Path) -> Report:
+    routed = json.loads(routing_report.read_text())
+    return Report(
+        board=image.board.name,
+        engine=image.engine,
+        stages=image.limits.stages,
+        line_width=image.limits.line_width,
+        clock_hz=image.clock_hz,
+        fmax_hz=int(min(clock["achieved"] for clock in routed["fmax"].values()) * 1e6),
+        resources={cell: Usage(**usage) for cell, usage in routed["utilization"].items() if usage["used"]},
+        bitstream=bitstream,
+    )

@@ -1,0 +1,101 @@
+// Clocks the design, and carries its bytes to and from a pseudo-terminal, until standard input closes.
+//
+// Arguments: the terminal's file descriptor, the clock's period and the SDRAM's read delay (picoseconds).
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "Vboard.h"
+#include "sdram_chip.h"
+
+namespace {
+
+constexpr int CLOCKS_PER_POLL = 512;
+constexpr size_t BUFFER_BYTES = 4096;
+
+// Longer than the design can work on a packet without a sign. After this, time stops until a byte comes.
+constexpr int QUIET_CLOCKS = 8192;
+
+// The serial line, without its bit timing: up to a byte a clock each way.
+class Line {
+public:
+    explicit Line(int terminal) : terminal(terminal) { fcntl(terminal, F_SETFL, O_NONBLOCK); }
+
+    // Moves what bytes can move; with `wait`, sleeps until some can. False once the parent has gone.
+    bool exchange(bool wait) {
+        const short events = (has_byte() ? 0 : POLLIN) | (unsent.empty() ? 0 : POLLOUT);
+        pollfd watched[] = {{STDIN_FILENO, POLLIN, 0}, {terminal, events, 0}};
+        poll(watched, 2, wait ? -1 : 0);
+        if (watched[1].revents & POLLIN) {
+            received.resize(BUFFER_BYTES);
+            received.resize(std::max<ssize_t>(0, read(terminal, received.data(), received.size())));
+            next = 0;
+        }
+        if (watched[1].revents & POLLOUT) {
+            const ssize_t sent = std::max<ssize_t>(0, write(terminal, unsent.data(), unsent.size()));
+            unsent.erase(unsent.begin(), unsent.begin() + sent);
+        }
+        return !watched[0].revents;
+    }
+
+    bool has_byte() const { return next < received.size(); }
+    uint8_t byte() const { return has_byte() ? received[next] : 0; }
+    void take() { ++next; }
+
+    bool has_room() const { return unsent.size() < BUFFER_BYTES; }
+    void send(uint8_t byte) { unsent.push_back(byte); }
+
+private:
+    const int terminal;
+    std::vector<uint8_t> received, unsent;
+    size_t next = 0;
+};
+
+void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t read_delay) {
+    Vboard board;
+#ifdef SDRAM
+    SdramChip chip(period, read_delay);
+    SdramChip::Samples samples{};
+#endif
+    int quiet = 0;
+    while (line.exchange(quiet == QUIET_CLOCKS)) {
+        for (int clock = 0; clock < CLOCKS_PER_POLL; ++clock) {
+            board.rx = line.byte();
+            board.rx_valid = line.has_byte();
+            board.tx_ready = line.has_room();
+#ifdef SDRAM
+            board.rising = samples.rising;
+            board.falling = samples.falling;
+            samples = chip.clock({board.command, board.bank, board.address, board.mask, board.data, board.drive});
+#endif
+            board.clk = 0;
+            board.eval();
+
+            const bool sending = board.tx_valid && board.tx_ready;
+            quiet = board.active || board.rx_valid || sending ? 0 : std::min(quiet + 1, QUIET_CLOCKS);
+            if (board.rx_valid && board.rx_ready) line.take();
+            if (sending) line.send(board.tx);
+
+            board.clk = 1;
+            board.eval();
+        }
+    }
+}
+
+}  // namespace
+
+int main(int argc, char **argv) {
+    try {
+        if (argc != 4) throw std::invalid_argument("expected a terminal, a period and a read delay");
+        run(Line(std::stoi(argv[1])), std::stoll(argv[2]), std::stoll(argv[3]));
+        return 0;
+    } catch (const std::exception &error) {
+        std::fprintf(stderr, "%s\n", error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,51 @@
+"""Runs a virtual board behind a pseudo-terminal."""
+
+import os
+import subprocess
+import tty
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from earlyvision_firmware.images import Image, find_image
+from earlyvision_hdl.spec.errors import DeviceError
+
+from .compiler import compile_board
+
+READ_DELAY_PS = 4000
+"""A guess at the time from the FPGA's clock pad to the SDRAM, and back to its data pads."""
+
+
+def serve(board: str, engine: str, progress: bool = False) -> AbstractContextManager[str]:
+    """`serve_image`, for the usual image of `engine` on `board`."""
+    return serve_image(find_image(board, engine), progress)
+
+
+@contextmanager
+def serve_image(image: Image, progress: bool = False, *, read_delay_ps: int = READ_DELAY_PS) -> Iterator[str]:
+    """Power a virtual board up, and yield the path of its serial port. The first use compiles it.
+
+    If the simulation stops, as it does when a rule of the SDRAM is broken, the port closes, and leaving
+    the block raises `DeviceError` with the reason.
+    """
+    program = compile_board(image, progress)
+    board_end, host_end = os.openpty()
+    # The host's end stays open here, so that the port outlives each program that opens and closes it.
+    with os.fdopen(host_end), os.fdopen(board_end) as line:
+        tty.setraw(host_end)
+        process = subprocess.Popen(
+            [program, str(board_end), str(10**12 // image.clock_hz), str(read_delay_ps)],
+            pass_fds=[board_end],
+            stdin=subprocess.PIPE,  # it runs until this closes, and so dies with its parent
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,  # Ctrl-C is for the parent, which may still want to abort a job
+        )
+        line.close()
+        try:
+            yield os.ttyname(host_end)
+        finally:
+            stopped = process.poll() is not None
+            process.terminate()
+            _, reason = process.communicate()
+            if stopped or reason:
+                raise DeviceError(f"the virtual board stopped: {reason.strip() or 'it was killed'}")
