@@ -65,9 +65,9 @@ class Units:
 
 def narrow(depth: NDArray[np.float64], dtype: DTypeLike) -> NDArray:
     """Round to the nearest value of `dtype` (ties to even), but never round a filled pixel to 0."""
-    dtype = np.dtype(dtype)
-    rounded, least = (depth, float(np.finfo(dtype).tiny)) if dtype.kind == "f" else (np.rint(depth), 1.0)
-    narrowed = rounded.astype(dtype)
+    whole = np.issubdtype(dtype, np.integer)
+    narrowed: NDArray = (np.rint(depth) if whole else depth).astype(dtype)
+    least = 1 if whole else np.finfo(narrowed.dtype).tiny
     lost = (narrowed == 0) & (depth != 0)
     narrowed[lost] = np.copysign(least, depth[lost])
     return narrowed

@@ -1,0 +1,7 @@
+"""The settings that every network shares. The command line's parser needs them, so this imports nothing."""
+
+from typing import Literal, get_args
+
+Effort = Literal["quick", "full"]
+EFFORTS: tuple[Effort, ...] = get_args(Effort)
+DEFAULT_BOARD = "ulx3s-85f"

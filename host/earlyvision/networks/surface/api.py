@@ -1,0 +1,155 @@
+"""`earlyvision.surface`: the host's work before a surface job and after it."""
+
+import logging
+from contextlib import nullcontext
+from dataclasses import dataclass
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.surface.formats import LINE_FULL
+from earlyvision_hdl.spec.surface.job import SurfaceJob, SurfaceResult
+
+from ...choices import DEFAULT_BOARD, EFFORTS, Effort
+from ...devices import Device, Report, Run, open_device
+from ...frames import as_depth, as_rgb
+from .schedule import schedule
+from .units import Units, is_sample, narrow
+from .voids import fillable
+
+log = logging.getLogger(__name__)
+
+FillDistance = float | Literal["all"] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A filled depth frame. `numpy.asarray` gives its `depth`."""
+
+    depth: NDArray
+    """In the input's units and type. A pixel left missing keeps the 0, NaN or infinity that it came with."""
+    unrounded: NDArray[np.float64]
+    """The same, with the fraction that the lattice found."""
+    lines: NDArray[np.bool_] | None
+    """On request: true where the depth breaks between a pixel and its north or west neighbour."""
+    line_processors: NDArray[np.float32] | None
+    """On request: V, from 0 to 1, of each pixel's north link, and then of its west link."""
+    report: Report
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
+        return np.array(self.depth, dtype, copy=copy)
+
+
+def surface(
+    depth: ArrayLike,
+    guide: ArrayLike | None = None,
+    *,
+    device: str | Device = "model",
+    board: str = DEFAULT_BOARD,
+    effort: Effort = "full",
+    fill_distance: FillDistance = None,
+    lines: bool = False,
+    progress: bool = False,
+) -> Surface:
+    """Fill and smooth a depth frame, keeping its edges.
+
+    Args:
+        depth: A frame or a 1-D profile, in any unit. 0, NaN and infinity are missing samples.
+        guide: A grey or colour picture of the same view and size. Depth breaks more easily at its edges.
+        device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
+        board: The board that "virtual" simulates.
+        effort: "quick" makes fewer steps than "full".
+        fill_distance: Pixels further than this from every sample stay missing; "all" fills every pixel.
+            The default is 16, and more wherever the samples are too sparse for that.
+        lines: Also read the line processors, which costs one more pass.
+        progress: Show a board's progress on standard error.
+
+    Raises:
+        InputError: An argument cannot be used, or the frame is beyond the device's limits.
+        DeviceError: The device is absent, silent or faulty.
+    """
+    problem = Problem.pose(depth, guide, effort=effort, fill_distance=fill_distance, lines=lines)
+    with (
+        open_device(device, engine=SurfaceJob.engine, board=board, progress=progress)
+        if isinstance(device, str)
+        else nullcontext(device)
+    ) as opened:
+        return problem.answer(opened.run(problem.job))
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A checked frame: the job that a device must run, and what turns its result into a `Surface`."""
+
+    job: SurfaceJob
+    depth: NDArray
+    """In the shape that the answer takes."""
+    units: Units
+    fill_distance: float | None
+
+    @classmethod
+    def pose(
+        cls,
+        depth: ArrayLike,
+        guide: ArrayLike | None = None,
+        *,
+        effort: Effort = "full",
+        fill_distance: FillDistance = None,
+        lines: bool = False,
+    ) -> "Problem":
+        if effort not in EFFORTS:
+            raise InputError(f"there is no effort {effort!r}; choose {' or '.join(EFFORTS)}")
+        distance = np.inf if fill_distance == "all" else fill_distance
+        if distance is not None and not (isinstance(distance, Real) and float(distance) >= 0):
+            raise InputError(f"the fill distance is {fill_distance!r}; give 0 or more pixels, or 'all'")
+
+        frame = as_depth(depth)
+        if frame.dtype == np.float16:  # too coarse for the result
+            frame = frame.astype(np.float32)
+        colours = None if guide is None else as_rgb(guide, "the guide")
+        if colours is not None and colours.shape[:2] != frame.shape:
+            raise InputError(
+                f"the guide is {colours.shape[1]}x{colours.shape[0]} and the depth is "
+                f"{frame.shape[1]}x{frame.shape[0]}; align them to the same view and size"
+            )
+
+        samples = frame[is_sample(frame)]
+        units = Units.fit(samples)
+        log.debug("%d samples from %g to %g, in steps of %g", samples.size, units.low, units.high, units.step)
+        levels = units.to_levels(frame)
+        _warn_of_wild_samples(samples, levels, units)
+        job = schedule(levels, colours, effort=effort, lines=lines)
+        return cls(job, frame[0] if np.ndim(depth) == 1 else frame, units, distance)
+
+    def answer(self, run: Run[SurfaceResult]) -> Surface:
+        frame, shape = np.atleast_2d(self.depth), self.depth.shape
+        filled = fillable(is_sample(frame), self.fill_distance)
+        unrounded = np.where(filled, self.units.to_depth(run.result.surface), frame).reshape(shape)
+
+        lines = processors = None
+        if run.result.lines is not None:
+            shares = run.result.lines * _links_within(filled) / LINE_FULL
+            processors = shares.astype(np.float32).reshape(2, *shape)
+            lines = np.asarray((processors > 0.5).any(axis=0))
+        return Surface(narrow(unrounded, self.depth.dtype), unrounded, lines, processors, run.report)
+
+
+def _links_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The north and west links whose ends are both filled."""
+    links = np.zeros((2, *filled.shape), bool)
+    links[0, 1:] = filled[1:] & filled[:-1]
+    links[1, :, 1:] = filled[:, 1:] & filled[:, :-1]
+    return links
+
+
+def _warn_of_wild_samples(samples: NDArray, levels: NDArray[np.uint16], units: Units) -> None:
+    """A sample far from the rest stretches the range, and crowds the rest into a few levels."""
+    used = np.count_nonzero(np.bincount(levels.ravel()))
+    if used < 256 and np.unique(samples).size > 16 * used:
+        log.warning(
+            f"the samples stretch from {units.low:g} to {units.high:g}, so depth is resolved only to "
+            f"{units.step:.3g}; if an extreme value means 'no data', set it to 0 or NaN"
+        )

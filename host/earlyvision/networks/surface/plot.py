@@ -1,0 +1,119 @@
+"""One picture of a surface job: the samples, the surface, its lines, and the guide or the truth."""
+
+from functools import partial
+from io import BytesIO
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import FuncNorm, Normalize
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from ...frames import as_rgb
+from .api import Surface
+from .units import is_sample
+
+_DPI = 100
+_PANEL = 740, 560
+"""The most pixels across and down that a panel of a two-by-two picture takes."""
+_MISSING = "#1b1b1f"
+_COLOURS = colormaps["Spectral_r"].with_extremes(bad=_MISSING)
+
+
+def plot(
+    samples: NDArray,
+    result: Surface,
+    *,
+    guide: NDArray | None = None,
+    truth: NDArray | None = None,
+    title: str = "",
+    unit: str = "depth (the input's units)",
+) -> bytes:
+    """A PNG file. `result` must have its lines. A single row or column is drawn as a graph."""
+    assert result.lines is not None
+    samples, surface = _blanked(samples), _blanked(result.unrounded)
+    if samples.size in samples.shape:
+        figure = _profile(samples.ravel(), surface.ravel(), result.lines.ravel(), unit)
+    else:
+        figure = _panels(samples, surface, result.lines, guide, truth, unit)
+    if title:
+        figure.suptitle(title, fontsize="x-large", parse_math=False)
+    stream = BytesIO()
+    figure.savefig(stream, format="png", dpi=_DPI, bbox_inches="tight", pad_inches=0.15)
+    return stream.getvalue()
+
+
+def _blanked(depth: NDArray) -> NDArray[np.float64]:
+    return np.where(is_sample(depth), depth.astype(float), np.nan)
+
+
+def _profile(samples: NDArray, surface: NDArray, lines: NDArray[np.bool_], unit: str) -> Figure:
+    figure = Figure((11, 4.5), layout="constrained")
+    axes = figure.subplots()
+    pixels, breaks = np.arange(samples.size, dtype=float), np.flatnonzero(lines)
+    axes.plot(pixels, samples, ".", color="0.55", label="samples")
+    axes.plot(np.insert(pixels, breaks, np.nan), np.insert(surface, breaks, np.nan), lw=2, label="surface")
+    axes.vlines(breaks - 0.5, 0, 1, "C3", "dotted", transform=axes.get_xaxis_transform(), label="lines")
+    axes.set(xlabel="pixel", ylabel=unit)
+    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    return figure
+
+
+def _panels(
+    samples: NDArray,
+    surface: NDArray,
+    lines: NDArray[np.bool_],
+    guide: NDArray | None,
+    truth: NDArray | None,
+    unit: str,
+) -> Figure:
+    scale = ScalarMappable(_colour_scale(surface), _COLOURS)
+    paper = np.where(np.isnan(surface), 0.85, 1.0)
+    panels = {
+        f"Samples: {np.isfinite(samples).mean():.1%} of the pixels": scale.to_rgba(_dots(samples)),
+        f"Surface: {np.isfinite(surface).mean():.1%} filled": scale.to_rgba(surface),
+        "Lines: where the depth breaks": np.dstack([np.where(lines, 0.1, paper)] * 3),
+    }
+    if guide is not None:
+        panels["Guide"] = as_rgb(guide, "the guide")
+    if truth is not None:
+        panels["Truth (black where unknown)"] = scale.to_rgba(truth)
+
+    height, width = surface.shape
+    columns = 1 if width > 2.5 * height else 2 if len(panels) == 4 else len(panels)
+    rows = len(panels) // columns
+    zoom = min(2 * _PANEL[0] / columns / width, _PANEL[1] / height)
+    across, down = max(zoom * width, 250), max(zoom * height, 40)  # stretches only a sliver
+    figure = Figure(((across + 20) * columns / _DPI, ((down + 45) * rows + 110) / _DPI), layout="constrained")
+    grid: list[Axes] = list(np.ravel(figure.subplots(rows, columns, squeeze=False)))
+    for axes, (name, image) in zip(grid, panels.items(), strict=True):
+        axes.imshow(image, aspect="auto", interpolation="nearest" if zoom > 1.5 else "antialiased")
+        axes.set(title=name, box_aspect=down / across, xticks=[], yticks=[])
+    bar = figure.colorbar(scale, ax=grid, location="bottom", shrink=0.5, aspect=45, pad=0.02, label=unit)
+    low, high = scale.get_clim()
+    bar.set_ticks([tick for tick in bar.get_ticks() if low <= tick <= high])
+    return figure
+
+
+def _colour_scale(surface: NDArray) -> Normalize:
+    """Half linear and half by rank, so that a few far pixels do not take all the colours."""
+    depths = np.unique(np.nanquantile(surface, np.linspace(0.005, 0.995, 9)))
+    low, high = depths[[0, -1]]
+    if low == high:
+        margin = np.nanmax(np.abs(surface - low)) or abs(low) / 2
+        return Normalize(low - margin, high + margin)
+    places = (depths - low) / (high - low) + np.linspace(0, 1, depths.size)
+    return FuncNorm(
+        (partial(np.interp, xp=depths, fp=places), partial(np.interp, xp=places, fp=depths)), low, high
+    )
+
+
+def _dots(samples: NDArray) -> NDArray:
+    """Sparse samples as dots large enough to see. Dense ones as they are."""
+    missing = np.isnan(samples)
+    radius = min(0.4 / np.sqrt(1 - missing.mean()), max(samples.shape) / 200)
+    distance, nearest = ndimage.distance_transform_edt(missing, return_indices=True)
+    return np.where(distance <= radius, samples[tuple(nearest)], np.nan)
