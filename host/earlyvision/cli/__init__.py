@@ -1,0 +1,80 @@
+"""The `earlyvision` command.
+
+Each verb is a module here with a one-line docstring, `configure(parser)` and `run(arguments)`. It imports
+what it needs inside `run`, so that no verb slows another's start.
+"""
+
+import argparse
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import NoReturn
+
+from earlyvision_hdl.spec.errors import EarlyVisionError, InputError
+
+from . import demo, info, surface
+
+VERBS = (surface, demo, info)
+INTERRUPTED = 130
+"""What shells report after Ctrl-C."""
+
+log = logging.getLogger("earlyvision")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="earlyvision", description="Early vision on an FPGA, or on its exact model.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('earlyvision')}")
+    parser.set_defaults(verbose=False, quiet=False)
+    verbs = parser.add_subparsers(title="verbs", metavar="VERB", required=True)
+    for verb in VERBS:
+        subparser = verbs.add_parser(
+            verb.__name__.split(".")[-1], help=verb.__doc__, description=verb.__doc__
+        )
+        subparser.set_defaults(run=verb.run)
+        verb.configure(subparser)
+    for each in (parser, *verbs.choices.values()):  # before the verb or after it
+        for flags, text in (
+            (("-v", "--verbose"), "show details, and the traceback of an error"),
+            (("-q", "--quiet"), "show no progress or summary"),
+        ):
+            each.add_argument(*flags, action="store_true", default=argparse.SUPPRESS, help=text)
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    with _messages_on_standard_error():
+        try:
+            arguments = make_parser().parse_args(words)
+            if arguments.verbose or arguments.quiet:
+                log.setLevel(logging.DEBUG if arguments.verbose else logging.WARNING)
+            arguments.run(arguments)
+        except EarlyVisionError as error:
+            log.debug("The error arose here:", exc_info=True)
+            log.error("earlyvision: %s", " ".join(str(error).splitlines()))
+            return error.exit_code
+        except KeyboardInterrupt:
+            log.error("earlyvision: interrupted")
+            return INTERRUPTED
+    return 0
+
+
+@contextmanager
+def _messages_on_standard_error() -> Iterator[None]:
+    """Show this project's messages, and not those of the libraries under it."""
+    handler = logging.StreamHandler(sys.stderr)
+    handler.addFilter(lambda record: record.name.startswith("earlyvision"))
+    logging.root.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.setLevel(logging.NOTSET)
+        logging.root.removeHandler(handler)

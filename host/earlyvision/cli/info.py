@@ -1,0 +1,57 @@
+"""Show the version, the tools found and the boards; with --device, what that board says of itself."""
+
+import json
+import platform
+import shutil
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from .options import add_device_options, chosen_device, print_table
+
+if TYPE_CHECKING:
+    from earlyvision_hdl.spec.packets import Identity
+
+_TOOLS = {
+    "verilator": "the virtual board",
+    "make": "the virtual board",
+    "c++": "the virtual board",
+    "iverilog": "the test suite",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_device_options(parser, default=None)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(arguments: Namespace) -> None:
+    from earlyvision_firmware.boards import BOARDS
+
+    identity = None
+    if arguments.device:
+        with chosen_device(arguments, "surface") as device:
+            identity = device.identity
+    versions = {"earlyvision": version("earlyvision"), "python": platform.python_version()}
+    tools = {name: shutil.which(name) for name in _TOOLS}
+
+    if arguments.json:
+        said = asdict(identity) if identity else None
+        print(json.dumps({"versions": versions, "tools": tools, "boards": list(BOARDS), "identity": said}))
+        return
+    rows = versions | {name: path or f"not found; {_TOOLS[name]} needs it" for name, path in tools.items()}
+    rows["boards"] = ", ".join(BOARDS)
+    if arguments.device:
+        rows["device"] = arguments.device
+    print_table(rows | (_describe(identity) if identity else {}))
+
+
+def _describe(identity: "Identity") -> dict[str, str]:
+    limits = identity.limits
+    return {
+        "image": f"{identity.engine} on {identity.board}",
+        "stages": f"{limits.stages}, at {identity.clock_hz / 1e6:g} MHz",
+        "frames": f"up to {limits.line_width} wide, in {limits.memory_words:,} words of memory",
+        "link": f"{identity.baud:,} baud",
+    }

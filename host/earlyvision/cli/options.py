@@ -1,0 +1,84 @@
+"""The options that verbs share, and what they do."""
+
+import json
+import logging
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..choices import DEFAULT_BOARD, EFFORTS
+
+if TYPE_CHECKING:
+    from ..devices import Device, Report
+
+log = logging.getLogger(__name__)
+
+
+def png_path(word: str) -> Path:
+    if Path(word).suffix.lower() != ".png":
+        raise ArgumentTypeError(f"{word} will be a PNG picture, so end its name with .png")
+    return Path(word)
+
+
+def _baud(word: str) -> int:
+    if not word.isdecimal() or not 0 < int(word) < 2**31:
+        raise ArgumentTypeError(f"{word} is no baud rate; give bits a second, such as 3000000")
+    return int(word)
+
+
+def add_device_options(parser: ArgumentParser, *, default: str | None) -> None:
+    group = parser.add_argument_group("device")
+    group.add_argument(
+        "--device",
+        default=default,
+        metavar="model|virtual|PORT",
+        help="the golden model, the simulated board, or a board's serial port (default: %(default)s)",
+    )
+    group.add_argument(
+        "--board", default=DEFAULT_BOARD, help="the board that `virtual` simulates (default: %(default)s)"
+    )
+    group.add_argument(
+        "--baud", type=_baud, help="the serial port's rate (default: the rate that images are built for)"
+    )
+
+
+def add_job_options(parser: ArgumentParser, *, device: str = "model") -> None:
+    add_device_options(parser, default=device)
+    parser.add_argument(
+        "--effort", choices=EFFORTS, default="full", help="how many steps to make (default: %(default)s)"
+    )
+    parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
+
+
+def chosen_device(arguments: Namespace, engine: str) -> "AbstractContextManager[Device]":
+    from ..devices import open_device
+
+    return open_device(
+        arguments.device,
+        engine=engine,
+        board=arguments.board,
+        baud=arguments.baud,
+        progress=not arguments.quiet,
+    )
+
+
+def report_figures(report: "Report") -> dict[str, object]:
+    """The fields of `report` that its device has."""
+    return {name: value for name, value in asdict(report).items() if value is not None}
+
+
+def show_report(arguments: Namespace, report: "Report") -> None:
+    from ..reports import describe
+
+    for label, text in describe(report).items():
+        log.info("%s: %s", label, text)
+    if arguments.json:
+        print(json.dumps(report_figures(report)))
+
+
+def print_table(rows: dict[str, str]) -> None:
+    width = max(map(len, rows))
+    for label, text in rows.items():
+        print(f"{label:{width}}  {text}")
