@@ -40,6 +40,7 @@ class ProbedCore(wiring.Component):
                 "engine_reset": Out(1),
                 "memory_ready": In(1),
                 "memory_fault": In(1),
+                "memory_idle": In(1),
                 "running": Out(1),
             }
         )
@@ -56,7 +57,7 @@ class ProbedCore(wiring.Component):
         m.d.comb += [
             core.memory_ready.eq(self.memory_ready),
             core.memory_fault.eq(self.memory_fault),
-            core.memory_idle.eq(store.idle),
+            core.memory_idle.eq(store.idle & self.memory_idle),
             self.engine_reset.eq(probe.in_reset),
             self.running.eq(core.running),
         ]

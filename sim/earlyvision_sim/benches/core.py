@@ -47,6 +47,7 @@ class Rig:
         dut.control__busy.value = 0
         dut.memory_ready.value = 1
         dut.memory_fault.value = 0
+        dut.memory_idle.value = 1
 
     async def _receive(self) -> int:
         return (await self.sink.take(1))[0]
@@ -238,6 +239,19 @@ async def an_abort_ends_a_script_at_any_point(dut: Any) -> None:
     await rig.host.start(_launches(2), token=2)
     await rig.host.finish(_launches(2))
     assert rig.log == [LAUNCH, LAUNCH]
+
+
+@cocotb.test()
+async def an_abort_holds_the_engine_in_reset_until_the_memory_is_idle(dut: Any) -> None:
+    rig = await _start(dut)
+    dut.memory_idle.value = 0
+    await rig.host.ask(Request(Command.ABORT))
+    await rig.host.ask(Request(Command.RUN))
+    assert (await rig.host.status()).job == JobState.STOPPING
+    assert dut.engine_reset.value
+    dut.memory_idle.value = 1
+    assert (await rig.host.status()).job == JobState.OPEN
+    assert not dut.engine_reset.value
 
 
 @cocotb.test()
