@@ -10,6 +10,7 @@ from typing import Any
 
 import cocotb
 import numpy as np
+from amaranth.lib import data
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 from numpy.typing import ArrayLike
@@ -88,6 +89,8 @@ class Sink(_StreamEnd):
     def __init__(self, dut: Any, name: str, stalls: float = 0.0, *, seed: int = 2) -> None:
         super().__init__(dut, name, stalls, seed)
         self.taken: list[int] = []
+        self.skip = 0
+        """Drop this many more payloads unread, because they may be X."""
         self._reset = dut.rst
         cocotb.start_soon(self._watch())
 
@@ -101,6 +104,9 @@ class Sink(_StreamEnd):
             if self._reset.value != 0:
                 self.taken.clear()
                 offered = None
+                continue
+            if self.skip:
+                self.skip -= bool(ready and self._valid.value)
                 continue
             payload = int(self._payload.value) if self._valid.value else None
             assert offered in (None, payload), f"{self.name} offered {offered}, then {payload}, while stalled"
@@ -134,3 +140,22 @@ def assert_same(got: ArrayLike, expected: ArrayLike, where: str) -> None:
         raise AssertionError(
             f"{where}, at {first}: expected {expected[first]}, got {got[first]} ({len(wrong)} differ)"
         )
+
+
+def pack_all(layout: data.Layout, **fields: ArrayLike) -> list[int]:
+    """Payloads from arrays of one size, in raster order. An array may hold a nested field, ready packed."""
+    return sum(
+        (np.ravel(values).astype(object) % (1 << layout[name].width)) << layout[name].offset
+        for name, values in fields.items()
+    ).tolist()  # type: ignore[union-attr]
+
+
+def unpack_all(layout: data.Layout, name: str, payloads: Iterable[int]) -> list[int]:
+    """One field of each payload, as an unsigned number."""
+    return [payload >> layout[name].offset & (1 << layout[name].width) - 1 for payload in payloads]
+
+
+async def pulse(dut: Any, signal: Any) -> None:
+    signal.value = 1
+    await RisingEdge(dut.clk)
+    signal.value = 0

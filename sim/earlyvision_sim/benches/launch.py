@@ -45,7 +45,7 @@ def run_bench(
         )
     except SystemExit as stop:  # how the runner reports a failed test under pytest
         failures = [
-            f"{case.get('name')}: {failure.get('message')}"
+            f"{case.get('name')}: {failure.get('message') or failure.get('type')}"
             for case in ElementTree.parse(results).iter("testcase")
             for failure in case.iter("failure")
         ]

@@ -1,0 +1,1 @@
+"""What image lattices share: rasters, windows, line processors, pyramids and the chain of stages."""

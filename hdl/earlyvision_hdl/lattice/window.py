@@ -1,0 +1,87 @@
+"""A 3×3 window on a stream of pixels."""
+
+from collections.abc import Sequence
+
+from amaranth import Cat, Module, Signal
+from amaranth.build import Platform
+from amaranth.lib import data, memory, stream, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
+
+from ..spec.raster import pitch
+
+
+class Window(wiring.Component):
+    """From the clock after a pixel enters, `at(1, 1)` is that pixel and `at(0, 0)` is `pitch + 1` behind it.
+
+    Pixels come at most every other clock, and the line buffer is read in between. The window knows nothing
+    of frames: it wraps from one row's end to the next row's start, and its user must disregard what lies
+    over an edge. To save RAM, the top row keeps only the fields named in `top_fields`; the rest read 0.
+    Pulse `rewind` when `pitch` changes.
+    """
+
+    i: stream.Interface
+    pitch: Signal
+    rewind: Signal
+    rows: data.View
+
+    def __init__(self, pixel: data.StructLayout, top_fields: Sequence[str], line_width: int) -> None:
+        self._pixel = pixel
+        self._top_fields = top_fields
+        self._longest = pitch(line_width)
+        super().__init__(
+            {
+                "i": In(stream.Signature(pixel, always_ready=True)),
+                "pitch": In(range(self._longest + 1)),
+                "rewind": In(1),
+                "rows": Out(data.ArrayLayout(data.ArrayLayout(pixel, 3), 3)),
+            }
+        )
+
+    def at(self, down: int, right: int) -> data.View:
+        return self.rows[1 + down][1 + right]
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        top, middle, bottom = rows = [
+            [
+                Signal(self._pixel, name=f"{row}_{column}", reset_less=True)
+                for column in ("left", "centre", "right")
+            ]
+            for row in ("top", "middle", "bottom")
+        ]
+        m.d.comb += self.rows.eq(Cat(*top, *middle, *bottom))
+
+        # One word holds a column of both rows. A depth that is a power of two keeps multiplexers out of the
+        # RAM's slow read path.
+        entering = Cat(bottom[-1], *(middle[-1][name] for name in self._top_fields))
+        leaving = Cat(middle[-1], *(top[-1][name] for name in self._top_fields))
+        m.submodules.lines = lines = memory.Memory(
+            shape=len(entering), depth=1 << ceil_log2(self._longest - 1), init=[]
+        )
+        write, read = lines.write_port(), lines.read_port()
+        address = Signal.like(write.addr, reset_less=True)
+        m.d.comb += [
+            write.addr.eq(address),
+            write.data.eq(entering),
+            write.en.eq(self.i.valid),
+            read.addr.eq(address),
+            read.en.eq(~self.i.valid),
+        ]
+
+        with m.If(self.i.valid):
+            m.d.sync += [bottom[-1].eq(self.i.payload), leaving.eq(read.data)]
+            m.d.sync += [row[n].eq(row[n + 1]) for row in rows for n in range(2)]
+
+        # The right-hand column is one step of each row's delay, so the RAM makes up `pitch - 1`: an even
+        # number, as the pitch is odd. The address counts down, to 0 from `pitch - 2`.
+        at_end = Signal(reset_less=True)
+        m.d.sync += at_end.eq(address == 0)
+        with m.If(self.rewind):
+            m.d.sync += address.eq(0)
+        with m.Elif(self.i.valid):
+            with m.If(at_end):
+                m.d.sync += address.eq(Cat(1, self.pitch[1:] - 1))
+            with m.Else():
+                m.d.sync += address.eq(address - 1)
+        return m

@@ -1,0 +1,60 @@
+"""A datapath whose registers all move on one enable."""
+
+from amaranth import Module, Signal, Value
+from amaranth.lib import memory
+from amaranth.utils import ceil_log2
+
+from .multiplier import Multiplier
+
+_MOST_DELAY_REGISTERS = 64
+
+
+class Pipeline:
+    """Adds named registers to a module. A *beat* is a clock with `advance` high; between beats all hold.
+
+    Nothing here is reset: a datapath forgets its past as soon as new data has flowed through it.
+    """
+
+    def __init__(self, m: Module, advance: Value) -> None:
+        self._m = m
+        self._advance = advance
+
+    def load(self, register: Signal, value: Value) -> None:
+        """Give an existing register `value` on every beat."""
+        with self._m.If(self._advance):
+            self._m.d.sync += register.eq(value)
+
+    def register(self, name: str, value: Value) -> Signal:
+        """`value`, one beat later, in the same shape."""
+        register = Signal(value.shape(), name=name, reset_less=True)
+        self.load(register, value)
+        return register
+
+    def delay(self, name: str, value: Value, beats: int) -> Signal:
+        """`value`, `beats` later: through registers if few will do, and otherwise through a small RAM."""
+        if beats < 4 or beats * len(Value.cast(value)) <= _MOST_DELAY_REGISTERS:
+            for beat in range(1, beats):
+                value = self.register(f"{name}_{beat}", value)
+            return self.register(name, value)
+
+        ram = memory.Memory(
+            shape=value.shape(), depth=1 << ceil_log2(beats), init=[], attrs={"no_rw_check": 1}
+        )
+        self._m.submodules[f"{name}_ram"] = ram
+        tail, head = ram.write_port(), ram.read_port()
+        address = Signal.like(tail.addr, name=f"{name}_address", reset_less=True)
+        self.load(address, address + 1)
+        self._m.d.comb += [
+            tail.addr.eq(address),
+            tail.data.eq(value),
+            tail.en.eq(self._advance),
+            head.addr.eq(address - (beats - 1)),
+            head.en.eq(self._advance),
+        ]
+        return head.data
+
+    def multiply(self, name: str, a: Value, b: Value) -> Signal:
+        """`a` times `b`, `Multiplier.latency` beats later."""
+        self._m.submodules[name] = multiplier = Multiplier(a.shape(), b.shape())
+        self._m.d.comb += [multiplier.a.eq(a), multiplier.b.eq(b), multiplier.advance.eq(self._advance)]
+        return multiplier.product

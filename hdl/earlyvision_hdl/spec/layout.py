@@ -1,0 +1,55 @@
+"""Lays a job's planes and its script out in the frame store."""
+
+from collections.abc import Sequence
+
+from .errors import InputError
+from .formats import Format
+from .job import WORD_BITS, Extent, Limits, Program, Words
+from .script import Script
+
+SIDE = Format(16)
+"""A frame's width or height in a register."""
+
+_CYCLES_A_SCRIPT_WORD = 100
+
+
+def extent_registers(extent: Extent | None) -> list[int]:
+    """The four registers of a memory channel: address, then length, low words first. `None` idles it."""
+    values = (extent.address, extent.length) if extent else (0, 0)
+    return [half for value in values for half in reversed(divmod(value, 1 << WORD_BITS))]
+
+
+class Layout:
+    """Hands out the frame store from address 0 up, and gathers what the host must write there."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._used = 0
+        self._writes: list[tuple[int, Words]] = []
+
+    def check_frame(self, height: int, width: int) -> None:
+        if width > self._limits.line_width or height > SIDE.highest:
+            raise InputError(
+                f"the frame is {width}×{height}, but this device takes up to {self._limits.line_width} "
+                f"columns and {SIDE.highest} rows: crop or shrink it, or use an image with longer lines"
+            )
+
+    def reserve(self, length: int) -> Extent:
+        self._used += length
+        return Extent(self._used - length, length)
+
+    def store(self, words: Words) -> Extent:
+        extent = self.reserve(words.size)
+        self._writes.append((extent.address, words.ravel()))
+        return extent
+
+    def finish(self, script: Script, reads: Sequence[Extent], engine_cycles: int) -> Program:
+        """Store the script last. `engine_cycles` bounds the time of all its launches."""
+        code = self.store(script.assemble())
+        if self._used > self._limits.memory_words:
+            raise InputError(
+                f"the job needs {2 * self._used:,} bytes of frame store, but this device has "
+                f"{2 * self._limits.memory_words:,}: crop or shrink the input, or use a larger board"
+            )
+        most_cycles = engine_cycles + _CYCLES_A_SCRIPT_WORD * code.length
+        return Program(self._writes, code.address, reads, most_cycles)

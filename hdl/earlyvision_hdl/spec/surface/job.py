@@ -1,0 +1,63 @@
+"""A surface job and its result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..job import Limits, Program, Words
+from ..raster import halved
+from . import formats
+from .plan import Level, Readout, Tables
+from .program import compile_program
+
+
+@dataclass(frozen=True)
+class SurfaceResult:
+    surface: NDArray[np.uint16]
+    lines: NDArray[np.uint8] | None
+    """The line processors of each pixel's north link and west link, from 0 to `LINE_FULL`: 2×H×W."""
+
+
+@dataclass(frozen=True)
+class SurfaceJob:
+    engine: ClassVar[str] = "surface"
+
+    samples: NDArray[np.uint16]
+    tables: Tables
+    levels: Sequence[Level]
+    """Finest first. They run coarsest first, each starting from an enlargement of the last."""
+    background: int
+    """Where the coarsest level starts."""
+    readout: Readout | None = None
+
+    def __post_init__(self) -> None:
+        if self.samples.ndim != 2 or self.samples.dtype != np.uint16 or not self.samples.size:
+            raise InputError("samples must be a two-dimensional uint16 array of at least one pixel")
+        if not self.levels:
+            raise InputError("a job needs at least one level")
+        formats.STATE.check(self.background, "background")
+        for number, level in enumerate(self.levels):
+            shape = (2, *halved(self.samples.shape, number))
+            if level.links is not None and level.links.shape != shape:
+                raise InputError(f"the links of level {number} must have the shape {shape}")
+
+    def compile(self, limits: Limits) -> Program:
+        return compile_program(self.samples, self.tables, self.levels, self.background, self.readout, limits)
+
+    def decode(self, reads: Sequence[Words]) -> SurfaceResult:
+        surface = reads[0].reshape(self.samples.shape)
+        return SurfaceResult(surface, _unpack_lines(reads[1], surface.shape) if self.readout else None)
+
+
+def _unpack_lines(words: Words, shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    """Every link has one end on a pixel of colour 0, and `words` holds those pixels' four links each."""
+    spread = np.zeros(shape, np.uint16)
+    spread[np.indices(shape).sum(axis=0) % 2 == 0] = words
+    west, north, south, east = (spread >> n * formats.LINE.bits & formats.LINE_FULL for n in range(4))
+    north[1:] |= south[:-1]
+    west[:, 1:] |= east[:, :-1]
+    return np.stack([north, west]).astype(np.uint8)

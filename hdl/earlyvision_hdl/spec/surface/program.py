@@ -1,0 +1,115 @@
+"""Turns a surface job into the planes and the script that run it on a chain of a given length."""
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..formats import pack
+from ..job import Extent, Limits, Program, Words
+from ..layout import Layout, extent_registers
+from ..raster import Shape, halved, pitch
+from ..script import Script
+from . import formats
+from .plan import Level, Readout, Tables
+from .registers import MODE, Register, Source
+
+
+def compile_program(
+    frame: Words,
+    tables: Tables,
+    levels: Sequence[Level],
+    background: int,
+    readout: Readout | None,
+    limits: Limits,
+) -> Program:
+    layout = Layout(limits)
+    layout.check_frame(*frame.shape)
+    shapes = [halved(frame.shape, number) for number in range(len(levels))]
+    engine = _Scripter(limits.stages, tables, background)
+
+    samples = [layout.store(frame)]
+    for shape in shapes[:-1]:
+        samples.append(layout.reserve(prod(halved(shape))))
+        engine.reduce(shape, samples[-2], samples[-1])
+
+    state = None
+    for level, shape, sampled in reversed(list(zip(levels, shapes, samples, strict=True))):
+        links = None if level.links is None else layout.store(_pack_links(level.links))
+        coarser, state = state, layout.reserve(prod(shape))
+        engine.relax(level, shape, coarser, sampled, links, state)
+    assert state is not None
+
+    reads = [state]
+    if readout:
+        reads.append(layout.reserve((frame.size + 1) // 2))
+        engine.read_lines(readout, shapes[0], state, reads[1])
+    return layout.finish(engine.script, reads, engine.most_cycles)
+
+
+def _pack_links(links: NDArray[np.uint8]) -> Words:
+    north, west = links.reshape(2, -1)
+    codes = north | west << formats.LINK.bits
+    return np.pad(codes, (0, codes.size % 2)).view("<u2").astype(np.uint16)
+
+
+class _Scripter:
+    """Writes the script, one launch of the engine at a time."""
+
+    def __init__(self, stages: int, tables: Tables, background: int) -> None:
+        self.script = Script()
+        self.most_cycles = 0
+        self._stages = stages
+        self.script.set(Register.DRIVE_TABLE, tables.drive_words())
+        self.script.set(Register.SIGMOID_TABLE, tables.sigmoid_words())
+        self.script.set(Register.BACKGROUND, [background])
+
+    def reduce(self, shape: Shape, fine: Extent, coarse: Extent) -> None:
+        self._aim(shape, pack(MODE, reduce=True), None, fine, None, coarse)
+        self._launch(shape)
+
+    def relax(
+        self,
+        level: Level,
+        shape: Shape,
+        coarser: Extent | None,
+        samples: Extent,
+        links: Extent | None,
+        state: Extent,
+    ) -> None:
+        """The first trip makes the level's start; the others work in place."""
+        inputs = {"sampled": True, "guided": links is not None}
+        source = Source.ENLARGED if coarser else Source.BACKGROUND
+        self._aim(
+            shape, pack(MODE, source=source, seeded=level.seeded, **inputs), coarser, samples, links, state
+        )
+        self._trip(level, shape, 0)
+        for first in range(self._stages, len(level.steps), self._stages):
+            if first == self._stages:
+                mode = pack(MODE, source=Source.STORED, **inputs)
+                self.script.set(Register.MODE, [mode, *extent_registers(state)])
+            self._trip(level, shape, first)
+
+    def read_lines(self, readout: Readout, shape: Shape, state: Extent, lines: Extent) -> None:
+        self._aim(shape, pack(MODE, source=Source.STORED, even_only=True), state, None, None, lines)
+        self._trip(readout.level, shape, 0)
+
+    def _aim(self, shape: Shape, mode: int, *channels: Extent | None) -> None:
+        height, width = shape
+        self.script.set(Register.WIDTH, [width, height])
+        self.script.set(Register.MODE, [mode, *(word for c in channels for word in extent_registers(c))])
+
+    def _trip(self, level: Level, shape: Shape, first: int) -> None:
+        """Make as many steps as there are stages, from the step numbered `first`."""
+        if first == 0:
+            self.script.set(Register.PITCH, [pitch(shape[1]), level.coupling.word()])
+        steps = level.steps[first : first + self._stages]
+        words = [step.word(colour=number % 2) for number, step in enumerate(steps, first)]
+        self.script.set(Register.STEPS, words + [0] * (self._stages - len(words)))
+        self._launch(shape)
+
+    def _launch(self, shape: Shape) -> None:
+        height, width = shape
+        self.script.launch()
+        self.most_cycles += 20 * (height + self._stages) * (width + 20)

@@ -1,0 +1,71 @@
+"""How hard the surface pulls on a link."""
+
+from amaranth import Module, Mux, Signal, signed
+from amaranth.build import Platform
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..fixed import saturate, shape
+from ..pipeline import Pipeline
+from ..spec.surface import formats
+
+DELTA = signed(formats.STATE.bits + 1)
+
+_FLANK = data.ArrayLayout(formats.STATE.bits - formats.SLOPE_DROPPED_BITS, 2)
+
+SURROUNDINGS = data.StructLayout(
+    {
+        "own": shape(formats.STATE),
+        "neighbour": shape(formats.STATE),
+        "after": _FLANK,  # the states below, or right of, the link's two ends, without their low bits
+        "before": _FLANK,  # and those above, or left
+        "joined": 1,  # the link exists
+        "flanked": 1,  # and so do those four states
+    }
+)
+
+
+class StrainCell(wiring.Component):
+    """Δ = neighbour − own, and the strain m = |Δ| + η·|T|/4, where T is the slope along the link's flanks.
+
+    One link a beat. What does not exist counts as 0.
+    """
+
+    delta_latency = 1
+    latency = 4
+
+    advance: Signal
+    i: data.View
+    eta_shift: Signal
+    delta: Signal
+    strain: Signal
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "advance": In(1),
+                "i": In(SURROUNDINGS),
+                "eta_shift": In(shape(formats.ETA_SHIFT)),
+                "delta": Out(DELTA),
+                "strain": Out(shape(formats.STRAIN)),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        pipe, link = Pipeline(m, self.advance), self.i
+
+        delta = pipe.register("difference", Mux(link.joined, link.neighbour - link.own, 0))
+        rises = [pipe.register(f"rise_{end}", link.after[end] - link.before[end]) for end in range(2)]
+        sloped = pipe.register("sloped", link.joined & link.flanked & self.eta_shift.any())
+
+        magnitude = pipe.delay("magnitude", abs(delta)[: formats.STATE.bits], 2)
+        slope = pipe.register("slope", Mux(sloped, rises[0] + rises[1], 0))
+
+        # The ones' complement is a magnitude that needs no adder.
+        steepness = Mux(slope[-1], ~slope[:-1], slope[:-1])
+        weighted = pipe.register("weighted", (steepness >> self.eta_shift)[:-1])
+
+        strain = pipe.register("total", saturate(magnitude + weighted, formats.STRAIN))
+        m.d.comb += [self.delta.eq(delta), self.strain.eq(strain)]
+        return m

@@ -1,0 +1,32 @@
+"""Codes a guide image for the wire: four bits a link, at each level of the pyramid."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec.surface import formats
+
+
+def contrasts(guide: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
+    """The largest difference of red, green or blue along each north link and west link: 2×H×W.
+
+    Levels come finest first, without end. A coarse pixel has the mean colour of its 2×2 block.
+    """
+    planes = np.ascontiguousarray(guide.transpose(2, 0, 1), np.float32)
+    while True:
+        _, height, width = planes.shape
+        contrast = np.zeros((2, height, width), np.uint8)
+        contrast[0, 1:] = np.abs(np.diff(planes, axis=1)).max(axis=0).round()
+        contrast[1, :, 1:] = np.abs(np.diff(planes, axis=2)).max(axis=0).round()
+        yield contrast
+        planes = np.pad(planes, ((0, 0), (0, height % 2), (0, width % 2)), "edge")
+        planes = planes[:, ::2] + planes[:, 1::2]
+        planes = (planes[:, :, ::2] + planes[:, :, 1::2]) / 4
+
+
+def link_codes(contrast: NDArray[np.uint8], gain: float, knee: float) -> NDArray[np.uint8]:
+    """Each link's bias g·log2(1 + e/g0), for a `gain` g and a `knee` g0, as its nearest code."""
+    octaves = gain * np.log2(1 + np.arange(256) / knee)
+    codes = np.rint(octaves * formats.GRADES / formats.LINK_GRADES).clip(max=formats.CUT - 1)
+    return codes.astype(np.uint8)[contrast]

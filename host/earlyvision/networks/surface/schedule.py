@@ -1,0 +1,98 @@
+"""Plans a surface job: the tables, and the steps of each level, from the samples' own statistics."""
+
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec.surface import formats, tables
+from earlyvision_hdl.spec.surface.job import SurfaceJob
+from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, Step
+from earlyvision_hdl.spec.surface.registers import Action
+
+from ...choices import Effort
+from . import presets, statistics
+from .guide import contrasts, link_codes
+from .presets import Preset
+
+STEPS = {"quick": 24, "full": 72}
+"""For each level. A chain of 24 stages makes them in one trip, or in three."""
+
+_MOST_LEVELS = 7
+_SCALE_GROWTH, _DATA_WEIGHT_GROWTH = 4, 32
+"""From one coarse level to the next."""
+_CALMING_SHARE = 0.25
+"""Over this last part of a level, ω falls to 1."""
+_SPREAD_REACH = 1.7
+"""In mean distances between samples."""
+_LINE_STRAIN = 3.0
+"""The strain, over σ, at which a line processor that is read out is half on."""
+
+_OMEGA_ONE = 1 << formats.OMEGA_FRACTION
+# The highest threshold puts every strain at the drive table's first entry, so all neighbours count alike.
+_SPREAD = Step(formats.THRESHOLD.highest, _OMEGA_ONE, Action.SPREAD)
+
+
+def schedule(
+    samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, *, effort: Effort, lines: bool
+) -> SurfaceJob:
+    """`samples` has 0 for missing, and at least one that is not. `guide` is H×W×3."""
+    noise, density = statistics.noise(samples), statistics.density(samples)
+    preset = presets.choose(effort, guide is not None, density)
+    depth = min(_MOST_LEVELS, 1 + (max(samples.shape) - 1).bit_length())
+
+    # With few samples and no guide, the best guess at an edge is half way between the samples on its sides.
+    # Spreading each sample over its own patch finds that, and leaves level 1 nothing to add.
+    spreading = guide is None and presets.denseness(density) < 0.5
+    spreads = [_SPREAD] * int(np.ceil(_SPREAD_REACH / np.sqrt(density))) if spreading else []
+
+    levels = []
+    for number, contrast in zip(
+        range(depth), repeat(None) if guide is None else contrasts(guide), strict=False
+    ):
+        count = STEPS[effort]
+        if number == 0:
+            count -= min(len(spreads), count // 3)
+            steps = spreads + _anneal(count, noise * preset.scale, preset.opening, preset.omega)
+        elif number == 1 and spreading:
+            steps = []
+        else:
+            scale = noise * preset.coarse_scale * _SCALE_GROWTH ** (number - 1)
+            steps = _anneal(count, scale, preset.coarse_opening, preset.omega)
+        gain = preset.coarse_guide_gain if number else preset.guide_gain
+        links = None if contrast is None else link_codes(contrast, gain, preset.guide_knee)
+        seeded = number == depth - 1 or (number == 0 and spreading)
+        levels.append(Level(steps, _coupling(preset, number), links, seeded))
+
+    return SurfaceJob(
+        samples=samples,
+        tables=tables.robust_tables(preset.power, preset.rest),
+        levels=levels,
+        background=round(float(samples[samples > 0].mean())),
+        readout=_readout(preset, noise) if lines else None,
+    )
+
+
+def _anneal(count: int, scale: float, opening: float, omega: float) -> list[Step]:
+    """Steps whose t rises from `opening` times `scale` to `scale`, so that edges form first."""
+    to_go = np.linspace(1, 0, count)
+    omegas = 1 + (omega - 1) * np.minimum(1, to_go / _CALMING_SHARE)
+    omegas[0] = 1
+    return [
+        Step(tables.threshold(t), round(_OMEGA_ONE * w))
+        for t, w in zip(scale * opening**to_go, omegas, strict=True)
+    ]
+
+
+def _coupling(preset: Preset, number: int) -> Coupling:
+    if number == 0:
+        return Coupling(
+            tables.resistance(preset.data_weight), round(formats.GRADES * preset.bond), preset.eta_shift
+        )
+    weight = preset.coarse_data_weight * _DATA_WEIGHT_GROWTH ** (number - 1)
+    return Coupling(tables.resistance(weight), 0, preset.eta_shift)
+
+
+def _readout(preset: Preset, noise: float) -> Readout:
+    half_on = np.sqrt(2 ** (-2 * preset.rest / preset.power) - 1)  # the m/t at which U = 0
+    return Readout(tables.threshold(_LINE_STRAIN * noise / half_on))

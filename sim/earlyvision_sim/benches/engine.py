@@ -1,0 +1,68 @@
+"""Any engine, running whole jobs from a frame store that pauses at random. The bench is its sequencer."""
+
+from typing import Any
+
+import cocotb
+from cocotb.triggers import ClockCycles, FallingEdge, with_timeout
+
+from earlyvision_hdl.spec.job import Job, Program
+from earlyvision_hdl.spec.script import COUNT_BITS, Opcode
+
+from .. import model
+from .drivers import CLOCK_NS, assert_same, power_up, pulse, reset
+from .launch import setting
+from .memory import FrameStore
+from .registers import RegisterWriter
+
+
+class _EngineBench:
+    def __init__(self, dut: Any) -> None:
+        self.dut, self.limits = dut, setting("limits")
+        names = [f"memory__{channel}" for channel in range(setting("channels"))]
+        self.store = FrameStore(dut, names, setting("port"), self.limits.memory_words)
+        self.registers = RegisterWriter(dut, "control__registers")
+        dut.control__launch.value = 0
+
+    async def play(self, program: Program) -> None:
+        for address, words in program.writes:
+            self.store.words[address : address + words.size] = words
+        script = iter(self.store.words[program.entry :].tolist())
+        while (instruction := divmod(next(script), 1 << COUNT_BITS))[0] != Opcode.HALT:
+            if instruction[0] == Opcode.SET:
+                await self.registers.set(next(script), [next(script) for _ in range(instruction[1])])
+            else:
+                await pulse(self.dut, self.dut.control__launch)
+                await FallingEdge(self.dut.control__busy)
+                assert self.store.idle, "the engine fell idle with a burst unfinished"
+
+    async def check(self, job: Job[Any], name: str) -> None:
+        program = job.compile(self.limits)
+        await with_timeout(self.play(program), program.most_cycles * CLOCK_NS, "ns")
+        got = job.decode([self.store.words[read.address :][: read.length] for read in program.reads])
+        for field, expected in vars(model.run(job)).items():
+            assert_same(getattr(got, field), expected, f"{name}, {field}")
+
+
+@cocotb.test()
+async def consecutive_jobs(dut: Any) -> None:
+    bench = _EngineBench(dut)
+    await power_up(dut)
+    for number, job in enumerate(setting("jobs")):
+        bench.store.pauses = 0.6 * (number % 2)
+        await bench.check(job, f"job {number}")
+
+
+@cocotb.test()
+async def reset_in_mid_job(dut: Any) -> None:
+    bench = _EngineBench(dut)
+    await power_up(dut)
+    first, *_, last = setting("jobs")
+    playing = cocotb.start_soon(bench.play(first.compile(bench.limits)))
+    for _ in range(3):
+        await FallingEdge(dut.control__busy)
+    while not dut.memory__0__r__valid.value:
+        await ClockCycles(dut.clk, 1)
+    await ClockCycles(dut.clk, 25)
+    playing.cancel()
+    await reset(dut)
+    await bench.check(last, "the job after a reset")

@@ -1,0 +1,17 @@
+"""The two ways in which the model narrows a number. The gateware's are in `earlyvision_hdl.fixed`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec.formats import Format
+
+Integers = NDArray[np.signedinteger]
+
+
+def round_off(values: Integers, bits: int) -> Integers:
+    """Drop `bits` low bits, to nearest. Ties go up."""
+    return values + (1 << bits - 1) >> bits
+
+
+def saturate(values: Integers, form: Format) -> Integers:
+    return values.clip(form.lowest, form.highest)

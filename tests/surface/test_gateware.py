@@ -1,0 +1,49 @@
+"""The surface engine's generated Verilog, from its cells up, bit for bit against the model."""
+
+import pytest
+
+from earlyvision_hdl.lattice.enlarger import Enlarger
+from earlyvision_hdl.lattice.reducer import SampleReducer
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.store.port import PortParams
+from earlyvision_hdl.surface.chain import Chain
+from earlyvision_hdl.surface.engine import SurfaceEngine
+from earlyvision_hdl.surface.line import LineCell
+from earlyvision_hdl.surface.neuron import NeuronCell
+from earlyvision_hdl.surface.stage import Stage
+from earlyvision_hdl.surface.strain import StrainCell
+from earlyvision_sim.benches.launch import run_bench
+from earlyvision_sim.model.surface_jobs import random_job
+
+
+@pytest.mark.parametrize(
+    ("cell", "name"), [(StrainCell, "strain_cell"), (LineCell, "line_cell"), (NeuronCell, "neuron_cell")]
+)
+def test_cell(cell, name, tmp_path):
+    run_bench(cell(), "surface_cells", tmp_path, only=f"{name}$")
+
+
+def test_stage(tmp_path):
+    run_bench(Stage(0, line_width=16), "surface_chain", tmp_path, only="stage$", line_width=16)
+
+
+@pytest.mark.parametrize(("stages", "line_width"), [(1, 9), (4, 12)])
+def test_chain(stages, line_width, tmp_path):
+    chain = Chain(stages, line_width)
+    run_bench(chain, "surface_chain", tmp_path, only=r"\.chain_", stages=stages, line_width=line_width)
+
+
+@pytest.mark.parametrize("line_width", [15, 16])
+@pytest.mark.parametrize(("block", "does"), [(SampleReducer, "reduce"), (Enlarger, "enlarge")])
+def test_pyramid(block, does, line_width, tmp_path):
+    run_bench(block(line_width), "pyramid", tmp_path, does=does, line_width=line_width)
+
+
+@pytest.mark.parametrize("stages", [1, 2, 3])
+def test_every_stage_count_gives_the_models_bits(stages, tmp_path):
+    limits = Limits(stages, line_width=12, memory_words=2048)
+    port = PortParams(limits.address_bits, burst_bits=3)
+    shapes = {5: (7, 12), 3: (5, 7), 10: (1, 9), 6: (6, 1), 1: (1, 1), 0: (3, 4)}
+    jobs = [random_job(seed, *shape) for seed, shape in shapes.items()]
+    engine = SurfaceEngine(limits, port)
+    run_bench(engine, "engine", tmp_path, limits=limits, port=port, channels=len(engine.memory), jobs=jobs)
