@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 import pytest
 from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
@@ -73,7 +74,6 @@ def test_bursts_shorter_than_a_block(tmp_path):
     run_bench(design, "core", tmp_path, only="wraps_addresses", identity=IDENTITY)
 
 
-@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 def test_a_memory_beyond_the_port_is_refused():
     port = PortParams(9, burst_bits=3)
     with pytest.raises(ValueError, match="1024 words exceed"):
