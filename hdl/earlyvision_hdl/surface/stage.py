@@ -6,7 +6,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..engine import RegisterBus
-from ..fixed import narrow, saturate, shape, struct
+from ..fixed import lookup, narrow, saturate, shape, struct
 from ..lattice.window import Window
 from ..pipeline import Pipeline
 from ..registers import Registers
@@ -112,7 +112,8 @@ class Stage(wiring.Component):
             return (centred == (_shifts_by(beat) % 2 == 0)) & (early if beat % 2 else late)
 
         link = beats.register("link", _choose_link(m, window, centred, late, spreading))
-        bias = formats.LINK_GRADES * link.code - Mux(link.bonded, coupling.bond, 0)
+        guide_bias = lookup([formats.LINK_GRADES * code for code in range(formats.CUT + 1)], link.code)
+        bias = guide_bias - Mux(link.bonded, coupling.bond, 0)
         m.d.comb += [
             strain.i.eq(link.around),
             line.strain.eq(strain.strain),

@@ -1,6 +1,7 @@
 """The surface lattice's three cells, on arrays of any shape."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def _strain_codes() -> Integers:
 
 
 _STRAIN_CODES = _strain_codes()
-_CONDUCTANCES = formats.CONDUCTANCES.astype(np.int32)
+_CONDUCTANCES = formats.CONDUCTANCES.astype(np.int16)
 
 
 def strain(delta: Integers, slope: Integers, eta_shift: int) -> Integers:
@@ -53,12 +54,10 @@ def line(u: Integers, tables: Tables) -> Integers:
 
 def move(resistances: Sequence[Integers], deltas: Sequence[Integers], omega: int) -> Integers:
     """How far a neuron moves, given each of its links' resistance and Δ. An open link's Δ is 0."""
-    lowest = np.minimum.reduce(resistances)
+    lowest = reduce(np.minimum, resistances)
     conductances = [_CONDUCTANCES.take(each - lowest, mode="clip") for each in resistances]
-    current = np.add.reduce(
-        [c * delta for c, delta in zip(conductances, deltas, strict=True)], dtype=np.int32
-    )
+    current = reduce(np.add, map(np.multiply, conductances, deltas))
     pull = saturate(round_off(current, formats.PULL_DROPPED_BITS), formats.PULL)
-    total = np.add.reduce(conductances, dtype=np.int32)
+    total = reduce(np.add, conductances)
     gain = (omega * formats.RECIPROCALS).take(total >> formats.TOTAL_DROPPED_BITS)
     return round_off(pull * gain, formats.MOVE_DROPPED_BITS)

@@ -57,6 +57,7 @@ class Lattice:
     def __init__(self, start: Integers, samples: Integers, level: Level, tables: Tables) -> None:
         self._tables, self._coupling = tables, level.coupling
         self._state = _Checkered(start.astype(np.int32))
+        self._quarters = _Checkered((start >> formats.SLOPE_DROPPED_BITS).astype(np.int16))
         self._samples = _Checkered(samples.astype(np.int32))
 
         codes = np.zeros((2, *start.shape), np.int16) if level.links is None else level.links.astype(np.int16)
@@ -85,14 +86,13 @@ class Lattice:
         down, right = abs(links.right), abs(links.down)
 
         def across(y: int, x: int) -> Integers:
-            after, before = (self._state.at(colour, y + n * down, x + n * right) for n in (1, -1))
-            return (after >> formats.SLOPE_DROPPED_BITS) - (before >> formats.SLOPE_DROPPED_BITS)
+            after, before = (self._quarters.at(colour, y + n * down, x + n * right) for n in (1, -1))
+            return after - before
 
         return (across(0, 0) + across(links.down, links.right)) * links.flanked
 
     def step(self, step: Step, colour: int) -> None:
-        state, samples = self._state.at(colour), self._samples.at(colour)
-        spreading = step.action == Action.SPREAD
+        state, spreading = self._state.at(colour), step.action == Action.SPREAD
         joins, deltas, inputs = [], [], []
         for links in self._links[colour]:
             neighbour = self._state.at(colour, links.down, links.right)
@@ -108,8 +108,15 @@ class Lattice:
                 cells.line(u, self._tables).astype(np.int32) * j for u, j in zip(inputs, joins, strict=True)
             ]
             state[:] = sum(line << n * formats.LINE.bits for n, line in enumerate(lines))
-            return
+        else:
+            self._move(colour, step, joins, deltas, inputs)
+        self._quarters.at(colour)[:] = state >> formats.SLOPE_DROPPED_BITS
 
+    def _move(
+        self, colour: int, step: Step, joins: list[Integers], deltas: list[Integers], inputs: list[Integers]
+    ) -> None:
+        state, samples = self._state.at(colour), self._samples.at(colour)
+        spreading = step.action == Action.SPREAD
         sampled = ((samples != 0) & (not spreading)).view(np.int8)
         closed: list[Any] = [
             *(cells.resistance(u, self._tables) for u in inputs),

@@ -1,0 +1,62 @@
+"""Breaks the gateware on purpose, to see that the benches notice."""
+
+import inspect
+from types import ModuleType
+
+import pytest
+
+from earlyvision_hdl.lattice import enlarger
+from earlyvision_hdl.surface import chain, line, neuron, stage
+from earlyvision_sim.benches.launch import BenchError, run_bench
+
+
+def mutant(module, original, replacement):
+    """A copy of a module with one piece of its source replaced."""
+    source = inspect.getsource(module)
+    assert source.count(original) == 1
+    copy = ModuleType(module.__name__)
+    copy.__package__ = module.__package__
+    exec(compile(source.replace(original, replacement), "<mutant>", "exec"), vars(copy))
+    return copy
+
+
+def neuron_bench(module, folder):
+    run_bench(module.NeuronCell(), "surface_cells", folder, only="neuron_cell$")
+
+
+def line_bench(module, folder):
+    run_bench(module.LineCell(), "surface_cells", folder, only="line_cell$")
+
+
+def stage_bench(module, folder):
+    run_bench(module.Stage(0, 16), "surface_chain", folder, only="stage$", line_width=16)
+
+
+def chain_bench(module, folder):
+    run_bench(module.Chain(1, 9), "surface_chain", folder, only="chain_consecutive", stages=1, line_width=9)
+
+
+def enlarger_bench(module, folder):
+    run_bench(module.Enlarger(15), "pyramid", folder, does="enlarge", line_width=15)
+
+
+FAULTS = {
+    "truncates the pull": (
+        neuron_bench,
+        neuron,
+        "round_off(current, formats.PULL_DROPPED_BITS)",
+        "current.shift_right(formats.PULL_DROPPED_BITS)",
+    ),
+    "wraps the sigmoid's input": (line_bench, line, "saturate(u, formats.SIGMOID_INPUT)", "u[:6]"),
+    "bonds only one end": (stage_bench, stage, "near.sampled | far.sampled", "near.sampled"),
+    "ignores a full FIFO": (chain_bench, chain, " & room & ", " & "),
+    "joins a row's end to the next": (chain_bench, chain, " & ~head.first_column", ""),
+    "misses the bottom edge": (enlarger_bench, enlarger, " | (raster.odd_row & raster.last_row))", ")"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_bench_notices_gateware_that(fault, tmp_path):
+    bench, *change = FAULTS[fault]
+    with pytest.raises(BenchError, match=r"expected|stopped after"):
+        bench(mutant(*change), tmp_path)
