@@ -17,6 +17,8 @@ from .presets import Preset
 
 STEPS = {"quick": 24, "full": 72}
 """For each level. A chain of 24 stages makes them in one trip, or in three."""
+_SPREADING_STEPS = {"quick": 48, "full": 72}
+"""For level 0 when it starts by spreading. That takes 28 of them at most, as a tile has 256 pixels."""
 
 _MOST_LEVELS = 7
 _SCALE_GROWTH, _DATA_WEIGHT_GROWTH = 4, 32
@@ -52,7 +54,8 @@ def schedule(
     ):
         count = STEPS[effort]
         if number == 0:
-            count -= min(len(spreads), count // 3)
+            if spreading:
+                count = _SPREADING_STEPS[effort] - len(spreads)
             steps = spreads + _anneal(count, noise * preset.scale, preset.opening, preset.omega)
         elif number == 1 and spreading:
             steps = []
