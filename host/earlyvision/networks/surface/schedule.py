@@ -27,8 +27,11 @@ _CALMING_SHARE = 0.25
 """Over this last part of a level, ω falls to 1."""
 _SPREAD_REACH = 1.7
 """In mean distances between samples."""
-_LINE_STRAIN = 3.0
-"""The strain, over σ, at which a line processor that is read out is half on."""
+_LINE_NOISES, _LINE_SPANS = 2.0, 0.015
+"""A line processor that is read out is half on at this many σ, or this share of the depth's range if more.
+
+The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope, from counting as breaks.
+"""
 
 _OMEGA_ONE = 1 << formats.OMEGA_FRACTION
 # The highest threshold puts every strain at the drive table's first entry, so all neighbours count alike.
@@ -72,7 +75,7 @@ def schedule(
         tables=tables.robust_tables(preset.power, preset.rest),
         levels=levels,
         background=round(float(samples[samples > 0].mean())),
-        readout=_readout(preset, noise) if lines else None,
+        readout=_readout(preset, noise, statistics.span(samples)) if lines else None,
     )
 
 
@@ -96,6 +99,6 @@ def _coupling(preset: Preset, number: int) -> Coupling:
     return Coupling(tables.resistance(weight), 0, preset.eta_shift)
 
 
-def _readout(preset: Preset, noise: float) -> Readout:
+def _readout(preset: Preset, noise: float, span: float) -> Readout:
     half_on = np.sqrt(2 ** (-2 * preset.rest / preset.power) - 1)  # the m/t at which U = 0
-    return Readout(tables.threshold(_LINE_STRAIN * noise / half_on))
+    return Readout(tables.threshold(max(_LINE_NOISES * noise, _LINE_SPANS * span) / half_on))

@@ -37,3 +37,8 @@ def noise(samples: NDArray[np.uint16]) -> float:
     if not changes.size:
         return 1.0
     return max(1.0, float(np.median(changes) / _MEDIAN_DIFFERENCE * np.sqrt(changes.size / differences.size)))
+
+
+def span(samples: NDArray[np.uint16]) -> float:
+    """The range of the samples, without the nearest and the furthest hundredth."""
+    return float(np.ptp(np.quantile(samples[samples > 0], [0.01, 0.99])))
