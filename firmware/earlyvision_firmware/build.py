@@ -20,7 +20,7 @@ _ROUTING_REPORT = "routing.json"
 _STEPS = ("Synthesising", "Placing and routing", "Packing the bitstream")
 
 # Amaranth cannot say that no address of a RAM is read while it is written, so the RAM carries an attribute.
-_ALLOW_COLLISIONS = "memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 a:no_rw_check"
+_ALLOW_COLLISIONS = "proc; memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 a:no_rw_check"
 
 
 @dataclass(frozen=True)

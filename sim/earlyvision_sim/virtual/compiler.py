@@ -1,7 +1,6 @@
 """Compiles an image into the program that is its virtual board."""
 
 import os
-import re
 import shutil
 import subprocess
 import tempfile
@@ -18,19 +17,18 @@ from earlyvision_firmware.toolchain import Tool, native_tool
 from earlyvision_hdl.spec.errors import MissingToolError
 from earlyvision_hdl.verilog import to_verilog
 
+from .shrink import shrink
+
 _HERE = Path(__file__).parent
 _HARNESS = ("board.v", "harness.cpp", "sdram_chip.h")
 _PROGRAM = "Vboard"
 
 _VERILATOR_FLAGS = [
     *("--cc", "--exe", "--top-module", "board", "--Mdir", "."),
-    *("-O3", "--x-assign", "fast", "--x-initial", "fast"),
+    *("-O3", "--inline-mult", "0", "--x-assign", "fast", "--x-initial", "fast"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style"),
 ]
-_MAKE_FLAGS = ["OPT_FAST=-O1", "OPT_SLOW=-O0", "OPT_GLOBAL=-O0"]
-
-# Verilator's memories start as zeros anyway, and these blocks would be most of what there is to compile.
-_ZEROED_MEMORY = re.compile(r"  initial begin\n(?:    \S+ ?\[\d+\] = \d+'[hd]0+;\n)++  end\n")
+_MAKE_FLAGS = ["OPT_FAST=-O2", "OPT_SLOW=-O0", "OPT_GLOBAL=-O0"]
 
 
 def compile_board(image: Image, progress: bool = False) -> Path:
@@ -43,7 +41,7 @@ def compile_board(image: Image, progress: bool = False) -> Path:
             work = Path(temporary)
             with step(f"Generating the virtual {image.board.name} (1 of 3; first use only)", progress):
                 system = image.system()
-                (work / "system.v").write_text(_ZEROED_MEMORY.sub("", to_verilog(system, "system")))
+                (work / "system.v").write_text(shrink(to_verilog(system, "system")))
                 for name in _HARNESS:
                     shutil.copyfile(_HERE / name, work / name)
             with step("Translating it with Verilator (2 of 3)", progress):
@@ -72,6 +70,6 @@ def _version(tool: Tool) -> str:
 
 
 def _sources() -> Iterator[bytes]:
-    for package in earlyvision_hdl, earlyvision_firmware:
-        yield from (file.read_bytes() for file in sorted(Path(package.__path__[0]).rglob("*.py")))
-    yield from ((_HERE / name).read_bytes() for name in (*_HARNESS, Path(__file__).name))
+    for folder in (*earlyvision_hdl.__path__, *earlyvision_firmware.__path__, _HERE):
+        yield from (file.read_bytes() for file in sorted(Path(folder).rglob("*.py")))
+    yield from ((_HERE / name).read_bytes() for name in _HARNESS)
