@@ -90,7 +90,7 @@ def _panels(
     figure = Figure(((across + 20) * columns / _DPI, ((down + 45) * rows + 110) / _DPI), layout="constrained")
     grid: list[Axes] = list(np.ravel(figure.subplots(rows, columns, squeeze=False)))
     for axes, (name, image) in zip(grid, panels.items(), strict=True):
-        axes.imshow(image, aspect="auto", interpolation="nearest" if zoom > 1.5 else "antialiased")
+        axes.imshow(image, aspect="auto", interpolation="nearest" if across > 1.5 * width else "antialiased")
         axes.set(title=name, box_aspect=down / across, xticks=[], yticks=[])
     bar = figure.colorbar(scale, ax=grid, location="bottom", shrink=0.5, aspect=45, pad=0.02, label=unit)
     low, high = scale.get_clim()
