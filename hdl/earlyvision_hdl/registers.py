@@ -15,16 +15,16 @@ class Registers:
         self._m = m
         self._bus = bus
 
-    def written(self, address: int) -> Value:
+    def written(self, address: int | Value) -> Value:
         """High on the clock of a write to `address`."""
-        return self._bus.valid & (self._bus.payload.address == int(address))
+        return self._bus.valid & (self._bus.payload.address == address)
 
-    def register(self, name: str, address: int, shape: ShapeLike) -> Signal:
+    def register(self, name: str, address: int | Value, shape: ShapeLike) -> Signal:
         """One wider than a word takes consecutive addresses, low word first."""
         register = Signal(shape, name=name, reset_less=True)
         bits = Value.cast(register)
         for word, low in enumerate(range(0, len(bits), WORD_BITS)):
-            with self._m.If(self.written(address + word)):
+            with self._m.If(self.written(address + word if word else address)):
                 self._m.d.sync += bits[low : low + WORD_BITS].eq(self._bus.payload.value)
         return register
 

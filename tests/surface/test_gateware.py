@@ -24,7 +24,7 @@ def test_cell(cell, name, tmp_path):
 
 
 def test_stage(tmp_path):
-    run_bench(Stage(0, line_width=16), "surface_chain", tmp_path, only="stage$", line_width=16)
+    run_bench(Stage(line_width=16), "surface_chain", tmp_path, only="stage$", line_width=16)
 
 
 @pytest.mark.parametrize(("stages", "line_width"), [(1, 9), (4, 12)])

@@ -29,7 +29,7 @@ def line_bench(module, folder):
 
 
 def stage_bench(module, folder):
-    run_bench(module.Stage(0, 16), "surface_chain", folder, only="stage$", line_width=16)
+    run_bench(module.Stage(16), "surface_chain", folder, only="stage$", line_width=16)
 
 
 def chain_bench(module, folder):

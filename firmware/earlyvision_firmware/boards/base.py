@@ -1,7 +1,7 @@
 """What an image needs from a board."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -24,7 +24,11 @@ class Board(ABC):
     clock_hz: ClassVar[int]
     safe_clock_hz: ClassVar[int]
     """For a board that fails its self-test at the usual clock."""
+    clocks_hz: ClassVar[Sequence[int]]
+    """All that its PLL can make and its memory can take."""
     memory_words: ClassVar[int]
+    inbox_bytes: ClassVar[int] = 1024
+    """Room for requests that wait their turn. More of it hides a USB adapter's latency."""
 
     bitstream_suffix: ClassVar[str]
     toolchain_options: ClassVar[Mapping[str, str]] = {}

@@ -5,7 +5,6 @@ from fractions import Fraction
 from amaranth import ClockSignal, Const, Instance, Module, Signal, Value
 
 from earlyvision_hdl.multiplier import OPERAND_BITS, Multiplier
-from earlyvision_hdl.spec.errors import InputError
 
 _VCO_HZ = 600_000_000
 """The middle of the PLL oscillator's range."""
@@ -16,7 +15,7 @@ def pll(m: Module, reference: Value, reference_hz: int, clock_hz: int) -> Value:
     """Drive the `sync` clock from `reference`, and return the lock."""
     ratio = Fraction(clock_hz, reference_hz)
     if reference_hz < _LEAST_COMPARISON_HZ * ratio.denominator:
-        raise InputError(f"the PLL cannot make {clock_hz / 1e6:g} MHz; choose a multiple of 5 MHz")
+        raise ValueError(f"the PLL cannot make {clock_hz} Hz from {reference_hz} Hz")
     divider = round(_VCO_HZ / clock_hz)
     locked = Signal()
     m.submodules.pll = Instance(

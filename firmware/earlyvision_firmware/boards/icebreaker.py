@@ -7,7 +7,6 @@ from amaranth import ClockSignal, Instance, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth_boards.icebreaker import ICEBreakerPlatform
 
-from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.store.port import PortParams
 from earlyvision_hdl.store.ram import RamStore
 
@@ -17,6 +16,7 @@ from .base import Board, button, light
 
 class Icebreaker(Board):
     clock_hz = safe_clock_hz = 24_000_000
+    clocks_hz = (clock_hz,)
     memory_words = 1 << 16
 
     bitstream_suffix = ".bin"
@@ -32,8 +32,6 @@ class Icebreaker(Board):
         return RamStore(PortParams(address_bits=(words - 1).bit_length(), burst_bits=5), words)
 
     def clock(self, m: Module, platform: Platform, clock_hz: int) -> Value:
-        if clock_hz != self.clock_hz:
-            raise InputError(f"the {self.name} runs at {self.clock_hz / 1e6:g} MHz only")
         locked = Signal()
         m.submodules.pll = Instance(
             "SB_PLL40_PAD",  # 12 MHz × 64 / 2⁵

@@ -16,7 +16,9 @@ from .base import Board, button, light
 class Ulx3s(Board):
     clock_hz = 100_000_000
     safe_clock_hz = 50_000_000
+    clocks_hz = range(25_000_000, 130_000_001, 5_000_000)
     memory_words = 1 << PORT.address_bits
+    inbox_bytes = 8192
 
     bitstream_suffix = ".bit"
     loader_name = "ulx3s"

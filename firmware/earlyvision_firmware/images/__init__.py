@@ -10,7 +10,7 @@ from importlib import import_module
 from types import ModuleType
 
 from earlyvision_hdl.spec.errors import InputError
-from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.spec.job import MOST_STAGES, Limits
 from earlyvision_hdl.spec.packets import Identity
 
 from ..boards import find_board
@@ -18,6 +18,7 @@ from ..boards.base import Board
 from ..system import System
 
 ENGINES = [module.name for module in pkgutil.iter_modules(__path__)]
+LONGEST_LINE = 8191
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,17 @@ class Image:
     """Instantiate the FPGA's own multipliers, which are faster than inferred ones but cannot be simulated."""
 
     def __post_init__(self) -> None:
-        if min(self.limits.stages, self.limits.line_width, self.clock_hz) < 1:
-            raise InputError("an image's stages, line width and clock must each be at least 1")
+        if self.clock_hz not in self.board.clocks_hz:
+            choices = ", ".join(f"{hz / 1e6:g}" for hz in self.board.clocks_hz)
+            raise InputError(
+                f"the {self.board.name} cannot run at {self.clock_hz / 1e6:g} MHz; choose from {choices} MHz"
+            )
+        if min(self.limits.stages, self.limits.line_width) < 1:
+            raise InputError("an image's stages and line width must each be at least 1")
+        if self.limits.stages > MOST_STAGES:
+            raise InputError(f"an image has {MOST_STAGES} stages at most, not {self.limits.stages}")
+        if self.limits.line_width > LONGEST_LINE:
+            raise InputError(f"an image's lines are {LONGEST_LINE} at most, not {self.limits.line_width}")
         if self.limits.memory_words > self.board.memory_words:
             raise InputError(f"the {self.board.name} holds {self.board.memory_words} words at most")
 
@@ -41,7 +51,8 @@ class Image:
 
     @property
     def identity(self) -> Identity:
-        return Identity(self.board.name, self.engine, self.limits, self.clock_hz)
+        board = self.board
+        return Identity(board.name, self.engine, self.limits, self.clock_hz, inbox_bytes=board.inbox_bytes)
 
     def system(self) -> System:
         """A fresh design."""
@@ -66,11 +77,11 @@ def find_image(
     if board not in sizes:
         raise InputError(f"the {engine} engine does not fit the {board}; choose from {', '.join(sizes)}")
     usual_stages, usual_width = sizes[board]
-    limits = Limits(
-        stages=usual_stages if stages is None else stages,
-        line_width=usual_width if line_width is None else line_width,
-        memory_words=target.memory_words,
-    )
+    if line_width is None:
+        line_width = usual_width
+    if stages is None:  # line buffers come in powers of two, and each doubling costs half the stages
+        stages = max(1, usual_stages >> max(0, line_width.bit_length() - usual_width.bit_length()))
+    limits = Limits(stages, line_width, target.memory_words)
     if clock_hz is None:
         clock_hz = target.safe_clock_hz if safe else target.clock_hz
     return Image(target, engine, limits, clock_hz, vendor_cells=not safe)

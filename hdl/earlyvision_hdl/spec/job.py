@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 WORD_BITS = 16
 """The frame store is addressed in words of this width."""
 
+MOST_STAGES = 64
+"""Every engine's register map has room for this many."""
+
 Words = NDArray[np.uint16]
 ResultT_co = TypeVar("ResultT_co", covariant=True)
 

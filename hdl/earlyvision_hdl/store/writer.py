@@ -45,9 +45,11 @@ class Writer(wiring.Component):
         m.submodules.fifo = fifo = Fifo(WORD_BITS, BUFFERED_BURSTS * self.port.burst_words)
         wiring.connect(m, planner.command, wiring.flipped(self.memory.command))
 
-        # Minus the number of words still to take, so that its sign says whether there are any.
+        # Minus the number of words still to take, so that its sign says whether there are any. It is loaded
+        # with one too few, which needs no adder, and counts once on the clock after.
         shortfall = Signal(signed(self.port.address_bits + 1))
-        taking = shortfall[-1]
+        loaded = Signal()
+        taking = shortfall[-1] & ~loaded
         m.d.comb += [
             planner.start.eq(self.start),
             planner.address.eq(self.address),
@@ -64,10 +66,14 @@ class Writer(wiring.Component):
         block = position[self.port.burst_bits :]
         m.d.comb += planner.allowed.eq((block != planner.block[: len(block)]) | ~taking)
 
-        with m.If(self.i.valid & self.i.ready):
-            m.d.sync += [position.eq(position + 1), shortfall.eq(shortfall + 1)]
+        entering = self.i.valid & self.i.ready
+        m.d.sync += loaded.eq(self.start)
+        with m.If(entering):
+            m.d.sync += position.eq(position + 1)
+        with m.If(entering | loaded):
+            m.d.sync += shortfall.eq(shortfall + 1)
         with m.If(~planner.busy & (fifo.level == 0)):
             m.d.sync += self.busy.eq(0)
         with m.If(self.start):
-            m.d.sync += [self.busy.eq(1), position.eq(self.address), shortfall.eq(-self.length)]
+            m.d.sync += [self.busy.eq(1), position.eq(self.address), shortfall.eq(-1 ^ self.length)]
         return m

@@ -6,14 +6,16 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from ..copies import add_copies
 from ..engine import RegisterBus
 from ..fixed import shape
 from ..lattice.raster import Raster
 from ..registers import Registers
+from ..spec.job import MOST_STAGES
 from ..spec.layout import SIDE
 from ..spec.raster import pitch
 from ..spec.surface import formats
-from ..spec.surface.registers import MOST_STAGES, Register
+from ..spec.surface.registers import Register
 from ..streams import Fifo
 from .stage import COLOURED, PIXEL, Stage
 
@@ -55,10 +57,10 @@ class Chain(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        stages = [Stage(number, self._line_width) for number in range(self._stages)]
+        stages = add_copies(m, platform, "stage", lambda: Stage(self._line_width), self._stages)
         wiring.connect(m, wiring.flipped(self.registers), stages[0].registers)
         for number, stage in enumerate(stages):
-            m.submodules[f"stage_{number}"] = stage
+            m.d.comb += stage.number.eq(number)
             if number:
                 wiring.connect(m, stages[number - 1].o, stage.i)
                 wiring.connect(m, stages[number - 1].next_registers, stage.registers)

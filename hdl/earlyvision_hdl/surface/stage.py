@@ -10,6 +10,7 @@ from ..fixed import lookup, narrow, saturate, shape, struct
 from ..lattice.window import Window
 from ..pipeline import Pipeline
 from ..registers import Registers
+from ..spec.job import MOST_STAGES
 from ..spec.surface import formats
 from ..spec.surface.registers import COUPLING, STEP, Action, Register
 from .line import BIAS, LineCell
@@ -55,17 +56,18 @@ class Stage(wiring.Component):
     clocks = 3
     lag = 1 + _shifts_by(_MOVE_BEAT)
 
+    number: Signal
     i: stream.Interface
     o: stream.Interface
     registers: stream.Interface
     next_registers: stream.Interface
 
-    def __init__(self, number: int, line_width: int) -> None:
-        self._number = number
+    def __init__(self, line_width: int) -> None:
         self._line_width = line_width
         pixels = stream.Signature(COLOURED, always_ready=True)
         super().__init__(
             {
+                "number": In(range(MOST_STAGES)),
                 "i": In(pixels),
                 "o": Out(pixels),
                 "registers": In(RegisterBus),
@@ -86,7 +88,7 @@ class Stage(wiring.Component):
             Pipeline(m, self.registers.valid).register("write", self.registers.payload)
         )
         registers = Registers(m, bus)
-        step = registers.register("step", Register.STEPS + self._number, struct(STEP))
+        step = registers.register("step", self.number | int(Register.STEPS), struct(STEP))
         coupling = registers.register("coupling", Register.COUPLING, struct(COUPLING))
         spreading = step.action == Action.SPREAD
         m.d.comb += [

@@ -73,6 +73,7 @@ async def stage(dut: Any) -> None:
     """Every action on both colours. Whatever is not a state must come through unchanged."""
     registers, sink = RegisterWriter(dut), Sink(dut, "o")
     Source(dut, "i")
+    dut.number.value = 5
     await power_up(dut)
     await _load_tables(registers)
     shapes = [(5, 7), (1, 9), (6, 1), (4, setting("line_width")), (1, 1), (3, 2)]
@@ -80,7 +81,7 @@ async def stage(dut: Any) -> None:
         frame, colour = Frame.random(seed, (height, width), steps=1), seed // len(shapes)
         step = replace(frame.level.steps[0], action=Action((seed + colour) % len(Action)))
         await registers.set(Register.PITCH, [pitch(width), frame.level.coupling.word()])
-        await registers.set(Register.STEPS, [step.word(colour)])
+        await registers.set(Register.STEPS + 5, [step.word(colour), 0])
 
         fields = frame.fields
         fields["north"][0] = fields["west"][:, 0] = formats.CUT

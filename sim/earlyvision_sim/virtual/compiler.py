@@ -17,7 +17,7 @@ from earlyvision_firmware.toolchain import Tool, native_tool
 from earlyvision_hdl.spec.errors import MissingToolError
 from earlyvision_hdl.verilog import to_verilog
 
-from .shrink import shrink
+from .hints import for_verilator
 
 _HERE = Path(__file__).parent
 _HARNESS = ("board.v", "harness.cpp", "sdram_chip.h")
@@ -41,7 +41,7 @@ def compile_board(image: Image, progress: bool = False) -> Path:
             work = Path(temporary)
             with step(f"Generating the virtual {image.board.name} (1 of 3; first use only)", progress):
                 system = image.system()
-                (work / "system.v").write_text(shrink(to_verilog(system, "system")))
+                (work / "system.v").write_text(for_verilator(to_verilog(system, "system")))
                 for name in _HARNESS:
                     shutil.copyfile(_HERE / name, work / name)
             with step("Translating it with Verilator (2 of 3)", progress):
@@ -70,6 +70,6 @@ def _version(tool: Tool) -> str:
 
 
 def _sources() -> Iterator[bytes]:
-    for folder in (*earlyvision_hdl.__path__, *earlyvision_firmware.__path__, _HERE):
+    for folder in (*earlyvision_hdl.__path__, *earlyvision_firmware.__path__, str(_HERE)):
         yield from (file.read_bytes() for file in sorted(Path(folder).rglob("*.py")))
     yield from ((_HERE / name).read_bytes() for name in _HARNESS)

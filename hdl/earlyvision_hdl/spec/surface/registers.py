@@ -24,9 +24,6 @@ class Register(IntEnum):
     RESULT_CHANNEL = 0x112
 
 
-MOST_STAGES = Register.PITCH - Register.STEPS
-
-
 class Action(IntEnum):
     """What a step does to the pixels of its colour."""
 

@@ -1,0 +1,60 @@
+"""Many instances of one module.
+
+Amaranth writes a module for every instance, and the tools then work on each. A chain's stages are all alike,
+and with one module between them Yosys and Verilator take seconds instead of minutes.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from amaranth import ClockDomain, ClockSignal, Instance, Module, Signal, Value
+from amaranth.back import rtlil
+from amaranth.build import Platform
+from amaranth.lib import wiring
+
+ComponentT = TypeVar("ComponentT", bound=wiring.Component)
+Ports = list[tuple[str, Signal, None]]
+
+
+class Library(dict[str, tuple[Module, Ports]]):
+    """Stands for a platform when the output is Verilog, and gathers the shared modules by name."""
+
+
+def _signals(component: Any) -> list[tuple[str, wiring.Flow, Signal]]:
+    """The constant `ready` of a stream that is always ready is no port, and likewise a constant `valid`."""
+    members = component.signature.flatten(component)
+    values = (("__".join(map(str, path)), member.flow, Value.cast(value)) for path, member, value in members)
+    return [(name, flow, value) for name, flow, value in values if isinstance(value, Signal)]
+
+
+def named_ports(component: wiring.Component) -> Ports:
+    return [(name, signal, None) for name, _, signal in _signals(component)]
+
+
+def add_copies(
+    m: Module, platform: Platform | Library | None, name: str, make: Callable[[], ComponentT], count: int
+) -> list[ComponentT]:
+    """Add `count` components from `make` to `m`, and return them to be connected.
+
+    Count on no reset reaching them: they must come to rest by themselves. `name` is unique in the design.
+    """
+    if count == 1 or platform is None:
+        copies = [make() for _ in range(count)]
+        for number, copy in enumerate(copies):
+            m.submodules[f"{name}_{number}"] = copy
+        return copies
+
+    shared = Module()
+    shared.domains.sync = sync = ClockDomain(reset_less=True)
+    shared.submodules.body = body = make()
+    ports = [("clk", sync.clk, None), *named_ports(body)]
+    if isinstance(platform, Library):
+        platform[name] = shared, ports
+    else:
+        platform.add_file(f"{name}.il", rtlil.convert(shared, name, platform, ports=ports, emit_src=False))
+
+    shells = [body.signature.create(path=(f"{name}_{number}",)) for number in range(count)]
+    for number, shell in enumerate(shells):
+        pins = [("i" if flow == wiring.In else "o", pin, signal) for pin, flow, signal in _signals(shell)]
+        m.submodules[f"{name}_{number}"] = Instance(name, *pins, i_clk=ClockSignal(), a_keep_hierarchy=1)
+    return shells
