@@ -1,0 +1,45 @@
+"""Proves the buffers and the arbiter for all time, and shows that their contracts allow real work."""
+
+import pytest
+
+from earlyvision_hdl.spec.job import WORD_BITS
+from earlyvision_hdl.store.arbiter import Arbiter
+from earlyvision_hdl.store.port import PortParams
+from earlyvision_hdl.store.sdram.chip import PORT as SDRAM_PORT
+from earlyvision_hdl.streams import Fifo, SkidBuffer
+from earlyvision_sim.proofs.arbiter import ArbiterContract
+from earlyvision_sim.proofs.launch import cover, prove
+from earlyvision_sim.proofs.streams import FifoContract, SkidBufferContract
+
+SMALL_PORT = PortParams(address_bits=3, burst_bits=1)
+ARBITERS = {
+    "one client": (SMALL_PORT, 1),
+    "icebreaker": (PortParams(address_bits=16, burst_bits=5), 6),
+    "ulx3s": (SDRAM_PORT, 6),
+}
+
+
+@pytest.mark.parametrize("depth", [4, 5, 512])
+def test_fifo(depth, tmp_path):
+    prove(FifoContract(Fifo(WORD_BITS, depth)), tmp_path)
+
+
+def test_skid_buffer(tmp_path):
+    prove(SkidBufferContract(SkidBuffer(WORD_BITS + 2)), tmp_path)
+
+
+@pytest.mark.parametrize(("port", "clients"), ARBITERS.values(), ids=ARBITERS)
+def test_arbiter(port, clients, tmp_path):
+    prove(ArbiterContract(Arbiter(port, clients)), tmp_path)
+
+
+def test_fifo_covers(tmp_path):
+    cover(FifoContract(Fifo(2, 4)), tmp_path, clocks=12)
+
+
+def test_skid_buffer_covers(tmp_path):
+    cover(SkidBufferContract(SkidBuffer(2)), tmp_path, clocks=8)
+
+
+def test_arbiter_covers(tmp_path):
+    cover(ArbiterContract(Arbiter(SMALL_PORT, 3)), tmp_path, clocks=10)
