@@ -5,10 +5,10 @@ VENV   ?= .venv
 JOBS   ?= 2
 BIN    := $(VENV)/bin
 
-.PHONY: help demo test lint format clean
+.PHONY: help demo test bitstreams bench lint format clean
 
 help: ## list the targets
-	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile | expand -t 18
 
 demo: $(VENV)/installed-demo ## run a real scene on the virtual board
 	@tools/install-tools verilator c++
@@ -17,6 +17,15 @@ demo: $(VENV)/installed-demo ## run a real scene on the virtual board
 test: $(VENV)/installed-test ## run every test
 	@tools/install-tools iverilog verilator c++
 	$(BIN)/pytest -n $(JOBS) --dist worksteal
+
+bitstreams: $(VENV)/installed-test ## build every image, and simulate the iCEBreaker's netlist
+	@tools/install-tools verilator c++
+	$(BIN)/python tools/list_images.py | xargs -L 1 -P $(JOBS) $(BIN)/earlyvision build
+	$(BIN)/pytest tests/bitstreams
+
+bench: $(VENV)/installed-bench ## time each engine on the virtual board, beside its CPU peers
+	@tools/install-tools verilator c++
+	$(BIN)/earlyvision bench
 
 lint: $(VENV)/installed-test $(VENV)/installed-lint ## check style and types
 	$(BIN)/ruff check .

@@ -4,4 +4,5 @@ from typing import Literal, get_args
 
 Effort = Literal["quick", "full"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
+NETWORKS = ("surface",)
 DEFAULT_BOARD = "ulx3s-85f"

@@ -11,6 +11,7 @@ from earlyvision_hdl.spec.job import Job
 from earlyvision_hdl.spec.packets import DEFAULT_BAUD, Identity
 from earlyvision_sim import model
 
+from .choices import DEFAULT_BOARD
 from .driver import PATIENCE_SECONDS, Driver
 from .serial_port import SerialPort
 
@@ -60,22 +61,24 @@ class _Model:
         return Run(result, Report("model", time.perf_counter() - start))
 
 
-class _Board:
+class Board:
+    """A board, real or virtual, behind its driver."""
+
     def __init__(self, name: str, driver: Driver) -> None:
         self.identity = driver.identity
         self._name = name
-        self._driver = driver
+        self.driver = driver
 
     def require(self, engine: str) -> None:
         if engine != self.identity.engine:
             raise DeviceError(
                 f"{self._name} holds the {self.identity.engine} engine, not {engine}: "
-                f"load it with the {engine} image for the {self.identity.board}"
+                f"load that with `earlyvision flash {self.identity.board} {engine}`"
             )
 
     def run(self, job: Job[ResultT]) -> Run[ResultT]:
         self.require(job.engine)
-        driver = self._driver
+        driver = self.driver
         start, sent, received = time.perf_counter(), driver.bytes_sent, driver.bytes_received
         reads, cycles = driver.run(job.compile(self.identity.limits))
         result = job.decode(reads)
@@ -95,14 +98,15 @@ class _Board:
 def open_device(
     name: str = "model",
     *,
-    engine: str,
-    board: str = "ulx3s-85f",
+    engine: str | None = None,
+    board: str = DEFAULT_BOARD,
     baud: int | None = None,
     progress: bool = False,
 ) -> Iterator[Device]:
-    """Open `model`, `virtual` or a serial port, for any number of `engine`'s jobs.
+    """Open `model`, `virtual` or a serial port, for any number of jobs.
 
-    `board` chooses what `virtual` simulates. `progress` draws bars on standard error.
+    A board must hold `engine`, if that is given. `virtual` simulates `engine`, or else the surface, on
+    `board`. `progress` draws bars on standard error.
     """
     if name == "model":
         yield _Model()
@@ -117,9 +121,10 @@ def open_device(
         if name == "virtual":
             from earlyvision_sim.virtual import serve  # brings in Amaranth, which no other device needs
 
-            path = str(stack.enter_context(serve(board, engine, progress)))
+            path = str(stack.enter_context(serve(board, engine or "surface", progress)))
             label, patience = "the virtual board", VIRTUAL_PATIENCE_SECONDS
         port = stack.enter_context(closing(SerialPort(path, baud, patience)))
-        device = _Board(name, Driver(port, label, baud=baud, patience=patience, progress=progress))
-        device.require(engine)
+        device = Board(name, Driver(port, label, baud=baud, patience=patience, progress=progress))
+        if engine:
+            device.require(engine)
         yield device

@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 from tqdm import tqdm
 
+from earlyvision_firmware.progress import bar as progress_bar
 from earlyvision_hdl.spec.errors import DeviceError
 from earlyvision_hdl.spec.job import Extent, Program, Words
 from earlyvision_hdl.spec.packets import (
@@ -60,6 +61,7 @@ class _Flight:
 
     request: Request
     packet: bytes
+    sent: bool = False
     losses: int = 0
 
     @property
@@ -94,11 +96,12 @@ class Driver:
     ) -> None:
         self.bytes_sent = 0
         self.bytes_received = 0
+        self.requests_resent = 0
         self._transport = transport
         self._name = name
         self._baud = baud
         self._patience = patience
-        self._progress = progress
+        self.progress = progress
         self._unframer = Unframer()
         self._tag = secrets.randbits(TAG_BITS)  # a board may still be answering a host that was killed
         self._token = 0
@@ -108,7 +111,7 @@ class Driver:
         if (version := Identity.version(payload)) != PROTOCOL_VERSION:
             raise DeviceError(
                 f"{name} speaks protocol version {version}, not {PROTOCOL_VERSION}: "
-                "load it with an image built by this version of earlyvision"
+                "load this version's image with `earlyvision flash BOARD IMAGE`"
             )
         self.identity = Identity.unpack(payload)
         self._inbox_bytes = self.identity.inbox_bytes
@@ -121,6 +124,16 @@ class Driver:
         reads = self._download(program.reads)
         self._status()  # proves that no reset came between the job's first request and its last
         return reads, cycles
+
+    def ping(self, arguments: Iterable[int]) -> None:
+        """Have each 32-bit number echoed by the link alone, without the memory or the engine."""
+        deque(self._exchange(Request(Command.STATUS, argument) for argument in arguments), maxlen=0)
+
+    def read_back(self, writes: Sequence[tuple[int, Words]]) -> list[Words]:
+        """Store all of `writes`, and then read each. No script runs."""
+        self._open_job()
+        self._upload(writes)
+        return self._download([Extent(address, words.size) for address, words in writes])
 
     def _open_job(self) -> None:
         self._token = secrets.randbits(TOKEN_BITS)
@@ -189,7 +202,7 @@ class Driver:
         """The status of the job that this driver opened, unless that job is lost."""
         status = Status.unpack(self._ask(Request(Command.STATUS)))
         if status.memory == MemoryState.FAULT:
-            raise DeviceError(f"{self._name} found a fault in its memory: reset the board, or try another")
+            raise DeviceError(f"{self._name} found a fault in its memory: load an image built with --safe")
         if status.job == JobState.NONE:
             raise DeviceError(f"{self._name} was reset during the job: check its power, and repeat the job")
         if status.token != self._token:
@@ -197,7 +210,7 @@ class Driver:
         return status
 
     def _bar(self, phase: str, unit: str, total: int | None = None) -> tqdm:
-        return tqdm(desc=phase, total=total, unit=unit, unit_scale=True, disable=not self._progress)
+        return progress_bar(phase, self.progress, total=total, unit=unit, unit_scale=True)
 
     def _ask(self, request: Request) -> bytes:
         [(_, payload)] = self._exchange([request])
@@ -235,6 +248,8 @@ class Driver:
 
     def _send(self, flight: _Flight, flying: dict[bytes, _Flight]) -> None:
         flying[flight.packet[:HEADER_BYTES]] = flight
+        self.requests_resent += flight.sent
+        flight.sent = True
         data = bytes([FLAG]) + frame(flight.packet)  # the first flag ends any garbage
         self._transport.write(data)
         self.bytes_sent += len(data)

@@ -87,6 +87,11 @@ def find_image(
     return Image(target, engine, limits, clock_hz, vendor_cells=not safe)
 
 
+def engines_for(board: str) -> list[str]:
+    """Those that fit `board`."""
+    return [name for name in ENGINES if find_board(board).name in _network(name).SIZES]
+
+
 def _network(name: str) -> ModuleType:
     if name not in ENGINES:
         raise InputError(f"there is no engine {name!r}; choose from {', '.join(ENGINES)}")

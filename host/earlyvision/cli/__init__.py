@@ -14,9 +14,9 @@ from typing import NoReturn
 
 from earlyvision_hdl.spec.errors import EarlyVisionError, InputError
 
-from . import demo, info, surface
+from . import bench, build, demo, flash, info, selftest, surface
 
-VERBS = (surface, demo, info)
+VERBS = (surface, demo, bench, build, flash, selftest, info)
 INTERRUPTED = 130
 """What shells report after Ctrl-C."""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from earlyvision_hdl.spec.errors import DeviceError
 
+from ..choices import NETWORKS
 from .options import add_job_options, chosen_device, print_table, report_figures
 
 
@@ -24,12 +25,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..demos import Demo, networks
+    from ..demos import Demo
     from ..files.write import check_outputs, make_folder, write_all
     from ..reports import describe
 
     pictures = {
-        name: arguments.output / f"{name}.png" for name in (networks() if arguments.all else ["surface"])
+        name: arguments.output / f"{name}.png" for name in (NETWORKS if arguments.all else ["surface"])
     }
     make_folder(arguments.output)
     check_outputs(pictures.values())

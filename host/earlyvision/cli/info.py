@@ -18,6 +18,7 @@ _TOOLS = {
     "make": "the virtual board",
     "c++": "the virtual board",
     "iverilog": "the test suite",
+    "openFPGALoader": "`flash`",
 }
 
 
@@ -28,20 +29,22 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from earlyvision_firmware.boards import BOARDS
+    from earlyvision_firmware.images import ENGINES
 
     identity = None
     if arguments.device:
-        with chosen_device(arguments, "surface") as device:
+        with chosen_device(arguments, None) as device:
             identity = device.identity
     versions = {"earlyvision": version("earlyvision"), "python": platform.python_version()}
     tools = {name: shutil.which(name) for name in _TOOLS}
 
     if arguments.json:
         said = asdict(identity) if identity else None
-        print(json.dumps({"versions": versions, "tools": tools, "boards": list(BOARDS), "identity": said}))
+        known = {"boards": list(BOARDS), "engines": ENGINES}
+        print(json.dumps({"versions": versions, "tools": tools, **known, "identity": said}))
         return
     rows = versions | {name: path or f"not found; {_TOOLS[name]} needs it" for name, path in tools.items()}
-    rows["boards"] = ", ".join(BOARDS)
+    rows |= {"boards": ", ".join(BOARDS), "engines": ", ".join(ENGINES)}
     if arguments.device:
         rows["device"] = arguments.device
     print_table(rows | (_describe(identity) if identity else {}))

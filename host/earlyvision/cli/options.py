@@ -8,9 +8,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..choices import DEFAULT_BOARD, EFFORTS
+from ..choices import DEFAULT_BOARD, EFFORTS, NETWORKS
 
 if TYPE_CHECKING:
+    from earlyvision_firmware.images import Image
+
     from ..devices import Device, Report
 
 log = logging.getLogger(__name__)
@@ -52,7 +54,51 @@ def add_job_options(parser: ArgumentParser, *, device: str = "model") -> None:
     parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
 
 
-def chosen_device(arguments: Namespace, engine: str) -> "AbstractContextManager[Device]":
+def add_engine_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--engine", choices=NETWORKS, help="default: the one that a board holds; for `virtual`, each in turn"
+    )
+
+
+def chosen_engines(arguments: Namespace) -> list[str | None]:
+    """`None` stands for whichever a board holds."""
+    if arguments.engine or arguments.device != "virtual":
+        return [arguments.engine]
+    from earlyvision_firmware.images import engines_for
+
+    return [*engines_for(arguments.board)]
+
+
+def add_image_options(parser: ArgumentParser) -> None:
+    parser.add_argument("board", metavar="BOARD", help="one of those that `earlyvision info` lists")
+    parser.add_argument("engine", metavar="IMAGE", help="the engine to hold, such as surface")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="the bitstream's folder (default: build/BOARD-IMAGE)"
+    )
+    group = parser.add_argument_group("image")
+    group.add_argument(
+        "--safe", action="store_true", help="a slower clock and inferred multipliers, if selftest fails"
+    )
+    group.add_argument("--line-width", type=int, metavar="PIXELS", help="the widest frame")
+    group.add_argument("--stages", type=int, help="the length of the chain (default: all that fit)")
+    group.add_argument("--clock", type=int, metavar="MHZ", help="the clock, if not the board's usual one")
+    group.add_argument("--seed", type=int, default=1, help="the placer's seed (default: %(default)s)")
+
+
+def chosen_image(arguments: Namespace) -> "Image":
+    from earlyvision_firmware.images import find_image
+
+    return find_image(
+        arguments.board,
+        arguments.engine,
+        safe=arguments.safe,
+        stages=arguments.stages,
+        line_width=arguments.line_width,
+        clock_hz=None if arguments.clock is None else arguments.clock * 1_000_000,
+    )
+
+
+def chosen_device(arguments: Namespace, engine: str | None) -> "AbstractContextManager[Device]":
     from ..devices import open_device
 
     return open_device(

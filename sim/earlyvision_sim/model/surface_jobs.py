@@ -7,6 +7,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from earlyvision_hdl.spec.formats import Format
+from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.raster import Shape, halved
 from earlyvision_hdl.spec.surface import formats
 from earlyvision_hdl.spec.surface.job import SurfaceJob
@@ -79,3 +80,14 @@ def random_job(seed: int, height: int, width: int, *, steps: int = 3, levels: in
         background=int(rng.integers(formats.STATE.highest)),
         readout=None if silent else Readout(int(rng.integers(10, 50)), int(rng.integers(4))),
     )
+
+
+def board_jobs(limits: Limits) -> dict[str, SurfaceJob]:
+    """Jobs that between them use every stage, every column and every mode of an image."""
+    steps = limits.stages + 1
+    return {
+        "one pixel": random_job(0, 1, 1),
+        "guided": random_job(1, 37, min(53, limits.line_width), steps=steps),
+        "extreme and sparse": random_job(6, 24, min(31, limits.line_width), steps=steps),
+        "widest line": random_job(3, 8, limits.line_width, steps=limits.stages, levels=2),
+    }
