@@ -1,6 +1,7 @@
 """The formats of `spec` as Amaranth shapes, and the two ways in which the gateware narrows a number."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from amaranth import Const, Mux, Shape, Value
 from amaranth.lib import data
@@ -43,3 +44,12 @@ def lookup(table: Iterable[int], index: Value) -> Value:
         pairs = zip(choices[::2], choices[1::2], strict=True)
         choices = [Mux(bit, odd, even) for even, odd in pairs]
     return choices[0]
+
+
+def copy_fields(target: data.View, source: data.View) -> Iterator[Any]:
+    """Give each field of `target`, at any depth, the field of the same name in `source`."""
+    for name, _ in target.shape():
+        if isinstance(target[name], data.View):
+            yield from copy_fields(target[name], source[name])
+        else:
+            yield target[name].eq(source[name])

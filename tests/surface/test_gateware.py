@@ -2,13 +2,13 @@
 
 import pytest
 
+from earlyvision_hdl.lattice.chain import Chain
 from earlyvision_hdl.lattice.enlarger import Enlarger
+from earlyvision_hdl.lattice.line import LineCell
 from earlyvision_hdl.lattice.reducer import SampleReducer
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.store.port import PortParams
-from earlyvision_hdl.surface.chain import Chain
 from earlyvision_hdl.surface.engine import SurfaceEngine
-from earlyvision_hdl.surface.line import LineCell
 from earlyvision_hdl.surface.neuron import NeuronCell
 from earlyvision_hdl.surface.stage import Stage
 from earlyvision_hdl.surface.strain import StrainCell
@@ -29,7 +29,7 @@ def test_stage(tmp_path):
 
 @pytest.mark.parametrize(("stages", "line_width"), [(1, 9), (4, 12)])
 def test_chain(stages, line_width, tmp_path):
-    chain = Chain(stages, line_width)
+    chain = Chain({Stage: stages}, ["state"], line_width)
     run_bench(chain, "surface_chain", tmp_path, only=r"\.chain_", stages=stages, line_width=line_width)
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from earlyvision_hdl.spec.surface import formats, tables
+from earlyvision_hdl.spec import lattice, tables
+from earlyvision_hdl.spec.steps import Step
 from earlyvision_hdl.spec.surface.job import SurfaceJob
-from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, Step
+from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, data_resistance
 from earlyvision_sim import model
 from earlyvision_sim.reference.surface import Constants, Membrane
 
@@ -25,10 +26,10 @@ def settle_lattice(samples, constants):
     law, threshold = tables.memo_tables(
         constants.line_cost * UNIT**2, constants.gain_cost * UNIT**2, constants.sharpness
     )
-    steps = [Step(threshold, omega=1 << formats.OMEGA_FRACTION)] * 600
-    level = Level(steps, Coupling(tables.resistance(constants.data_cost)), seeded=True)
+    steps = [Step(threshold, omega=1 << lattice.OMEGA_FRACTION)] * 600
+    level = Level(steps, Coupling(data_resistance(constants.data_cost)), seeded=True)
     result = model.run(SurfaceJob(samples, law, [level], 6 * UNIT, Readout(threshold)))
-    north, west = result.lines / formats.LINE_FULL
+    north, west = result.lines / lattice.LINE_FULL
     return result.surface / UNIT, [north[1:], west[:, 1:]]
 
 

@@ -5,8 +5,8 @@ from types import ModuleType
 
 import pytest
 
-from earlyvision_hdl.lattice import enlarger
-from earlyvision_hdl.surface import chain, line, neuron, stage
+from earlyvision_hdl.lattice import chain, enlarger, line
+from earlyvision_hdl.surface import neuron, stage
 from earlyvision_sim.benches.launch import BenchError, run_bench
 
 
@@ -33,7 +33,8 @@ def stage_bench(module, folder):
 
 
 def chain_bench(module, folder):
-    run_bench(module.Chain(1, 9), "surface_chain", folder, only="chain_consecutive", stages=1, line_width=9)
+    design = module.Chain({stage.Stage: 1}, ["state"], 9)
+    run_bench(design, "surface_chain", folder, only="chain_consecutive", stages=1, line_width=9)
 
 
 def enlarger_bench(module, folder):
@@ -47,7 +48,7 @@ FAULTS = {
         "round_off(current, formats.PULL_DROPPED_BITS)",
         "current.shift_right(formats.PULL_DROPPED_BITS)",
     ),
-    "wraps the sigmoid's input": (line_bench, line, "saturate(u, formats.SIGMOID_INPUT)", "u[:6]"),
+    "wraps the sigmoid's input": (line_bench, line, "saturate(u, lattice.SIGMOID_INPUT)", "u[:6]"),
     "bonds only one end": (stage_bench, stage, "near.sampled | far.sampled", "near.sampled"),
     "ignores a full FIFO": (chain_bench, chain, " & room & ", " & "),
     "joins a row's end to the next": (chain_bench, chain, " & ~head.first_column", ""),

@@ -5,7 +5,6 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fixed import shape
 from ..spec.layout import SIDE
 
 
@@ -27,12 +26,12 @@ class Raster(wiring.Component):
     first_row: Signal
     last_row: Signal
 
-    def __init__(self, line_width: int) -> None:
+    def __init__(self, line_width: int, most_rows: int = SIDE.highest) -> None:
         flags = ["active", "odd_row", "first_column", "last_column", "first_row", "last_row"]
         super().__init__(
             {
                 "width": In(range(line_width + 1)),
-                "height": In(shape(SIDE)),
+                "height": In(range(most_rows + 1)),
                 "start": In(1),
                 "step": In(1),
                 "column": Out(range(line_width)),

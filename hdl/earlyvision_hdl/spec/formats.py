@@ -30,6 +30,8 @@ class Format:
             raise InputError(f"{name} must be a whole number from {self.lowest} to {self.highest}")
 
 
+FLAG = Format(1)
+
 Fields = Mapping[str, Format]
 """The parts of a word, least significant first."""
 

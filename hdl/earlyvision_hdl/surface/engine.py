@@ -6,6 +6,7 @@ from amaranth.lib import stream, wiring
 
 from ..engine import Engine
 from ..fixed import shape, struct
+from ..lattice.chain import Chain
 from ..lattice.enlarger import Enlarger
 from ..lattice.reducer import SampleReducer
 from ..registers import Registers
@@ -16,7 +17,7 @@ from ..spec.surface.registers import MODE, Register, Source
 from ..store.port import PortParams
 from ..store.reader import Reader
 from ..store.writer import Writer
-from .chain import Chain
+from .stage import Stage
 
 
 class SurfaceEngine(Engine):
@@ -39,7 +40,7 @@ class SurfaceEngine(Engine):
         m.submodules.results = results = Writer(self._port)
         m.submodules.reducer = reducer = SampleReducer(line_width)
         m.submodules.enlarger = enlarger = Enlarger(line_width)
-        m.submodules.chain = chain = Chain(self._limits.stages, line_width)
+        m.submodules.chain = chain = Chain({Stage: self._limits.stages}, ["state"], line_width)
 
         registers = Registers(m, self.control.registers)
         wiring.connect(m, wiring.flipped(self.control.registers), chain.registers)
@@ -97,7 +98,7 @@ class SurfaceEngine(Engine):
 
         wanted = ~(mode.even_only & chain.o.payload.colour)
         m.d.comb += [
-            results.i.payload.eq(Mux(mode.reduce, reducer.o.payload, chain.o.payload.state)),
+            results.i.payload.eq(Mux(mode.reduce, reducer.o.payload, chain.o.payload.pixel.state)),
             results.i.valid.eq(reducer.o.valid | (chain.o.valid & wanted)),
             reducer.o.ready.eq(results.i.ready),
             chain.o.ready.eq(results.i.ready | ~wanted),

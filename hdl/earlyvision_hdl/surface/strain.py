@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..fixed import saturate, shape
 from ..pipeline import Pipeline
+from ..spec import lattice
 from ..spec.surface import formats
 
 DELTA = signed(formats.STATE.bits + 1)
@@ -47,7 +48,7 @@ class StrainCell(wiring.Component):
                 "i": In(SURROUNDINGS),
                 "eta_shift": In(shape(formats.ETA_SHIFT)),
                 "delta": Out(DELTA),
-                "strain": Out(shape(formats.STRAIN)),
+                "strain": Out(shape(lattice.STRAIN)),
             }
         )
 
@@ -66,6 +67,6 @@ class StrainCell(wiring.Component):
         steepness = Mux(slope[-1], ~slope[:-1], slope[:-1])
         weighted = pipe.register("weighted", (steepness >> self.eta_shift)[:-1])
 
-        strain = pipe.register("total", saturate(magnitude + weighted, formats.STRAIN))
+        strain = pipe.register("total", saturate(magnitude + weighted, lattice.STRAIN))
         m.d.comb += [self.delta.eq(delta), self.strain.eq(strain)]
         return m

@@ -5,15 +5,17 @@ from typing import Any
 import cocotb
 import numpy as np
 
+from earlyvision_hdl.lattice.line import LineCell
+from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.formats import Format
+from earlyvision_hdl.spec.lattice import LINKS
 from earlyvision_hdl.spec.surface import formats
-from earlyvision_hdl.spec.surface.plan import Tables
-from earlyvision_hdl.spec.surface.registers import Register
-from earlyvision_hdl.surface.line import BIAS, LineCell
-from earlyvision_hdl.surface.neuron import LINKS, MOVE, NeuronCell
+from earlyvision_hdl.spec.tables import Tables
+from earlyvision_hdl.surface.neuron import MOVE, NeuronCell
 from earlyvision_hdl.surface.strain import DELTA, SURROUNDINGS, StrainCell
 
 from ..model import surface_cells as model
+from ..model.lattice import drive, line, resistance
 from ..model.surface_jobs import random_values
 from .beats import play
 from .drivers import assert_same, pack_all, power_up
@@ -55,18 +57,18 @@ async def line_cell(dut: Any) -> None:
     await power_up(dut)
     # Every mantissa of every octave, and the strain just under each.
     mantissas = (np.arange(16, 32)[:, None] << np.arange(16) >> 4).ravel()
-    strains = np.concatenate([mantissas, mantissas - 1, [formats.STRAIN.highest]])
-    for seed, threshold in enumerate([formats.THRESHOLD.lowest, -66, -1, 0, 40, formats.THRESHOLD.highest]):
+    strains = np.concatenate([mantissas, mantissas - 1, [lattice.STRAIN.highest]])
+    for seed, threshold in enumerate([lattice.THRESHOLD.lowest, -66, -1, 0, 40, lattice.THRESHOLD.highest]):
         rng = np.random.default_rng(seed)
         tables = Tables(
-            random_values(rng, formats.DRIVE, formats.DRIVE_ENTRIES),
-            rng.integers(formats.EXCESS.highest + 1, size=formats.SIGMOID_ENTRIES),
-            rng.integers(formats.LINE.highest + 1, size=formats.SIGMOID_ENTRIES),
+            random_values(rng, lattice.DRIVE, lattice.DRIVE_ENTRIES),
+            rng.integers(lattice.EXCESS.highest + 1, size=lattice.SIGMOID_ENTRIES),
+            rng.integers(lattice.LINE.highest + 1, size=lattice.SIGMOID_ENTRIES),
         )
-        await registers.set(Register.DRIVE_TABLE, tables.drive_words())
-        await registers.set(Register.SIGMOID_TABLE, tables.sigmoid_words())
-        dut.threshold.value = threshold % (1 << formats.THRESHOLD.bits)
-        bias = random_values(rng, Format(BIAS.width, signed=True), strains.size)
+        await registers.set(lattice.DRIVE_TABLE, tables.drive_words())
+        await registers.set(lattice.SIGMOID_TABLE, tables.sigmoid_words())
+        dut.threshold.value = threshold % (1 << lattice.THRESHOLD.bits)
+        bias = random_values(rng, lattice.BIAS, strains.size)
         joined = rng.random(strains.size) < 0.95
         inputs = {
             "strain": (strains, 0),
@@ -76,17 +78,17 @@ async def line_cell(dut: Any) -> None:
         outputs = dict.fromkeys(["line", "resistance"], LineCell.latency)
         got = await play(dut, inputs, outputs, strains.size, gaps=0.3 * (seed % 2))
 
-        u = model.drive(strains, threshold, tables) + bias
-        assert_same(got["line"], model.line(u, tables) * joined, f"V, seed {seed}")
+        u = drive(strains, threshold, tables) + bias
+        assert_same(got["line"], line(u, tables) * joined, f"V, seed {seed}")
         assert_same(
-            got["resistance"], np.where(joined, model.resistance(u, tables), formats.OPEN), f"R, seed {seed}"
+            got["resistance"], np.where(joined, resistance(u, tables), lattice.OPEN), f"R, seed {seed}"
         )
 
 
 @cocotb.test()
 async def neuron_cell(dut: Any) -> None:
     await power_up(dut)
-    for omega in [0, 1, 16, 24, formats.OMEGA.highest]:
+    for omega in [0, 1, 16, 24, lattice.OMEGA.highest]:
         rng = np.random.default_rng(omega)
         shape = (COUNT, LINKS + 1)
         resistances = rng.integers(120, size=(COUNT, 1)) + random_values(rng, Format(6), shape)
@@ -98,7 +100,7 @@ async def neuron_cell(dut: Any) -> None:
             :, None
         ]
         is_open = (rng.random(shape) < np.linspace(-0.2, 0.8, COUNT)[:, None]).astype(bool)
-        resistances[is_open], deltas[is_open] = formats.OPEN, 0
+        resistances[is_open], deltas[is_open] = lattice.OPEN, 0
 
         junk = rng.integers(200, size=(COUNT, LINKS - 1))
         dut.omega.value = omega

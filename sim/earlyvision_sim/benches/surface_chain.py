@@ -7,12 +7,14 @@ import cocotb
 import numpy as np
 from cocotb.triggers import ClockCycles
 
+from earlyvision_hdl.lattice.scanner import coloured
+from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.raster import Shape, pitch
+from earlyvision_hdl.spec.steps import Action
 from earlyvision_hdl.spec.surface import formats
-from earlyvision_hdl.spec.surface.plan import Level, Tables
-from earlyvision_hdl.spec.surface.registers import Action, Register
-from earlyvision_hdl.surface.chain import RESULT
-from earlyvision_hdl.surface.stage import COLOURED, PIXEL, Stage
+from earlyvision_hdl.spec.surface.plan import Level
+from earlyvision_hdl.spec.tables import Tables
+from earlyvision_hdl.surface.stage import PIXEL, Stage
 
 from ..model.fixed import Integers
 from ..model.surface_jobs import random_frame, random_level, random_samples, random_tables
@@ -64,8 +66,8 @@ class Frame:
 
 
 async def _load_tables(registers: RegisterWriter) -> None:
-    await registers.set(Register.DRIVE_TABLE, TABLES.drive_words())
-    await registers.set(Register.SIGMOID_TABLE, TABLES.sigmoid_words())
+    await registers.set(lattice.DRIVE_TABLE, TABLES.drive_words())
+    await registers.set(lattice.SIGMOID_TABLE, TABLES.sigmoid_words())
 
 
 @cocotb.test()
@@ -80,27 +82,27 @@ async def stage(dut: Any) -> None:
     for seed, (height, width) in enumerate(shapes * 2):
         frame, colour = Frame.random(seed, (height, width), steps=1), seed // len(shapes)
         step = replace(frame.level.steps[0], action=Action((seed + colour) % len(Action)))
-        await registers.set(Register.PITCH, [pitch(width), frame.level.coupling.word()])
-        await registers.set(Register.STEPS + 5, [step.word(colour), 0])
+        await registers.set(lattice.PITCH, [pitch(width), frame.level.coupling.word()])
+        await registers.set(lattice.STEPS + 5, [step.word(colour), 0])
 
         fields = frame.fields
-        fields["north"][0] = fields["west"][:, 0] = formats.CUT
+        fields["north"][0] = fields["west"][:, 0] = lattice.CUT
         lag, size = pitch(width) + Stage.lag, height * pitch(width)
         for name, plane in fields.items():
-            outside = formats.CUT if name in ("north", "west") else 0
+            outside = lattice.CUT if name in ("north", "west") else 0
             padded = np.pad(plane, ((0, 0), (0, pitch(width) - width)), constant_values=outside)
             fields[name] = np.pad(padded.ravel(), (0, lag), constant_values=outside)
         colours = np.arange(size + lag) % 2
-        sent = pack_all(COLOURED, pixel=np.array(pack_all(PIXEL, **fields)), colour=colours)
+        sent = pack_all(coloured(PIXEL), pixel=np.array(pack_all(PIXEL, **fields)), colour=colours)
         sink.skip = lag
         await Source(dut, "i", gaps=0.4 * (seed % 2), spacing=2).send(sent)
         got = await sink.take(size)
         await sink.expect_silence(10)
 
-        lattice = Lattice(frame.start, frame.samples, frame.level, TABLES)
-        lattice.step(step, colour)
+        network = Lattice(frame.start, frame.samples, frame.level, TABLES)
+        network.step(step, colour)
         states = np.reshape(unpack_all(PIXEL, "state", got), (height, -1))
-        assert_same(states[:, :width], lattice.state, f"seed {seed}, {step.action.name}")
+        assert_same(states[:, :width], network.state, f"seed {seed}, {step.action.name}")
         assert_same(
             np.array(got) >> formats.STATE.bits, np.array(sent[:size]) >> formats.STATE.bits, f"seed {seed}"
         )
@@ -115,8 +117,8 @@ class _ChainBench:
 
     async def begin(self, frame: Frame) -> cocotb.task.Task[None]:
         height, width = frame.start.shape
-        await self.registers.set(Register.PITCH, [pitch(width), frame.level.coupling.word()])
-        await self.registers.set(Register.STEPS, [s.word(n % 2) for n, s in enumerate(frame.level.steps)])
+        await self.registers.set(lattice.PITCH, [pitch(width), frame.level.coupling.word()])
+        await self.registers.set(lattice.STEPS, [s.word(n % 2) for n, s in enumerate(frame.level.steps)])
         self.dut.width.value, self.dut.height.value = width, height
         await ClockCycles(self.dut.clk, 1)
         await pulse(self.dut, self.dut.start)
@@ -129,9 +131,9 @@ class _ChainBench:
         await self.sink.expect_silence(20)
         assert not self.dut.busy.value, f"seed {seed}: still busy after the frame"
         expected = relax(frame.start, frame.samples, frame.level, TABLES)
-        assert_same(np.reshape(unpack_all(RESULT, "state", got), shape), expected, f"seed {seed}")
+        assert_same(np.reshape(unpack_all(PIXEL, "state", got), shape), expected, f"seed {seed}")
         colours = np.indices(shape).sum(axis=0) % 2
-        assert_same(np.reshape(unpack_all(RESULT, "colour", got), shape), colours, f"colours, seed {seed}")
+        assert_same(np.reshape(np.array(got) >> formats.STATE.bits, shape), colours, f"colours, seed {seed}")
 
 
 @cocotb.test()

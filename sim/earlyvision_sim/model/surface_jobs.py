@@ -6,14 +6,15 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.formats import Format
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.raster import Shape, halved
+from earlyvision_hdl.spec.steps import Action, Step
 from earlyvision_hdl.spec.surface import formats
 from earlyvision_hdl.spec.surface.job import SurfaceJob
-from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, Step, Tables
-from earlyvision_hdl.spec.surface.registers import Action
-from earlyvision_hdl.spec.surface.tables import robust_tables
+from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout
+from earlyvision_hdl.spec.tables import Tables, robust_tables
 
 
 def random_values(rng: Generator, form: Format, size: int | tuple[int, ...]) -> NDArray[np.int64]:
@@ -26,9 +27,9 @@ def random_tables(rng: Generator) -> Tables:
     """A real law, roughened so that reading a neighbouring entry shows."""
     law = robust_tables(rng.uniform(1, 2), rng.uniform(-9, -1))
     return Tables(
-        (law.drive + rng.integers(-3, 4, formats.DRIVE_ENTRIES)).clip(max=formats.DRIVE.highest),
-        rng.integers(formats.EXCESS.highest + 1, size=formats.SIGMOID_ENTRIES),
-        rng.integers(formats.LINE_FULL + 1, size=formats.SIGMOID_ENTRIES),
+        (law.drive + rng.integers(-3, 4, lattice.DRIVE_ENTRIES)).clip(max=lattice.DRIVE.highest),
+        rng.integers(lattice.EXCESS.highest + 1, size=lattice.SIGMOID_ENTRIES),
+        rng.integers(lattice.LINE_FULL + 1, size=lattice.SIGMOID_ENTRIES),
     )
 
 
@@ -49,13 +50,13 @@ def random_level(rng: Generator, shape: Shape, steps: int, *, guided: bool, spre
         steps=[
             Step(
                 threshold=int(rng.integers(-40, 70)),
-                omega=int(rng.integers(12, formats.OMEGA.highest + 1)),
+                omega=int(rng.integers(12, lattice.OMEGA.highest + 1)),
                 action=Action.SPREAD if number < spreads else Action.RELAX,
             )
             for number in range(steps)
         ],
         coupling=Coupling(int(rng.integers(-10, 30)), int(rng.integers(1, 16)), int(rng.integers(4))),
-        links=rng.integers(formats.CUT, size=(2, *shape), dtype=np.uint8) if guided else None,
+        links=rng.integers(lattice.CUT, size=(2, *shape), dtype=np.uint8) if guided else None,
         seeded=spreads > 0,
     )
 

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..job import Limits, Program, Words
 from ..raster import halved
+from ..steps import unpack_lines
+from ..tables import Tables
 from . import formats
-from .plan import Level, Readout, Tables
+from .plan import Level, Readout
 from .program import compile_program
 
 
@@ -50,14 +52,4 @@ class SurfaceJob:
 
     def decode(self, reads: Sequence[Words]) -> SurfaceResult:
         surface = reads[0].reshape(self.samples.shape)
-        return SurfaceResult(surface, _unpack_lines(reads[1], surface.shape) if self.readout else None)
-
-
-def _unpack_lines(words: Words, shape: tuple[int, ...]) -> NDArray[np.uint8]:
-    """Every link has one end on a pixel of colour 0, and `words` holds those pixels' four links each."""
-    spread = np.zeros(shape, np.uint16)
-    spread[np.indices(shape).sum(axis=0) % 2 == 0] = words
-    west, north, south, east = (spread >> n * formats.LINE.bits & formats.LINE_FULL for n in range(4))
-    north[1:] |= south[:-1]
-    west[:, 1:] |= east[:, :-1]
-    return np.stack([north, west]).astype(np.uint8)
+        return SurfaceResult(surface, unpack_lines(reads[1], surface.shape) if self.readout else None)

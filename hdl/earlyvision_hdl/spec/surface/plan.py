@@ -1,4 +1,4 @@
-"""The parts of a surface job: tables, and the steps to make at each level. `formats` gives the units."""
+"""The parts of a surface job: the steps to make at each level. `formats` gives the units."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -6,52 +6,18 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import lattice
 from ..errors import InputError
 from ..formats import pack
+from ..steps import Action, Step
 from . import formats
-from .registers import COUPLING, STEP, Action
+from .registers import COUPLING
 
 
-@dataclass(frozen=True)
-class Tables:
-    drive: NDArray[np.int64]
-    """The strain's part of U, at each of `DRIVE_CODES`."""
-    excess: NDArray[np.int64]
-    """R − max(U, 0), for each value of `SIGMOID_INPUT`."""
-    line: NDArray[np.int64]
-    """V, likewise."""
-
-    def __post_init__(self) -> None:
-        for name, table, form, entries in [
-            ("drive", self.drive, formats.DRIVE, formats.DRIVE_ENTRIES),
-            ("excess", self.excess, formats.EXCESS, formats.SIGMOID_ENTRIES),
-            ("line", self.line, formats.LINE, formats.SIGMOID_ENTRIES),
-        ]:
-            if table.shape != (entries,):
-                raise InputError(f"the {name} table must have {entries} entries")
-            form.check(table, f"each entry of the {name} table")
-
-    def drive_words(self) -> list[int]:
-        return [pack({"drive": formats.DRIVE}, drive=entry) for entry in self.drive]
-
-    def sigmoid_words(self) -> list[int]:
-        entries = zip(self.excess, self.line, strict=True)
-        return [pack(formats.SIGMOID_ENTRY, excess=excess, line=line) for excess, line in entries]
-
-
-@dataclass(frozen=True)
-class Step:
-    """One update of the pixels of one colour. A level's first step takes colour 0, where x + y is even."""
-
-    threshold: int = 0
-    omega: int = 0
-    action: Action = Action.RELAX
-
-    def __post_init__(self) -> None:
-        self.word(colour=0)
-
-    def word(self, colour: int) -> int:
-        return pack(STEP, colour=colour, threshold=self.threshold, omega=self.omega, action=self.action)
+def data_resistance(conductance: float) -> int:
+    """The data resistance nearest a conductance C_d."""
+    grades = round(-lattice.GRADES * np.log2(conductance))
+    return int(np.clip(grades, formats.DATA_RESISTANCE.lowest, formats.DATA_RESISTANCE.highest))
 
 
 @dataclass(frozen=True)
@@ -79,8 +45,8 @@ class Level:
     """Start each sampled pixel at its sample, and mark only those as filled for `Action.SPREAD`."""
 
     def __post_init__(self) -> None:
-        if self.links is not None and (self.links.dtype != np.uint8 or self.links.max() >= formats.CUT):
-            raise InputError(f"link codes must be uint8, and under {formats.CUT}")
+        if self.links is not None and (self.links.dtype != np.uint8 or self.links.max() >= lattice.CUT):
+            raise InputError(f"link codes must be uint8, and under {lattice.CUT}")
 
 
 @dataclass(frozen=True)

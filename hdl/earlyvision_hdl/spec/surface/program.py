@@ -6,13 +6,15 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import lattice
 from ..formats import pack
 from ..job import Extent, Limits, Program, Words
 from ..layout import Layout, extent_registers
 from ..raster import Shape, halved, pitch
 from ..script import Script
-from . import formats
-from .plan import Level, Readout, Tables
+from ..steps import trips
+from ..tables import Tables
+from .plan import Level, Readout
 from .registers import MODE, Register, Source
 
 
@@ -50,7 +52,7 @@ def compile_program(
 
 def _pack_links(links: NDArray[np.uint8]) -> Words:
     north, west = links.reshape(2, -1)
-    codes = north | west << formats.LINK.bits
+    codes = north | west << lattice.LINK.bits
     return np.pad(codes, (0, codes.size % 2)).view("<u2").astype(np.uint16)
 
 
@@ -61,8 +63,8 @@ class _Scripter:
         self.script = Script()
         self.most_cycles = 0
         self._stages = stages
-        self.script.set(Register.DRIVE_TABLE, tables.drive_words())
-        self.script.set(Register.SIGMOID_TABLE, tables.sigmoid_words())
+        self.script.set(lattice.DRIVE_TABLE, tables.drive_words())
+        self.script.set(lattice.SIGMOID_TABLE, tables.sigmoid_words())
         self.script.set(Register.BACKGROUND, [background])
 
     def reduce(self, shape: Shape, fine: Extent, coarse: Extent) -> None:
@@ -84,30 +86,25 @@ class _Scripter:
         self._aim(
             shape, pack(MODE, source=source, seeded=level.seeded, **inputs), coarser, samples, links, state
         )
-        self._trip(level, shape, 0)
-        for first in range(self._stages, len(level.steps), self._stages):
-            if first == self._stages:
-                mode = pack(MODE, source=Source.STORED, **inputs)
-                self.script.set(Register.MODE, [mode, *extent_registers(state)])
-            self._trip(level, shape, first)
+        self._make_steps(level, shape, [pack(MODE, source=Source.STORED, **inputs), *extent_registers(state)])
 
     def read_lines(self, readout: Readout, shape: Shape, state: Extent, lines: Extent) -> None:
         self._aim(shape, pack(MODE, source=Source.STORED, even_only=True), state, None, None, lines)
-        self._trip(readout.level, shape, 0)
+        self._make_steps(readout.level, shape, [])
 
     def _aim(self, shape: Shape, mode: int, *channels: Extent | None) -> None:
         height, width = shape
         self.script.set(Register.WIDTH, [width, height])
         self.script.set(Register.MODE, [mode, *(word for c in channels for word in extent_registers(c))])
 
-    def _trip(self, level: Level, shape: Shape, first: int) -> None:
-        """Make as many steps as there are stages, from the step numbered `first`."""
-        if first == 0:
-            self.script.set(Register.PITCH, [pitch(shape[1]), level.coupling.word()])
-        steps = level.steps[first : first + self._stages]
-        words = [step.word(colour=number % 2) for number, step in enumerate(steps, first)]
-        self.script.set(Register.STEPS, words + [0] * (self._stages - len(words)))
-        self._launch(shape)
+    def _make_steps(self, level: Level, shape: Shape, in_place: list[int]) -> None:
+        """`in_place` is what the registers from `MODE` on become after the first trip."""
+        self.script.set(lattice.PITCH, [pitch(shape[1]), level.coupling.word()])
+        for number, steps in enumerate(trips(level.steps, self._stages)):
+            if number == 1:
+                self.script.set(Register.MODE, in_place)
+            self.script.set(lattice.STEPS, steps)
+            self._launch(shape)
 
     def _launch(self, shape: Shape) -> None:
         height, width = shape

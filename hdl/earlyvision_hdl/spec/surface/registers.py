@@ -2,16 +2,13 @@
 
 from enum import IntEnum
 
-from ..formats import Format
+from ..formats import FLAG, Format
 from . import formats
 
 
 class Register(IntEnum):
-    DRIVE_TABLE = 0x000
-    SIGMOID_TABLE = 0x080
-    STEPS = 0x0C0
-    """A `STEP` word for each stage, first stage first."""
-    PITCH = 0x100
+    """Those that follow `lattice.PITCH`."""
+
     COUPLING = 0x101
     WIDTH = 0x102
     HEIGHT = 0x103
@@ -24,17 +21,6 @@ class Register(IntEnum):
     RESULT_CHANNEL = 0x112
 
 
-class Action(IntEnum):
-    """What a step does to the pixels of its colour."""
-
-    RELAX = 0
-    """Move towards equilibrium. With ω = 0 nothing moves, so a `STEP` word of 0 idles a stage."""
-    SPREAD = 1
-    """An odd state is a filled one. An unfilled pixel relaxes to its filled neighbours, and is filled."""
-    READ_LINES = 2
-    """Replace the state by the pixel's line processors: west, north, south and east from the low end."""
-
-
 class Source(IntEnum):
     """Where a trip's states come from."""
 
@@ -43,10 +29,6 @@ class Source(IntEnum):
     """The state channel holds the next coarser level."""
     BACKGROUND = 2
 
-
-FLAG = Format(1)
-
-STEP = {"action": Format(2), "colour": FLAG, "omega": formats.OMEGA, "threshold": formats.THRESHOLD}
 
 COUPLING = {
     "data_resistance": formats.DATA_RESISTANCE,

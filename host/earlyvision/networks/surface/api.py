@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
-from earlyvision_hdl.spec.surface.formats import LINE_FULL
+from earlyvision_hdl.spec.lattice import LINE_FULL
 from earlyvision_hdl.spec.surface.job import SurfaceJob, SurfaceResult
 
 from ...choices import DEFAULT_BOARD, EFFORTS, Effort

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.surface import formats
 
 
@@ -28,5 +29,5 @@ def contrasts(guide: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
 def link_codes(contrast: NDArray[np.uint8], gain: float, knee: float) -> NDArray[np.uint8]:
     """Each link's bias g·log2(1 + e/g0), for a `gain` g and a `knee` g0, as its nearest code."""
     octaves = gain * np.log2(1 + np.arange(256) / knee)
-    codes = np.rint(octaves * formats.GRADES / formats.LINK_GRADES).clip(max=formats.CUT - 1)
+    codes = np.rint(octaves * lattice.GRADES / formats.LINK_GRADES).clip(max=lattice.CUT - 1)
     return codes.astype(np.uint8)[contrast]

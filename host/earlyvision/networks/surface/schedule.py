@@ -5,10 +5,10 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from earlyvision_hdl.spec.surface import formats, tables
+from earlyvision_hdl.spec import lattice, tables
+from earlyvision_hdl.spec.steps import Action, Step
 from earlyvision_hdl.spec.surface.job import SurfaceJob
-from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, Step
-from earlyvision_hdl.spec.surface.registers import Action
+from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, data_resistance
 
 from ...choices import Effort
 from . import presets, statistics
@@ -33,9 +33,9 @@ _LINE_NOISES, _LINE_SPANS = 2.0, 0.015
 The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope, from counting as breaks.
 """
 
-_OMEGA_ONE = 1 << formats.OMEGA_FRACTION
+_OMEGA_ONE = 1 << lattice.OMEGA_FRACTION
 # The highest threshold puts every strain at the drive table's first entry, so all neighbours count alike.
-_SPREAD = Step(formats.THRESHOLD.highest, _OMEGA_ONE, Action.SPREAD)
+_SPREAD = Step(lattice.THRESHOLD.highest, _OMEGA_ONE, Action.SPREAD)
 
 
 def schedule(
@@ -93,10 +93,10 @@ def _anneal(count: int, scale: float, opening: float, omega: float) -> list[Step
 def _coupling(preset: Preset, number: int) -> Coupling:
     if number == 0:
         return Coupling(
-            tables.resistance(preset.data_weight), round(formats.GRADES * preset.bond), preset.eta_shift
+            data_resistance(preset.data_weight), round(lattice.GRADES * preset.bond), preset.eta_shift
         )
     weight = preset.coarse_data_weight * _DATA_WEIGHT_GROWTH ** (number - 1)
-    return Coupling(tables.resistance(weight), 0, preset.eta_shift)
+    return Coupling(data_resistance(weight), 0, preset.eta_shift)
 
 
 def _readout(preset: Preset, noise: float, span: float) -> Readout:

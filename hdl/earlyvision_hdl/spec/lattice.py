@@ -1,0 +1,71 @@
+"""The number formats, fixed tables and registers that the surface lattice and the flow lattice share.
+
+A *grade* is a quarter of an octave. A line processor's input U and a link's resistance R are in grades:
+the processor is V = 1/(1 + 2^(−U/4)), and its link conducts 1 − V = 2^(−R/4).
+"""
+
+import numpy as np
+
+from .formats import Format
+
+GRADES = 4
+"""Grades in an octave."""
+
+LINKS = 4
+"""Between a neuron and its neighbours: west, north, south and east, in that order."""
+LINK = Format(4)
+"""What a picture says of a link."""
+CUT = LINK.highest
+"""The code of a link that leaves the frame. The gateware sets it; a picture's codes are lower."""
+
+# From the strain on a link to the drive table.
+STRAIN = Format(16)
+CODES = 8
+"""Logarithmic codes in an octave of strain. A strain of 0 has the code of 1."""
+MANTISSA_BITS = 4
+MANTISSA_CODES = np.floor(CODES * np.log2(1 + (np.arange(16) + 0.5) / 16)).astype(int)
+"""The fraction of the code, from the four bits under the strain's leading one."""
+THRESHOLD = Format(8, signed=True)
+"""The code that a step puts at the drive table's first entry."""
+DRIVE_ENTRIES = 128
+FINE_ENTRIES = 64
+"""The drive table has an entry for each of the first 64 codes over the threshold, then one for every two."""
+DRIVE_SPAN = 2 * DRIVE_ENTRIES - FINE_ENTRIES
+DRIVE_CODES = np.concatenate([np.arange(FINE_ENTRIES) + 0.5, np.arange(FINE_ENTRIES + 1, DRIVE_SPAN, 2)])
+"""The middle of each entry, in codes over the threshold."""
+DRIVE = Format(8, signed=True)
+"""An entry: the strain's part of U."""
+BIAS = Format(7, signed=True)
+"""The rest of U."""
+
+# From U to the line processor.
+SIGMOID_INPUT = Format(6, signed=True)
+"""U saturates to this, and the sigmoid table lists its values from the lowest up."""
+SIGMOID_ENTRIES = 1 << SIGMOID_INPUT.bits
+LINE = Format(4)
+LINE_FULL = LINE.highest
+"""V = 1."""
+EXCESS = Format(3)
+"""R − max(U, 0)."""
+SIGMOID_ENTRY = {"excess": EXCESS, "line": LINE}
+RESISTANCE = Format(9, signed=True)
+OPEN = RESISTANCE.highest
+"""The resistance of a link that is not there. It is too far above any real one to conduct beside it."""
+
+# From a neuron's resistances to the weights c/Σ c of its links.
+CONDUCTANCE = Format(6)
+CONDUCTANCES = np.append(np.rint(CONDUCTANCE.highest * 2 ** (-np.arange(31) / GRADES)), 0).astype(int)
+"""c, by how far a link's resistance is over the neuron's lowest. Past the end it stays 0."""
+TOTAL_DROPPED_BITS = 2
+RECIPROCAL_FRACTION = 15
+RECIPROCALS = np.rint(2**RECIPROCAL_FRACTION / np.maximum(4 * np.arange(79) + 2, 62)).astype(int)
+"""1/Σ c, by Σ c without its low bits. The best of up to five links conducts 63, so Σ c is from 63 to 315."""
+OMEGA = Format(5)
+OMEGA_FRACTION = 4
+
+# Where every lattice's register map has these.
+DRIVE_TABLE = 0x000
+SIGMOID_TABLE = 0x080
+STEPS = 0x0C0
+"""A `steps.STEP` word for each stage, first stage first."""
+PITCH = 0x100

@@ -1,0 +1,60 @@
+"""A step of a lattice, and the line processors that one can read out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import lattice
+from .formats import FLAG, Format, pack
+from .job import Words
+
+STEP = {"action": Format(2), "colour": FLAG, "omega": lattice.OMEGA, "threshold": lattice.THRESHOLD}
+
+
+class Action(IntEnum):
+    """What a step does to the pixels of its colour."""
+
+    RELAX = 0
+    """Move towards equilibrium. With ω = 0 nothing moves, so a `STEP` word of 0 idles a stage."""
+    SPREAD = 1
+    """In a surface, an odd state is a filled one. An unfilled pixel relaxes to its filled neighbours."""
+    READ_LINES = 2
+    """Replace the state by the pixel's line processors: west, north, south and east from the low end."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One update of the pixels of one colour. Steps alternate, from colour 0, where x + y is even."""
+
+    threshold: int = 0
+    omega: int = 0
+    action: Action = Action.RELAX
+
+    def __post_init__(self) -> None:
+        self.word(colour=0)
+
+    def word(self, colour: int) -> int:
+        return pack(STEP, colour=colour, threshold=self.threshold, omega=self.omega, action=self.action)
+
+
+def trips(steps: Sequence[Step], stages: int) -> list[list[int]]:
+    """The `STEPS` registers for each trip that a chain needs to make `steps`. There is at least one."""
+    words = [step.word(colour=number % 2) for number, step in enumerate(steps)] or [0]
+    words += [0] * (-len(words) % stages)
+    return [words[first : first + stages] for first in range(0, len(words), stages)]
+
+
+def unpack_lines(words: Words, shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    """Each pixel's north link and west link, 2×H×W, from what `READ_LINES` leaves at the pixels of colour 0.
+
+    Every link has one end on such a pixel.
+    """
+    spread = np.zeros(shape, np.uint16)
+    spread[np.indices(shape).sum(axis=0) % 2 == 0] = words
+    west, north, south, east = (spread >> n * lattice.LINE.bits & lattice.LINE_FULL for n in range(4))
+    north[1:] |= south[:-1]
+    west[:, 1:] |= east[:, :-1]
+    return np.stack([north, west]).astype(np.uint8)

@@ -1,0 +1,69 @@
+"""A line processor's tables, and how they and a step's threshold come from real-valued laws."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import lattice
+from .errors import InputError
+from .formats import pack
+
+_CODES_UNDER_SCALE = 4 * lattice.CODES
+
+_RATIOS = 2 ** ((lattice.DRIVE_CODES - _CODES_UNDER_SCALE) / lattice.CODES)
+"""The strain at each entry of the drive table, over a step's scale t: from 1/16 to 2^20."""
+
+
+@dataclass(frozen=True)
+class Tables:
+    drive: NDArray[np.int64]
+    """The strain's part of U, at each of `DRIVE_CODES`."""
+    excess: NDArray[np.int64]
+    """R − max(U, 0), for each value of `SIGMOID_INPUT`."""
+    line: NDArray[np.int64]
+    """V, likewise."""
+
+    def __post_init__(self) -> None:
+        for name, table, form, entries in [
+            ("drive", self.drive, lattice.DRIVE, lattice.DRIVE_ENTRIES),
+            ("excess", self.excess, lattice.EXCESS, lattice.SIGMOID_ENTRIES),
+            ("line", self.line, lattice.LINE, lattice.SIGMOID_ENTRIES),
+        ]:
+            if table.shape != (entries,):
+                raise InputError(f"the {name} table must have {entries} entries")
+            form.check(table, f"each entry of the {name} table")
+
+    def drive_words(self) -> list[int]:
+        return [pack({"drive": lattice.DRIVE}, drive=entry) for entry in self.drive]
+
+    def sigmoid_words(self) -> list[int]:
+        entries = zip(self.excess, self.line, strict=True)
+        return [pack(lattice.SIGMOID_ENTRY, excess=excess, line=line) for excess, line in entries]
+
+
+def threshold(scale: float) -> int:
+    """The threshold of a step whose scale t is nearest `scale`."""
+    code = round(lattice.CODES * np.log2(scale)) - _CODES_UNDER_SCALE
+    return int(np.clip(code, lattice.THRESHOLD.lowest, lattice.THRESHOLD.highest))
+
+
+def sigmoid_tables(octaves: NDArray[np.float64]) -> Tables:
+    """The tables of V = 1/(1 + 2^−u), where `octaves` gives u for each entry of the drive table."""
+    drive = np.rint(lattice.GRADES * octaves).clip(lattice.DRIVE.lowest, lattice.DRIVE.highest)
+    u = (np.arange(lattice.SIGMOID_ENTRIES) + lattice.SIGMOID_INPUT.lowest) / lattice.GRADES
+    excess = np.rint(lattice.GRADES * np.log2(1 + 2 ** -np.abs(u)))
+    line = np.rint(lattice.LINE_FULL / (1 + 2**-u))
+    return Tables(drive.astype(np.int64), excess.astype(np.int64), line.astype(np.int64))
+
+
+def robust_tables(power: float, rest: float) -> Tables:
+    """u = (a/2)·log2(1 + (m/t)²) + u0: a link's conductance falls as the strain to the `power` a."""
+    return sigmoid_tables(power / 2 * np.log2(1 + _RATIOS**2) + rest)
+
+
+def memo_tables(line_cost: float, gain_cost: float, sharpness: float) -> tuple[Tables, int]:
+    """Equation 2.14 of the memo for C_l, C_g and λ, and the threshold that its steps must have."""
+    code = threshold(np.sqrt(line_cost))
+    strains = 2 ** ((code + lattice.DRIVE_CODES) / lattice.CODES)
+    return sigmoid_tables(2 * sharpness * (strains**2 - line_cost) / gain_cost / np.log(2)), code
