@@ -9,6 +9,7 @@ from amaranth.build.run import BuildPlan
 
 from earlyvision_hdl.spec.errors import BuildError
 
+from .boards import ice40
 from .cache import cached
 from .images import Image
 from .progress import step
@@ -16,6 +17,7 @@ from .toolchain import find_toolchain
 from .top import Top
 
 _LOGS = {"top.rpt": "synthesis.log", "top.tim": "routing.log"}
+_NETLIST = "top.json"
 _ROUTING_REPORT = "routing.json"
 _STEPS = ("Synthesising", "Placing and routing", "Packing the bitstream")
 
@@ -44,11 +46,17 @@ class Report:
     """By nextpnr's names for the FPGA's cells."""
     bitstream: Path
 
+    @property
+    def netlist(self) -> Path:
+        """What nextpnr routed, as Yosys's JSON. Only an iCE40's is kept: no other can be simulated."""
+        return self.bitstream.with_name("netlist.json")
+
 
 def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) -> Report:
-    """Leave the bitstream, `report.json` and the tools' logs in `folder`. `seed` is the placer's.
+    """Leave the bitstream, `report.json`, the tools' logs and an iCE40's `netlist.json` in `folder`.
 
-    Raises `BuildError`, and leaves no bitstream, if the design does not fit or misses its clock.
+    `seed` is the placer's. Raises `BuildError`, and leaves no bitstream, if the design does not fit or
+    misses its clock.
     """
     with step(f"Elaborating {image.name}", progress):
         plan = _plan(image, seed)
@@ -56,9 +64,11 @@ def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) 
     tools = find_toolchain([name for name, *_ in commands])
 
     product = f"top{image.board.bitstream_suffix}"
+    is_ice40 = "nextpnr-ice40" in tools
+    kept = (product, _ROUTING_REPORT, *_LOGS, *([_NETLIST] if is_ice40 else []))
     bitstream = folder / f"{image.name}{image.board.bitstream_suffix}"
     folder.mkdir(parents=True, exist_ok=True)
-    for stale in (bitstream.name, "report.json", *_LOGS.values()):
+    for stale in (bitstream.name, "netlist.json", "report.json", *_LOGS.values()):
         (folder / stale).unlink(missing_ok=True)
 
     def make(work: Path) -> None:
@@ -67,14 +77,19 @@ def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) 
             for title, (name, *arguments) in zip(_STEPS, commands, strict=True):
                 with step(title, progress):
                     tools[name].run(arguments, work)
+                    if is_ice40 and name == "yosys":
+                        ice40.ease_placement(work / _NETLIST)
         except BuildError as error:
             _copy_logs(work, folder)
             raise BuildError(f"{error} (the logs are in {folder})") from None
         for file in work.iterdir():
-            if file.name not in (product, _ROUTING_REPORT, *_LOGS):
+            if file.name not in kept:
                 file.unlink()
 
-    built = cached(image.name, [plan.digest(), *(tool.version.encode() for tool in tools.values())], make)
+    inputs = [plan.digest(), *(tool.version.encode() for tool in tools.values())]
+    if is_ice40:
+        inputs.append(Path(ice40.__file__).read_bytes())
+    built = cached(image.name, inputs, make)
     report = _read_report(image, built / _ROUTING_REPORT, bitstream)
     _copy_logs(built, folder)
     fields = asdict(report) | {"bitstream": bitstream.name}
@@ -84,6 +99,8 @@ def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) 
             f"{image.name} reaches {report.fmax_hz / 1e6:.1f} MHz, short of {report.clock_hz / 1e6:g} MHz; "
             f"try another seed, fewer stages or a slower clock (the logs are in {folder})"
         )
+    if is_ice40:
+        shutil.copyfile(built / _NETLIST, report.netlist)
     shutil.copyfile(built / product, bitstream)
     return report
 
@@ -91,7 +108,8 @@ def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) 
 def _plan(image: Image, seed: int) -> BuildPlan:
     options = dict(image.board.toolchain_options)
     options["script_after_read"] = "\n".join([options.get("script_after_read", ""), _ALLOW_COLLISIONS])
-    options["nextpnr_opts"] = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT}"
+    routing = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT}"
+    options["nextpnr_opts"] = f"{routing} {options.get('nextpnr_opts', '')}".strip()
     platform = image.board.platform(vendor_cells=image.vendor_cells)
     return platform.prepare(Top(image), emit_src=False, **options)
 

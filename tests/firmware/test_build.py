@@ -26,6 +26,7 @@ def test_the_icebreaker_bitstream(tmp_path, monkeypatch):
     written = json.loads((tmp_path / "report.json").read_text())
     assert written["fmax_hz"] >= written["clock_hz"] == image.clock_hz
     assert written["resources"]["ICESTORM_SPRAM"] == {"used": 4, "available": 4}
+    assert json.loads((tmp_path / "netlist.json").read_text())["modules"]["top"]["cells"]
 
     # Again, from the cache, as though it had missed its clock.
     monkeypatch.setattr(Tool, "run", lambda *_: pytest.fail("the build was not cached"))
@@ -33,6 +34,7 @@ def test_the_icebreaker_bitstream(tmp_path, monkeypatch):
     with pytest.raises(BuildError, match="short of"):
         build(image, tmp_path)
     assert not report.bitstream.exists()
+    assert not report.netlist.exists()
 
 
 def test_one_of_several_concurrent_builds_does_the_work(empty_cache):

@@ -21,15 +21,24 @@ class Icebreaker(Board):
 
     bitstream_suffix = ".bin"
     toolchain_options: ClassVar[Mapping[str, str]] = {
-        "synth_opts": "-dsp -spram",
-        # SPRAM has no initial contents, and Amaranth gives every memory some.
-        "script_after_read": "delete a:frame_store %m t:$meminit_v2 %i",
+        # The design nearly fills the chip, and each clock enable needs tiles of its own.
+        "synth_opts": "-dsp -spram -device u -dffe_min_ce_use 17",
+        "script_after_read": "\n".join(
+            [
+                # SPRAM has no initial contents, and Amaranth gives every memory some.
+                "delete a:frame_store %m t:$meminit_v2 %i",
+                # The slowest of Yosys's recipes for LUTs, and the one that makes fewest.
+                "scratchpad -copy abc9.script.flow3mfs abc9.script",
+            ]
+        ),
+        # Give up within seconds on a cell that has no place left.
+        "nextpnr_opts": "--placer-heap-cell-placement-timeout 100",
     }
     loader_name = "ice40_generic"
     loads_to_ram = False
 
     def store(self, words: int, clock_hz: int) -> RamStore:
-        return RamStore(PortParams(address_bits=(words - 1).bit_length(), burst_bits=5), words)
+        return RamStore(PortParams(address_bits=(words - 1).bit_length(), burst_bits=4), words)
 
     def clock(self, m: Module, platform: Platform, clock_hz: int) -> Value:
         locked = Signal()
