@@ -1,12 +1,14 @@
 """A datapath whose registers all move on one enable."""
 
+from collections.abc import Iterable
+
 from amaranth import Module, Signal, Value
 from amaranth.lib import memory
 from amaranth.utils import ceil_log2
 
 from .multiplier import Multiplier
 
-_MOST_DELAY_REGISTERS = 64
+_MOST_DELAY_REGISTERS = 32
 
 
 class Pipeline:
@@ -52,6 +54,15 @@ class Pipeline:
             head.en.eq(self._advance),
         ]
         return head.data
+
+    def look_up(self, name: str, table: Iterable[int], index: Value) -> Signal:
+        """An entry of a constant table of whole numbers, one beat later. Synthesis picks logic or a RAM."""
+        entries = [int(entry) for entry in table]
+        rom = memory.Memory(shape=max(entries).bit_length(), depth=1 << len(index), init=entries)
+        self._m.submodules[name] = rom
+        port = rom.read_port()
+        self._m.d.comb += [port.addr.eq(index), port.en.eq(self._advance)]
+        return port.data
 
     def multiply(self, name: str, a: Value, b: Value) -> Signal:
         """`a` times `b`, `Multiplier.latency` beats later."""

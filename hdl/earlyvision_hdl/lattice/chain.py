@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 
-from amaranth import Module, Mux, Signal, signed
+from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -18,9 +18,12 @@ from ..spec import lattice
 from ..spec.job import MOST_STAGES
 from ..spec.layout import SIDE
 from ..spec.raster import pitch
-from ..streams import Fifo
+from ..streams import Fifo, SkidBuffer
 from .raster import Raster
 from .scanner import Scanner, coloured
+
+_MOST_NEARBY = 2
+"""A longer chain ends too far from its user for a handshake to cross in one clock."""
 
 
 class Chain(wiring.Component):
@@ -84,7 +87,7 @@ class Chain(wiring.Component):
                 walk.start.eq(self.start),
             ]
 
-        on_their_way = (sum(kind.clocks for kind in self._kinds) + 8) // 2
+        on_their_way = (sum(kind.clocks for kind in self._kinds) + 9) // 2
         m.submodules.fifo = fifo = Fifo(self.o.payload.shape(), 1 << ceil_log2(on_their_way + 8))
         room = Signal()
         m.d.sync += room.eq(fifo.level < fifo.depth - on_their_way)
@@ -104,14 +107,16 @@ class Chain(wiring.Component):
             entering.pixel.west.eq(Mux(head.inside & ~head.first_column, self.i.payload.west, lattice.CUT)),
         ]
 
-        # Out.
-        m.d.comb += [
-            tail.step.eq(last.valid),
-            fifo.i.valid.eq(last.valid & tail.inside),
-            *copy_fields(fifo.i.payload, last.payload),
-        ]
-        m.d.sync += self.busy.eq(self.start | tail.active | fifo.level.any())
-        wiring.connect(m, fifo.o, wiring.flipped(self.o))
+        # Out. A scanner's pixel holds for two clocks, so the FIFO can take it on the second.
+        m.d.comb += [tail.step.eq(last.valid), *copy_fields(fifo.i.payload, last.payload)]
+        m.d.sync += fifo.i.valid.eq(last.valid & tail.inside)
+        leaving = fifo.o
+        if len(scanners) > _MOST_NEARBY:
+            m.submodules.relay = relay = SkidBuffer(self.o.payload.shape())
+            wiring.connect(m, leaving, relay.i)
+            leaving = relay.o
+        wiring.connect(m, leaving, wiring.flipped(self.o))
+        m.d.sync += self.busy.eq(Cat(self.start, tail.active, fifo.i.valid, fifo.level, leaving.valid).any())
         return m
 
 

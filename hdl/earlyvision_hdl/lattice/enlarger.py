@@ -51,13 +51,9 @@ class _Doubler(wiring.Component):
         m.d.comb += [self.o.payload.eq(value), self.o.valid.eq(dues[-1])]
 
 
-def _blend(pipe: Pipeline, near: Value, far: Value) -> Signal:
-    """3·near + far, three beats later."""
-    near, far = pipe.register("near", near), pipe.register("far", far)
-    return pipe.register("blend", pipe.register("both", near + far) + (pipe.register("twice", near) << 1))
-
-
-_BLEND_LATENCY = 3
+def _blend(pipe: Pipeline, near: Signal, far: Signal) -> Signal:
+    """3·near + far, a beat later."""
+    return pipe.register("blend", ((near << 1) + near + far)[: len(near) + 2])
 
 
 class _RowDoubler(_Doubler):
@@ -100,9 +96,9 @@ class _RowDoubler(_Doubler):
             ]
             lines.append(pipe.register(f"from_line_{number}", read.data))
 
-        near = Mux(pipe.delay("near_line", near_line, 2), lines[1], lines[0])
-        far = Mux(pipe.delay("far_line", far_line, 2), lines[1], lines[0])
-        self._offer(m, pipe, _blend(pipe, near, far), reading, 2 + _BLEND_LATENCY)
+        near = pipe.register("near", Mux(pipe.delay("near_line", near_line, 2), lines[1], lines[0]))
+        far = pipe.register("far", Mux(pipe.delay("far_line", far_line, 2), lines[1], lines[0]))
+        self._offer(m, pipe, _blend(pipe, near, far), reading, latency=4)
         return m
 
 
@@ -132,7 +128,7 @@ class _ColumnDoubler(_Doubler):
                 m.d.sync += [near.eq(far), far.eq(near)]
 
         rounded = pipe.register("rounded", round_off(_blend(pipe, near, far), 4))
-        self._offer(m, pipe, rounded, raster.step, 2 + _BLEND_LATENCY)
+        self._offer(m, pipe, rounded, raster.step, latency=3)
         return m
 
 

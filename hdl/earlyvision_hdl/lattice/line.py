@@ -25,8 +25,11 @@ def _normalise(pipe: Pipeline, name: str, value: Value, digit_bits: int) -> tupl
     return pipe.register(f"{name}_place", place), pipe.register(f"{name}_leading", leading)
 
 
+LOGARITHM_LATENCY = 2
+
+
 def logarithm(pipe: Pipeline, value: Value) -> Value:
-    """The code of a 16-bit value, two beats later. It finds the leading nibble, and then the leading bit."""
+    """The code of a 16-bit value, `LOGARITHM_LATENCY` beats later, from its leading nibble and bit."""
     nibble, leading = _normalise(pipe, "nibble", value.shift_left(lattice.MANTISSA_BITS), 4)
     bit, leading = _normalise(pipe, "bit", leading, 1)
     fraction = lookup(lattice.MANTISSA_CODES, leading[: lattice.MANTISSA_BITS])

@@ -45,9 +45,7 @@ class Weights:
         total = self.add_up(
             "total", range(MOST_CONDUCTANCE + 1), self.conductance, self.lag, self.data_conductance
         )
-        self.reciprocal = pipe.register(
-            "reciprocal", lookup(lattice.RECIPROCALS, total[lattice.TOTAL_DROPPED_BITS :])
-        )
+        self.reciprocal = pipe.look_up("reciprocal", lattice.RECIPROCALS, total[lattice.TOTAL_DROPPED_BITS :])
 
     def on_beat(self, beat: int) -> Value:
         return self._beats[beat % LINKS]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
 
@@ -28,6 +28,12 @@ class Format:
         array = np.asarray(values)
         if array.dtype.kind not in "biu" or array.min() < self.lowest or array.max() > self.highest:
             raise InputError(f"{name} must be a whole number from {self.lowest} to {self.highest}")
+
+
+def check_table(name: str, table: NDArray[np.int64], form: Format, entries: int) -> None:
+    if table.shape != (entries,):
+        raise InputError(f"the {name} table must have {entries} entries")
+    form.check(table, f"each entry of the {name} table")
 
 
 FLAG = Format(1)

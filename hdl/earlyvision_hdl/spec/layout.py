@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .errors import InputError
 from .formats import Format
 from .job import WORD_BITS, Extent, Limits, Program, Words
@@ -17,6 +20,11 @@ def extent_registers(extent: Extent | None) -> list[int]:
     """The four registers of a memory channel: address, then length, low words first. `None` idles it."""
     values = (extent.address, extent.length) if extent else (0, 0)
     return [half for value in values for half in reversed(divmod(value, 1 << WORD_BITS))]
+
+
+def pack_bytes(values: NDArray[np.uint8]) -> Words:
+    """Two to a word, low byte first."""
+    return np.pad(values.ravel(), (0, values.size % 2)).view("<u2").astype(np.uint16)
 
 
 class Layout:

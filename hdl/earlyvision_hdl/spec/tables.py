@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import lattice
-from .errors import InputError
-from .formats import pack
+from .formats import check_table, pack
 
 _CODES_UNDER_SCALE = 4 * lattice.CODES
 
@@ -25,14 +24,9 @@ class Tables:
     """V, likewise."""
 
     def __post_init__(self) -> None:
-        for name, table, form, entries in [
-            ("drive", self.drive, lattice.DRIVE, lattice.DRIVE_ENTRIES),
-            ("excess", self.excess, lattice.EXCESS, lattice.SIGMOID_ENTRIES),
-            ("line", self.line, lattice.LINE, lattice.SIGMOID_ENTRIES),
-        ]:
-            if table.shape != (entries,):
-                raise InputError(f"the {name} table must have {entries} entries")
-            form.check(table, f"each entry of the {name} table")
+        check_table("drive", self.drive, lattice.DRIVE, lattice.DRIVE_ENTRIES)
+        check_table("excess", self.excess, lattice.EXCESS, lattice.SIGMOID_ENTRIES)
+        check_table("line", self.line, lattice.LINE, lattice.SIGMOID_ENTRIES)
 
     def drive_words(self) -> list[int]:
         return [pack({"drive": lattice.DRIVE}, drive=entry) for entry in self.drive]

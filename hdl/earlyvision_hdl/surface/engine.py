@@ -1,11 +1,13 @@
 """The surface engine: the pyramid and the chain of stages, between the frame store's channels."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux
 from amaranth.build import Platform
-from amaranth.lib import stream, wiring
+from amaranth.lib import wiring
 
+from ..channels import add_channels
 from ..engine import Engine
 from ..fixed import shape, struct
+from ..gears import add_splitter
 from ..lattice.chain import Chain
 from ..lattice.enlarger import Enlarger
 from ..lattice.reducer import SampleReducer
@@ -34,10 +36,6 @@ class SurfaceEngine(Engine):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         line_width = self._limits.line_width
-        m.submodules.states = states = Reader(self._port)
-        m.submodules.samples = samples = Reader(self._port)
-        m.submodules.links = links = Reader(self._port)
-        m.submodules.results = results = Writer(self._port)
         m.submodules.reducer = reducer = SampleReducer(line_width)
         m.submodules.enlarger = enlarger = Enlarger(line_width)
         m.submodules.chain = chain = Chain({Stage: self._limits.stages}, ["state"], line_width)
@@ -50,33 +48,18 @@ class SurfaceEngine(Engine):
         background = registers.register("background", Register.BACKGROUND, shape(formats.STATE))
         enlarging, stored = mode.source == Source.ENLARGED, mode.source == Source.STORED
 
-        start = Signal()
-        m.d.sync += start.eq(self.control.launch)
-        channels: dict[Register, Reader | Writer] = {
-            Register.STATE_CHANNEL: states,
-            Register.SAMPLE_CHANNEL: samples,
-            Register.LINK_CHANNEL: links,
-            Register.RESULT_CHANNEL: results,
-        }
-        for (first, channel), port in zip(channels.items(), self.memory, strict=True):
-            name = first.name.lower()
-            wiring.connect(m, channel.memory, wiring.flipped(port))
-            m.d.comb += [
-                channel.address.eq(registers.register(f"{name}_address", first, channel.address.shape())),
-                channel.length.eq(registers.register(f"{name}_length", first + 2, channel.length.shape())),
-                channel.start.eq(start),
-            ]
+        states, samples, links = (Reader(self._port) for _ in range(3))
+        results = Writer(self._port)
+        start = add_channels(m, self, Register.STATE_CHANNEL, [states, samples, links, results], chain.busy)
         for block, wanted in ((reducer, mode.reduce), (enlarger, enlarging), (chain, ~mode.reduce)):
             m.d.comb += [block.width.eq(width), block.height.eq(height), block.start.eq(start & wanted)]
-        busy = Cat(chain.busy, *(channel.busy for channel in channels.values())).any()
-        m.d.sync += self.control.busy.eq(self.control.launch | start | busy)
 
         # A pixel for the chain is a state, a sample and a byte of link codes, from those channels in use.
         taking, pixel = chain.i.ready, chain.i.payload
         state = Mux(enlarging, enlarger.o.payload, Mux(stored, states.o.payload, background))
         sampled = mode.sampled & samples.o.payload.any()
         seed = Mux(sampled, samples.o.payload | 1, state & ~1)
-        codes = self._bytes(m, links.o, start, taking & mode.guided)
+        codes = add_splitter(m, "codes", links.o, clear=start)
         m.d.comb += [
             pixel.state.eq(Mux(mode.seeded, seed, state)),
             pixel.sample.eq(samples.o.payload),
@@ -87,6 +70,7 @@ class SurfaceEngine(Engine):
                 & (samples.o.valid | ~mode.sampled)
                 & (codes.valid | ~mode.guided)
             ),
+            codes.ready.eq(taking),
             enlarger.i.payload.eq(states.o.payload),
             enlarger.i.valid.eq(states.o.valid),
             enlarger.o.ready.eq(taking),
@@ -104,19 +88,3 @@ class SurfaceEngine(Engine):
             chain.o.ready.eq(results.i.ready | ~wanted),
         ]
         return m
-
-    @staticmethod
-    def _bytes(m: Module, words: stream.Interface, start: Signal, take: Signal) -> stream.Interface:
-        """The bytes of `words`, low one first. A word is let go at its low byte, as the last has no other."""
-        codes = stream.Signature(8).create()
-        high, holding = Signal(8, reset_less=True), Signal()
-        m.d.comb += [
-            codes.payload.eq(Mux(holding, high, words.payload[:8])),
-            codes.valid.eq(holding | words.valid),
-            words.ready.eq(take & ~holding),
-        ]
-        with m.If(start):
-            m.d.sync += holding.eq(0)
-        with m.Elif(take):
-            m.d.sync += [holding.eq(~holding), high.eq(words.payload[8:])]
-        return codes

@@ -15,8 +15,8 @@ from earlyvision_hdl.surface.neuron import MOVE, NeuronCell
 from earlyvision_hdl.surface.strain import DELTA, SURROUNDINGS, StrainCell
 
 from ..model import surface_cells as model
+from ..model.chance import random_values
 from ..model.lattice import drive, line, resistance
-from ..model.surface_jobs import random_values
 from .beats import play
 from .drivers import assert_same, pack_all, power_up
 from .registers import RegisterWriter

@@ -16,8 +16,9 @@ from earlyvision_hdl.spec.surface.plan import Level
 from earlyvision_hdl.spec.tables import Tables
 from earlyvision_hdl.surface.stage import PIXEL, Stage
 
+from ..model.chance import random_tables
 from ..model.fixed import Integers
-from ..model.surface_jobs import random_frame, random_level, random_samples, random_tables
+from ..model.surface_jobs import random_frame, random_level, random_samples
 from ..model.surface_lattice import Lattice, relax
 from .drivers import (
     EVERY_WAY,

@@ -64,26 +64,27 @@ def weights(resistances: Sequence[Integers]) -> tuple[list[Integers], Integers]:
 
 
 class Checkered:
-    """A frame, padded to an odd pitch and dealt into its two colours, as the stages see it.
+    """Frames on the last two axes, padded to an odd pitch and dealt into two colours, as the stages see them.
 
     All the pixels of one colour then have their neighbours on any one side in a contiguous run.
     """
 
-    def __init__(self, frame: NDArray[np.integer | np.bool], outside: int = 0) -> None:
-        self._height, self._width = frame.shape
+    def __init__(self, frames: NDArray[np.integer | np.bool], outside: int = 0) -> None:
+        *self._lanes, self._height, self._width = frames.shape
         self._pitch = pitch(self._width)
-        padded = np.pad(frame, ((2, 3), (0, self._pitch - self._width)), constant_values=outside).ravel()
-        self._colours = [padded[0::2].copy(), padded[1::2].copy()]
+        margins = [(0, 0)] * len(self._lanes) + [(2, 3), (0, self._pitch - self._width)]
+        padded = np.pad(frames, margins, constant_values=outside).reshape(*self._lanes, -1)
+        self._colours = [padded[..., 0::2].copy(), padded[..., 1::2].copy()]
 
     def at(self, colour: int, down: int = 0, right: int = 0) -> Integers:
         """A view of what lies at an offset from each pixel of `colour`."""
         first, other = divmod((2 + down) * self._pitch + right + colour, 2)
-        return self._colours[other][first : first + (self._height * self._pitch + 1) // 2]
+        return self._colours[other][..., first : first + (self._height * self._pitch + 1) // 2]
 
     def frame(self) -> Integers:
-        padded = np.empty(sum(map(len, self._colours)), np.int32)
-        padded[0::2], padded[1::2] = self._colours
-        return padded.reshape(-1, self._pitch)[2:-3, : self._width]
+        padded = np.empty((*self._lanes, (self._height + 5) * self._pitch), np.int32)
+        padded[..., 0::2], padded[..., 1::2] = self._colours
+        return padded.reshape(*self._lanes, -1, self._pitch)[..., 2:-3, : self._width]
 
 
 class LinkCodes:

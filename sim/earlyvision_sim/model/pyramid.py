@@ -5,6 +5,7 @@ import numpy as np
 from earlyvision_hdl.spec.raster import Shape
 
 from .fixed import Integers, round_off
+from .neighbours import ACROSS, DOWN, binomial
 
 
 def _merge(a: Integers, b: Integers) -> Integers:
@@ -17,6 +18,11 @@ def reduce_samples(samples: Integers) -> Integers:
     even = np.pad(samples, ((0, height % 2), (0, width % 2)))
     narrow = _merge(even[:, ::2], even[:, 1::2])
     return _merge(narrow[::2], narrow[1::2])
+
+
+def reduce_frames(frames: Integers) -> Integers:
+    """Blur by [1 2 1]², and keep the even rows and columns."""
+    return round_off(binomial(binomial(frames, ACROSS)[..., ::2], DOWN)[..., ::2, :], 4)
 
 
 def _double_rows(coarse: Integers, height: int) -> Integers:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .. import lattice
 from ..formats import pack
 from ..job import Extent, Limits, Program, Words
-from ..layout import Layout, extent_registers
+from ..layout import Layout, extent_registers, pack_bytes
 from ..raster import Shape, halved, pitch
 from ..script import Script
 from ..steps import trips
@@ -51,9 +51,8 @@ def compile_program(
 
 
 def _pack_links(links: NDArray[np.uint8]) -> Words:
-    north, west = links.reshape(2, -1)
-    codes = north | west << lattice.LINK.bits
-    return np.pad(codes, (0, codes.size % 2)).view("<u2").astype(np.uint16)
+    north, west = links
+    return pack_bytes(north | west << lattice.LINK.bits)
 
 
 class _Scripter:
