@@ -45,7 +45,8 @@ def _merge_control_sets(module: dict[str, Any]) -> None:
         if data not in luts or pins[data] > 2:  # a LUT shares a cell only with its sole load
             make_plain(name)
     for name in chain(*(names for names in _control_sets(cells) if len(names) < _SMALLEST_SET)):
-        make_plain(name)
+        if cells[name]["type"] != "SB_DFF":
+            make_plain(name)
 
 
 def _in_turns(cells: dict[str, Cell]) -> dict[str, Cell]:
