@@ -26,7 +26,10 @@ def test_the_icebreaker_bitstream(tmp_path, monkeypatch):
     written = json.loads((tmp_path / "report.json").read_text())
     assert written["fmax_hz"] >= written["clock_hz"] == image.clock_hz
     assert written["resources"]["ICESTORM_SPRAM"] == {"used": 4, "available": 4}
-    assert json.loads((tmp_path / "netlist.json").read_text())["modules"]["top"]["cells"]
+    cells = json.loads((tmp_path / "netlist.json").read_text())["modules"]["top"]["cells"].values()
+    rams = [cell["parameters"] for cell in cells if cell["type"] == "SB_RAM40_4K"]
+    assert len(rams) == written["resources"]["ICESTORM_RAM"]["used"]
+    assert not any("x" in ram[f"INIT_{part:X}"] for ram in rams for part in range(16))
 
     # Again, from the cache, as though it had missed its clock.
     monkeypatch.setattr(Tool, "run", lambda *_: pytest.fail("the build was not cached"))

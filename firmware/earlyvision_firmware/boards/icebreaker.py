@@ -13,6 +13,17 @@ from earlyvision_hdl.store.ram import RamStore
 from ..system import System
 from .base import Board, button, light
 
+_FROM_RAMS_ON = """
+memory_libmap -lib +/ice40/brams.txt -lib +/ice40/spram.txt
+
+# Yosys 0.71 permutes a RAM's contents with XORs, through which its unused, undefined bits spoil those in use.
+setundef -zero -params t:$__ICE40_RAM4K_
+
+# The design nearly fills the chip. This recipe makes the fewest LUTs, and each enable needs tiles of its own.
+scratchpad -copy abc9.script.flow3mfs abc9.script
+synth_ice40 -device u -dffe_min_ce_use 17 -run map_ram:
+"""
+
 
 class Icebreaker(Board):
     clock_hz = safe_clock_hz = 24_000_000
@@ -21,16 +32,10 @@ class Icebreaker(Board):
 
     bitstream_suffix = ".bin"
     toolchain_options: ClassVar[Mapping[str, str]] = {
-        # The design nearly fills the chip, and each clock enable needs tiles of its own.
-        "synth_opts": "-dsp -spram -device u -dffe_min_ce_use 17",
-        "script_after_read": "\n".join(
-            [
-                # SPRAM has no initial contents, and Amaranth gives every memory some.
-                "delete a:frame_store %m t:$meminit_v2 %i",
-                # The slowest of Yosys's recipes for LUTs, and the one that makes fewest.
-                "scratchpad -copy abc9.script.flow3mfs abc9.script",
-            ]
-        ),
+        # SPRAM has no initial contents, and Amaranth gives every memory some.
+        "script_after_read": "delete a:frame_store %m t:$meminit_v2 %i",
+        "synth_opts": "-dsp -device u -run :map_ram",
+        "script_after_synth": _FROM_RAMS_ON,
         # Give up within seconds on a cell that has no place left.
         "nextpnr_opts": "--placer-heap-cell-placement-timeout 100",
     }
