@@ -57,6 +57,10 @@ private:
 };
 
 void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t read_delay) {
+#ifdef NOISE
+    Verilated::randSeed(1);
+    Verilated::randReset(2);  // random, not 0 or 1
+#endif
     Vboard board;
 #ifdef SDRAM
     SdramChip chip(period, read_delay);

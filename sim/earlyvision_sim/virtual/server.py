@@ -5,11 +5,13 @@ import subprocess
 import tty
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
 from earlyvision_firmware.images import Image, find_image
 from earlyvision_hdl.spec.errors import DeviceError
 
 from .compiler import compile_board
+from .netlist import compile_netlist
 
 READ_DELAY_PS = 4000
 """A guess at the time from the FPGA's clock pad to the SDRAM, and back to its data pads."""
@@ -27,13 +29,25 @@ def serve_image(image: Image, progress: bool = False, *, read_delay_ps: int = RE
     If the simulation stops, as it does when a rule of the SDRAM is broken, the port closes, and leaving
     the block raises `DeviceError` with the reason.
     """
-    program = compile_board(image, progress)
+    with _power(compile_board(image, progress), image.clock_hz, read_delay_ps) as path:
+        yield path
+
+
+@contextmanager
+def serve_netlist(image: Image, netlist: Path, progress: bool = False) -> Iterator[str]:
+    """`serve_image`, for the `netlist` that a build of `image` left. Each bit crosses the UART's pins."""
+    with _power(compile_netlist(image, netlist, progress), image.clock_hz, READ_DELAY_PS) as path:
+        yield path
+
+
+@contextmanager
+def _power(program: Path, clock_hz: int, read_delay_ps: int) -> Iterator[str]:
     board_end, host_end = os.openpty()
     # The host's end stays open here, so that the port outlives each program that opens and closes it.
     with os.fdopen(host_end), os.fdopen(board_end) as line:
         tty.setraw(host_end)
         process = subprocess.Popen(
-            [program, str(board_end), str(10**12 // image.clock_hz), str(read_delay_ps)],
+            [program, str(board_end), str(10**12 // clock_hz), str(read_delay_ps)],
             pass_fds=[board_end],
             stdin=subprocess.PIPE,  # it runs until this closes, and so dies with its parent
             stderr=subprocess.PIPE,
