@@ -13,15 +13,18 @@ from earlyvision_hdl.spec.errors import (
 
 if TYPE_CHECKING:
     from .devices import open_device
+    from .networks.flow.api import Flow, flow
     from .networks.surface.api import Surface, surface
 
 __all__ = [
     "BuildError",
     "DeviceError",
     "EarlyVisionError",
+    "Flow",
     "InputError",
     "MissingToolError",
     "Surface",
+    "flow",
     "open_device",
     "surface",
 ]
@@ -29,6 +32,8 @@ __all__ = [
 # Imported on first use, so that a command pays only for the network that it runs.
 _MODULES = {
     "open_device": ".devices",
+    "Flow": ".networks.flow.api",
+    "flow": ".networks.flow.api",
     "Surface": ".networks.surface.api",
     "surface": ".networks.surface.api",
 }

@@ -1,8 +1,16 @@
-"""The settings that every network shares. The command line's parser needs them, so this imports nothing."""
+"""The settings that every network shares. The command line's parser needs them, so this imports little."""
 
 from typing import Literal, get_args
 
+from earlyvision_hdl.spec.errors import InputError
+
 Effort = Literal["quick", "full"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
-NETWORKS = ("surface",)
+NETWORKS = ("surface", "flow")
 DEFAULT_BOARD = "ulx3s-85f"
+
+
+def check_effort(effort: Effort) -> Effort:
+    if effort not in EFFORTS:
+        raise InputError(f"there is no effort {effort!r}; choose {' or '.join(EFFORTS)}")
+    return effort

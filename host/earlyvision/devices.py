@@ -128,3 +128,11 @@ def open_device(
         if engine:
             device.require(engine)
         yield device
+
+
+def run_job(job: Job[ResultT], device: str | Device, *, board: str, progress: bool) -> Run[ResultT]:
+    """On a device that is open, and stays so, or on one that is opened by its name for this job alone."""
+    if not isinstance(device, str):
+        return device.run(job)
+    with open_device(device, engine=job.engine, board=board, progress=progress) as opened:
+        return opened.run(job)

@@ -38,22 +38,48 @@ def as_depth(depth: ArrayLike) -> NDArray:
 
 
 def as_rgb(image: ArrayLike, what: str) -> NDArray[np.uint8]:
-    """Rows by columns by 8-bit R, G and B, from grey or colour. Alpha is ignored.
+    """Rows by columns by 8-bit R, G and B, from grey or colour. Alpha is ignored."""
+    return _to_bytes(_colours(image, what), what)
 
-    Floats that stay near 0 to 1 have white at 1. Other values have the fewest of 8, 10, 12 or 16 bits
-    that holds them, since cameras store all of those in 16.
-    """
+
+def as_rgb_pair(first: ArrayLike, second: ArrayLike, names: tuple[str, str]) -> NDArray[np.uint8]:
+    """Two pictures of one size, each as `as_rgb` gives it. Those of one type are scaled alike."""
+    a, b = _colours(first, names[0]), _colours(second, names[1])
+    if a.shape != b.shape:
+        raise InputError(
+            f"{names[0]} is {a.shape[1]}x{a.shape[0]} and {names[1]} is {b.shape[1]}x{b.shape[0]}; "
+            "crop or scale them to one size"
+        )
+    if a.dtype == b.dtype:
+        return _to_bytes(np.stack([a, b]), " or ".join(names))
+    return np.stack([_to_bytes(a, names[0]), _to_bytes(b, names[1])])
+
+
+def luma(colours: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """By the weights of ITU-R BT.601, as OpenCV has them. Grey stays as it is."""
+    return (colours @ np.array([9798, 19235, 3735], np.int32) + (1 << 14) >> 15).astype(np.uint8)
+
+
+def _colours(image: ArrayLike, what: str) -> NDArray:
     colour, _ = _split_alpha(_with_channels(image, what))
-    if colour.dtype != np.uint8:
-        darkest, brightest = float(colour.min()), float(colour.max())
-        if not 0 <= darkest <= brightest <= 65535:
-            raise InputError(f"{what} has negative, huge or NaN values; scale it to 0-1, 0-255 or 0-65535")
-        if colour.dtype.kind in "bf" and brightest < 2:
-            colour = np.rint(np.minimum(colour, 1) * 255)
-        else:
-            bits = next(bits for bits in _SENSOR_BITS if round(brightest) < 2**bits)
-            colour = np.rint(colour).astype(np.uint16) >> (bits - 8)
-    return np.ascontiguousarray(np.broadcast_to(colour, (*colour.shape[:2], 3)), np.uint8)
+    return np.broadcast_to(colour, (*colour.shape[:2], 3))
+
+
+def _to_bytes(colours: NDArray, what: str) -> NDArray[np.uint8]:
+    """Floats that stay near 0 to 1 have white at 1. Cameras store 8, 10, 12 or 16 bits in 16, so other values
+    have the fewest of those that holds them, unless they are a dark 8-bit picture that was widened.
+    """
+    if colours.dtype == np.uint8:
+        return np.ascontiguousarray(colours)
+    darkest, brightest = float(colours.min()), float(colours.max())
+    if not 0 <= darkest <= brightest <= 65535:
+        raise InputError(f"{what} has negative, huge or NaN values; scale it to 0-1, 0-255 or 0-65535")
+    if colours.dtype.kind in "bf" and brightest < 2:
+        return np.rint(np.minimum(colours, 1) * 255).astype(np.uint8)
+    words = np.rint(colours).astype(np.uint16)
+    widened = not (words % 257).any() or not (words % 256).any()
+    bits = 16 if widened else next(bits for bits in _SENSOR_BITS if round(brightest) < 2**bits)
+    return (words >> bits - 8).astype(np.uint8)
 
 
 def _with_channels(image: ArrayLike, what: str) -> NDArray:

@@ -42,7 +42,7 @@ def test_the_safe_image_is_slower_and_infers_its_multipliers(safe, multiple):
     ("board", "engine", "options", "complaint"),
     [
         ("ulx3s", "surface", {}, "choose from ulx3s-85f"),
-        ("icebreaker", "os.path", {}, "choose from surface"),
+        ("icebreaker", "os.path", {}, "no engine 'os.path'; choose from"),
         ("icebreaker", "surface", {"stages": 0}, "at least 1"),
         ("icebreaker", "surface", {"stages": 1000}, "1000"),
         ("icebreaker", "surface", {"line_width": 10**9}, "1000000000"),

@@ -1,26 +1,14 @@
 """Breaks the gateware on purpose, to see that the contracts notice, from a reset and at the ports."""
 
-import inspect
-from types import ModuleType
-
 import pytest
 
 from earlyvision_hdl import streams
 from earlyvision_hdl.store import arbiter
 from earlyvision_hdl.store.port import PortParams
+from earlyvision_sim.mutants import mutant
 from earlyvision_sim.proofs.arbiter import ArbiterContract
 from earlyvision_sim.proofs.launch import ProofError, search
 from earlyvision_sim.proofs.streams import FifoContract, SkidBufferContract
-
-
-def mutant(module, original, replacement):
-    """A copy of a module with one piece of its source replaced."""
-    source = inspect.getsource(module)
-    assert source.count(original) == 1
-    copy = ModuleType(module.__name__)
-    copy.__package__ = module.__package__
-    exec(compile(source.replace(original, replacement), "<mutant>", "exec"), vars(copy))
-    return copy
 
 
 def fifo(*change):

@@ -12,7 +12,9 @@ from earlyvision_hdl.surface.engine import SurfaceEngine
 from earlyvision_hdl.surface.neuron import NeuronCell
 from earlyvision_hdl.surface.stage import Stage
 from earlyvision_hdl.surface.strain import StrainCell
+from earlyvision_sim.benches.frames import run_frames
 from earlyvision_sim.benches.launch import run_bench
+from earlyvision_sim.benches.pyramid_cases import WORD, enlargement, reduction, shapes
 from earlyvision_sim.model.surface_jobs import random_job
 
 
@@ -34,16 +36,16 @@ def test_chain(stages, line_width, tmp_path):
 
 
 @pytest.mark.parametrize("line_width", [15, 16])
-@pytest.mark.parametrize(("block", "does"), [(SampleReducer, "reduce"), (Enlarger, "enlarge")])
-def test_pyramid(block, does, line_width, tmp_path):
-    run_bench(block(line_width), "pyramid", tmp_path, does=does, line_width=line_width)
+@pytest.mark.parametrize(("block", "make_case"), [(SampleReducer, reduction), (Enlarger, enlargement)])
+def test_pyramid(block, make_case, line_width, tmp_path):
+    run_frames(block(line_width), tmp_path, WORD, make_case, shapes(line_width))
 
 
 @pytest.mark.parametrize("stages", [1, 2, 3])
 def test_every_stage_count_gives_the_models_bits(stages, tmp_path):
     limits = Limits(stages, line_width=12, memory_words=2048)
     port = PortParams(limits.address_bits, burst_bits=3)
-    shapes = {5: (7, 12), 3: (5, 7), 10: (1, 9), 6: (6, 1), 1: (1, 1), 0: (3, 4)}
-    jobs = [random_job(seed, *shape) for seed, shape in shapes.items()]
+    sizes = {5: (7, 12), 3: (5, 7), 10: (1, 9), 6: (6, 1), 1: (1, 1), 0: (3, 4)}
+    jobs = [random_job(seed, *shape) for seed, shape in sizes.items()]
     engine = SurfaceEngine(limits, port)
     run_bench(engine, "engine", tmp_path, limits=limits, port=port, channels=len(engine.memory), jobs=jobs)

@@ -8,7 +8,8 @@ from earlyvision_hdl.spec.steps import Step
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, data_resistance
 from earlyvision_sim import model
-from earlyvision_sim.reference.surface import Constants, Membrane
+from earlyvision_sim.reference.lines import Constants
+from earlyvision_sim.reference.surface import Membrane
 
 UNIT = 4096  # counts of the lattice in one unit of depth
 

@@ -1,23 +1,13 @@
 """Breaks the gateware on purpose, to see that the benches notice."""
 
-import inspect
-from types import ModuleType
-
 import pytest
 
 from earlyvision_hdl.lattice import chain, enlarger, line
 from earlyvision_hdl.surface import neuron, stage
+from earlyvision_sim.benches.frames import run_frames
 from earlyvision_sim.benches.launch import BenchError, run_bench
-
-
-def mutant(module, original, replacement):
-    """A copy of a module with one piece of its source replaced."""
-    source = inspect.getsource(module)
-    assert source.count(original) == 1
-    copy = ModuleType(module.__name__)
-    copy.__package__ = module.__package__
-    exec(compile(source.replace(original, replacement), "<mutant>", "exec"), vars(copy))
-    return copy
+from earlyvision_sim.benches.pyramid_cases import WORD, enlargement, shapes
+from earlyvision_sim.mutants import mutant
 
 
 def neuron_bench(module, folder):
@@ -38,7 +28,7 @@ def chain_bench(module, folder):
 
 
 def enlarger_bench(module, folder):
-    run_bench(module.Enlarger(15), "pyramid", folder, does="enlarge", line_width=15)
+    run_frames(module.Enlarger(15), folder, WORD, enlargement, shapes(15))
 
 
 FAULTS = {

@@ -56,6 +56,11 @@ def robust_tables(power: float, rest: float) -> Tables:
     return sigmoid_tables(power / 2 * np.log2(1 + _RATIOS**2) + rest)
 
 
+def half_on(power: float, rest: float) -> float:
+    """The m/t at which `robust_tables` give V = ½. `rest` must be negative."""
+    return float(np.sqrt(2 ** (-2 * rest / power) - 1))
+
+
 def memo_tables(line_cost: float, gain_cost: float, sharpness: float) -> tuple[Tables, int]:
     """Equation 2.14 of the memo for C_l, C_g and λ, and the threshold that its steps must have."""
     code = threshold(np.sqrt(line_cost))

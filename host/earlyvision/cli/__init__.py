@@ -14,9 +14,9 @@ from typing import NoReturn
 
 from earlyvision_hdl.spec.errors import EarlyVisionError, InputError
 
-from . import bench, build, demo, flash, info, selftest, surface
+from . import bench, build, demo, flash, flow, info, selftest, surface
 
-VERBS = (surface, demo, bench, build, flash, selftest, info)
+VERBS = (surface, flow, demo, bench, build, flash, selftest, info)
 INTERRUPTED = 130
 """What shells report after Ctrl-C."""
 

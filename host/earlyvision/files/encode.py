@@ -1,8 +1,12 @@
 """Turns results into the bytes of files, and says beforehand whether a format can hold them."""
 
+import struct
+from collections.abc import Callable
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
@@ -36,7 +40,7 @@ def stored_type(path: Path, samples: NDArray, tolerance: float) -> np.dtype:
 
 
 def encode(path: Path, pixels: NDArray) -> bytes:
-    """The file for one channel of `pixels`, which are of the `stored_type` of `path`."""
+    """The file for `pixels`, which are of the `stored_type` of `path`."""
     suffix, stream = path.suffix.lower(), BytesIO()
     if suffix == ".npy":
         np.save(stream, pixels)
@@ -53,3 +57,33 @@ def encode(path: Path, pixels: NDArray) -> bytes:
 def encode_mask(path: Path, mask: NDArray[np.bool_]) -> bytes:
     """An 8-bit picture, white where `mask` is true."""
     return encode(path, mask * np.uint8(255))
+
+
+def encode_labels(path: Path, labels: NDArray[np.integer]) -> bytes:
+    """A picture whose values are the labels: of 8 bits if they fit, and otherwise of 16."""
+    if labels.max() > 65535:
+        raise InputError(f"{path} cannot hold {labels.max() + 1:,} labels; scale the frames down")
+    return encode(path, labels.astype(np.min_scalar_type(labels.max())))
+
+
+def flow_encoder(path: Path) -> Callable[[NDArray[np.float32]], bytes]:
+    """What makes the file `path` of a flow of H×W×2."""
+    encoders: dict[str, Callable[[NDArray[np.float32]], bytes]] = {
+        ".flo": _middlebury_flow,
+        ".png": _kitti_flow,
+        ".npy": partial(encode, path),
+    }
+    if path.suffix.lower() not in encoders:
+        raise InputError(f"cannot write flow as {path}; end the name with one of {', '.join(encoders)}")
+    return encoders[path.suffix.lower()]
+
+
+def _middlebury_flow(flow: NDArray[np.float32]) -> bytes:
+    height, width, _ = flow.shape
+    return struct.pack("<4sii", b"PIEH", width, height) + flow.astype("<f4").tobytes()
+
+
+def _kitti_flow(flow: NDArray[np.float32]) -> bytes:
+    """Red and green are u and v in 64ths of a pixel, about the middle of 16 bits. Blue is 1, for known."""
+    channels = np.dstack([np.rint(64 * flow) + 2**15, np.ones(flow.shape[:2])])
+    return bytes(imagecodecs.png_encode(channels.astype(np.uint16)))

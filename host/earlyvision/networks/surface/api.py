@@ -1,7 +1,6 @@
 """`earlyvision.surface`: the host's work before a surface job and after it."""
 
 import logging
-from contextlib import nullcontext
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
@@ -13,8 +12,8 @@ from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.lattice import LINE_FULL
 from earlyvision_hdl.spec.surface.job import SurfaceJob, SurfaceResult
 
-from ...choices import DEFAULT_BOARD, EFFORTS, Effort
-from ...devices import Device, Report, Run, open_device
+from ...choices import DEFAULT_BOARD, Effort, check_effort
+from ...devices import Device, Report, Run, run_job
 from ...frames import as_depth, as_rgb
 from .schedule import schedule
 from .units import Units, is_sample, narrow
@@ -72,12 +71,7 @@ def surface(
         DeviceError: The device is absent, silent or faulty.
     """
     problem = Problem.pose(depth, guide, effort=effort, fill_distance=fill_distance, lines=lines)
-    with (
-        open_device(device, engine=SurfaceJob.engine, board=board, progress=progress)
-        if isinstance(device, str)
-        else nullcontext(device)
-    ) as opened:
-        return problem.answer(opened.run(problem.job))
+    return problem.answer(run_job(problem.job, device, board=board, progress=progress))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +94,7 @@ class Problem:
         fill_distance: FillDistance = None,
         lines: bool = False,
     ) -> "Problem":
-        if effort not in EFFORTS:
-            raise InputError(f"there is no effort {effort!r}; choose {' or '.join(EFFORTS)}")
+        check_effort(effort)
         distance = np.inf if fill_distance == "all" else fill_distance
         if distance is not None and not (isinstance(distance, Real) and float(distance) >= 0):
             raise InputError(f"the fill distance is {fill_distance!r}; give 0 or more pixels, or 'all'")

@@ -1,6 +1,5 @@
 """The surface's demo: the Motorcycle scene, from one noisy pixel in twenty and its colour image."""
 
-import logging
 from contextlib import AbstractContextManager
 
 import numpy as np
@@ -10,12 +9,10 @@ from scipy.interpolate import griddata
 from earlyvision_sim import scenes
 
 from ...choices import Effort
-from ...demos import Demo, compare_with_model
+from ...demos import Demo, run_checked
 from ...devices import Device
 from .api import Problem
 from .plot import plot
-
-log = logging.getLogger(__name__)
 
 SHARE = 0.05
 NOISE = 0.25
@@ -29,10 +26,7 @@ def run(opening: AbstractContextManager[Device], effort: Effort) -> Demo:
     title = f"Middlebury Motorcycle, {width}x{height}, from {SHARE:.0%} noisy samples and the colour image"
 
     problem = Problem.pose(samples, scene.guide, effort=effort, lines=True)
-    with opening as device:
-        log.info("Running the surface lattice")
-        ran = device.run(problem.job)
-        compared, differences = compare_with_model(problem.job, ran.result) if device.identity else (0, 0)
+    ran, compared, differences = run_checked(opening, problem.job)
     result = problem.answer(ran)
 
     nearest, linear = (_interpolate(samples, method) for method in ("nearest", "linear"))

@@ -1,11 +1,9 @@
 """One picture of a surface job: the samples, the surface, its lines, and the guide or the truth."""
 
 from functools import partial
-from io import BytesIO
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import FuncNorm, Normalize
 from matplotlib.figure import Figure
@@ -13,12 +11,10 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ...frames import as_rgb
+from ...plots import ink, panels, to_png
 from .api import Surface
 from .units import is_sample
 
-_DPI = 100
-_PANEL = 740, 560
-"""The most pixels across and down that a panel of a two-by-two picture takes."""
 _MISSING = "#1b1b1f"
 _COLOURS = colormaps["Spectral_r"].with_extremes(bad=_MISSING)
 
@@ -39,11 +35,7 @@ def plot(
         figure = _profile(samples.ravel(), surface.ravel(), result.lines.ravel(), unit)
     else:
         figure = _panels(samples, surface, result.lines, guide, truth, unit)
-    if title:
-        figure.suptitle(title, fontsize="x-large", parse_math=False)
-    stream = BytesIO()
-    figure.savefig(stream, format="png", dpi=_DPI, bbox_inches="tight", pad_inches=0.15)
-    return stream.getvalue()
+    return to_png(figure, title)
 
 
 def _blanked(depth: NDArray) -> NDArray[np.float64]:
@@ -72,26 +64,17 @@ def _panels(
 ) -> Figure:
     scale = ScalarMappable(_colour_scale(surface), _COLOURS)
     paper = np.where(np.isnan(surface), 0.85, 1.0)
-    panels = {
+    images = {
         f"Samples: {np.isfinite(samples).mean():.1%} of the pixels": scale.to_rgba(_dots(samples)),
         f"Surface: {np.isfinite(surface).mean():.1%} filled": scale.to_rgba(surface),
-        "Lines: where the depth breaks": np.dstack([np.where(lines, 0.1, paper)] * 3),
+        "Lines: where the depth breaks": ink(lines, paper),
     }
     if guide is not None:
-        panels["Guide"] = as_rgb(guide, "the guide")
+        images["Guide"] = as_rgb(guide, "the guide")
     if truth is not None:
-        panels["Truth (black where unknown)"] = scale.to_rgba(truth)
+        images["Truth (black where unknown)"] = scale.to_rgba(truth)
 
-    height, width = surface.shape
-    columns = 1 if width > 2.5 * height else 2 if len(panels) == 4 else len(panels)
-    rows = len(panels) // columns
-    zoom = min(2 * _PANEL[0] / columns / width, _PANEL[1] / height)
-    across, down = max(zoom * width, 250), max(zoom * height, 40)  # stretches only a sliver
-    figure = Figure(((across + 20) * columns / _DPI, ((down + 45) * rows + 110) / _DPI), layout="constrained")
-    grid: list[Axes] = list(np.ravel(figure.subplots(rows, columns, squeeze=False)))
-    for axes, (name, image) in zip(grid, panels.items(), strict=True):
-        axes.imshow(image, aspect="auto", interpolation="nearest" if across > 1.5 * width else "antialiased")
-        axes.set(title=name, box_aspect=down / across, xticks=[], yticks=[])
+    figure, grid = panels(images, footer=80)
     bar = figure.colorbar(scale, ax=grid, location="bottom", shrink=0.5, aspect=45, pad=0.02, label=unit)
     low, high = scale.get_clim()
     bar.set_ticks([tick for tick in bar.get_ticks() if low <= tick <= high])

@@ -10,6 +10,7 @@ from earlyvision_hdl.spec.steps import Action, Step
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, data_resistance
 
+from ...annealing import anneal
 from ...choices import Effort
 from . import presets, statistics
 from .guide import contrasts, link_codes
@@ -59,12 +60,14 @@ def schedule(
         if number == 0:
             if spreading:
                 count = _SPREADING_STEPS[effort] - len(spreads)
-            steps = spreads + _anneal(count, noise * preset.scale, preset.opening, preset.omega)
+            steps = spreads + anneal(
+                count, noise * preset.scale, preset.opening, preset.omega, _CALMING_SHARE
+            )
         elif number == 1 and spreading:
             steps = []
         else:
             scale = noise * preset.coarse_scale * _SCALE_GROWTH ** (number - 1)
-            steps = _anneal(count, scale, preset.coarse_opening, preset.omega)
+            steps = anneal(count, scale, preset.coarse_opening, preset.omega, _CALMING_SHARE)
         gain = preset.coarse_guide_gain if number else preset.guide_gain
         links = None if contrast is None else link_codes(contrast, gain, preset.guide_knee)
         seeded = number == depth - 1 or (number == 0 and spreading)
@@ -79,17 +82,6 @@ def schedule(
     )
 
 
-def _anneal(count: int, scale: float, opening: float, omega: float) -> list[Step]:
-    """Steps whose t rises from `opening` times `scale` to `scale`, so that edges form first."""
-    to_go = np.linspace(1, 0, count)
-    omegas = 1 + (omega - 1) * np.minimum(1, to_go / _CALMING_SHARE)
-    omegas[0] = 1
-    return [
-        Step(tables.threshold(t), round(_OMEGA_ONE * w))
-        for t, w in zip(scale * opening**to_go, omegas, strict=True)
-    ]
-
-
 def _coupling(preset: Preset, number: int) -> Coupling:
     if number == 0:
         return Coupling(
@@ -100,5 +92,5 @@ def _coupling(preset: Preset, number: int) -> Coupling:
 
 
 def _readout(preset: Preset, noise: float, span: float) -> Readout:
-    half_on = np.sqrt(2 ** (-2 * preset.rest / preset.power) - 1)  # the m/t at which U = 0
+    half_on = tables.half_on(preset.power, preset.rest)
     return Readout(tables.threshold(max(_LINE_NOISES * noise, _LINE_SPANS * span) / half_on))

@@ -1,0 +1,12 @@
+"""The flow engine, and how much of it each board holds."""
+
+from earlyvision_hdl.engine import Engine
+from earlyvision_hdl.flow.engine import FlowEngine
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.store.port import PortParams
+
+SIZES = {"ulx3s-85f": (16, 1024)}
+
+
+def engine(limits: Limits, port: PortParams) -> Engine:
+    return FlowEngine(limits, port)

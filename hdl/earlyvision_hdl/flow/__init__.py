@@ -1,0 +1,1 @@
+"""The flow engine: pyramid, warp, derivatives, lattice stages and median."""

@@ -1,0 +1,52 @@
+"""One term of the filters that sharpen the frames and take their shading out."""
+
+from collections.abc import Sequence
+
+from amaranth import Module, Shape, Value
+
+from ..fixed import narrow, round_off, saturate, shape
+from ..lattice.filter import Filter
+from ..lattice.neighbourhood import Neighbourhood
+from ..multiplier import Multiplier
+from ..pipeline import Pipeline
+from ..registers import Registers
+from ..spec.flow import formats
+from ..spec.flow.registers import Register
+from .pixels import CHANNELS, FILTERING
+
+BINOMIAL_LATENCY = 2
+_BLUR_BITS = 4
+_COLUMN_AGE = Neighbourhood.column_age + BINOMIAL_LATENCY
+_BLURRED_AGE = _COLUMN_AGE + Neighbourhood.row_latency + BINOMIAL_LATENCY
+
+
+def narrow_filtered(total: Value) -> Value:
+    """From a sum in the unit of a tap times a channel."""
+    return saturate(round_off(total, formats.FILTER_DROPPED_BITS), formats.FILTERED)
+
+
+def binomial(pipe: Pipeline, name: str, taps: Sequence[Value]) -> Value:
+    """[1 2 1], `BINOMIAL_LATENCY` beats later."""
+    before, own, after = taps
+    sides, twice = pipe.register(f"{name}_sides", before + after), pipe.register(f"{name}_own", own) << 1
+    return pipe.register(name, narrow(sides + twice, Shape(len(own) + 2, own.shape().signed)))
+
+
+class Blur(Filter):
+    """A step of Horner's rule, for each channel: filtered = [1 2 1]²/16 ∗ filtered + tap·channel."""
+
+    takes = gives = FILTERING
+    top_fields = ("filtered_change", "filtered_sum")
+    lag = _BLURRED_AGE + 3
+
+    def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
+        pipe, fields = around.pipe, {}
+        channels = around.later(CHANNELS, _BLURRED_AGE - Multiplier.latency)
+        for name, taps in zip(CHANNELS, (Register.CHANGE_TAPS, Register.SUM_TAPS), strict=True):
+            down = binomial(pipe, f"{name}_down", around.column(f"filtered_{name}"))
+            blurred = binomial(pipe, f"{name}_blurred", around.row(name, down, _COLUMN_AGE))
+            tap = registers.register(f"{name}_tap", self.number | int(taps), shape(formats.TAP))
+            term = pipe.multiply(f"{name}_term", channels[name], tap)
+            total = blurred.shift_left(formats.FILTER_DROPPED_BITS - _BLUR_BITS) + term
+            fields[f"filtered_{name}"] = narrow_filtered(pipe.register(f"{name}_total", total))
+        return fields

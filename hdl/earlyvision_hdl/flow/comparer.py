@@ -1,0 +1,80 @@
+"""Compares the first frame with the warped second one."""
+
+from amaranth import Module, Mux, Value
+
+from ..fixed import lookup, narrow, round_off, shape
+from ..lattice.filter import Filter
+from ..lattice.neighbourhood import Neighbourhood
+from ..multiplier import Multiplier
+from ..pipeline import Pipeline
+from ..registers import Registers
+from ..spec import lattice
+from ..spec.flow import formats
+from ..spec.flow.registers import Register
+from .blur import narrow_filtered
+from .pixels import CHANNELS, FILTERING, LANES, PAIRED
+
+_TAPS_AGE = Neighbourhood.column_age + Neighbourhood.row_latency
+_CURVATURE_AGE = _TAPS_AGE + 2
+_SOFTENED_AGE = _CURVATURE_AGE + Multiplier.latency + 3
+_CHANNEL_AGE = _SOFTENED_AGE + 1
+_AGE = _CHANNEL_AGE + Multiplier.latency
+
+
+class Comparer(Filter):
+    """Gives the frames' difference and sum, each times its filter's highest tap, and the links' codes.
+
+    Interpolation blurs the second frame by an amount that depends on the warp's fractions, so the first is
+    blurred likewise. Where the second is not seen it counts as equal to the first.
+    """
+
+    takes, gives = PAIRED, FILTERING
+    top_fields = ("first",)
+    lag = _AGE + 2
+
+    def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
+        pipe = around.pipe
+        above, middle, below = around.column("first")
+        left, own, right = around.row("first", middle, around.column_age)
+        above, below = (pipe.delay(tap.name, tap, around.row_latency) for tap in (above, below))
+        early = around.later([*LANES, "north", "west"], _TAPS_AGE)
+
+        codes, shares = {}, []
+        for lane, side, before, after in (("u", "west", left, right), ("v", "north", above, below)):
+            back, ahead = (
+                pipe.register(f"{side}_step", before - own),
+                pipe.register(f"{lane}_step", after - own),
+            )
+            curvature = pipe.register(f"{lane}_curvature", back + ahead)
+            phase = pipe.register(f"{lane}_phase", round_off(early[lane], formats.WARP_DROPPED_BITS))
+            softening = lookup(formats.SOFTENINGS, phase[: formats.WARP_FRACTION])
+            shares.append(
+                pipe.multiply(f"{lane}_share", curvature, pipe.register(f"{lane}_softening", softening))
+            )
+            codes[side] = pipe.delay(side, _code(pipe, side, back, early[side]), _AGE - _TAPS_AGE - 3)
+
+        blur = pipe.register("blur", shares[0] + shares[1])
+        blur = pipe.register("rounded", round_off(blur, formats.SOFTENING_FRACTION - formats.GREY_FRACTION))
+        late = around.later(["first", "second", "seen"], _SOFTENED_AGE - 1)
+        first = narrow(late["first"].shift_left(formats.GREY_FRACTION) + blur, shape(formats.WARPED))
+        first = pipe.register("softened", first)
+        second = Mux(pipe.register("seen", late["seen"]), pipe.register("second", late["second"]), first)
+
+        total = second + first
+        channels = {"change": second - first, "sum": (total ^ 1 << len(total) - 1).as_signed()}
+        fields = {}
+        for number, name in enumerate(CHANNELS):
+            channel = pipe.register(name, channels[name])
+            tap = registers.register(f"{name}_tap", Register.SEED_TAPS + number, shape(formats.TAP))
+            fields[name] = pipe.delay(f"late_{name}", channel, Multiplier.latency)
+            fields[f"filtered_{name}"] = narrow_filtered(pipe.multiply(f"{name}_seed", channel, tap))
+        return fields | codes
+
+
+def _code(pipe: Pipeline, name: str, step: Value, given: Value) -> Value:
+    """A link's code, two beats after the `step` along it and three after the code that it was `given`."""
+    contrast = pipe.register(f"{name}_contrast", abs(step)[: formats.GREY.bits])
+    code = lookup(formats.CONTRAST_CODES, contrast[: formats.CONTRAST_BITS])
+    code = Mux(contrast[formats.CONTRAST_BITS :].any(), int(formats.CONTRAST_CODES[-1]), code)
+    cut = pipe.delay(f"{name}_cut", given == lattice.CUT, 2)
+    return pipe.register(f"{name}_code", Mux(cut, lattice.CUT, code))

@@ -1,0 +1,69 @@
+"""The line in (u, v) on which a pixel's brightness is constant."""
+
+from amaranth import Module, Mux, Value
+
+from ..fixed import round_off, saturate, shape
+from ..lattice.filter import Filter
+from ..lattice.line import LOGARITHM_LATENCY, logarithm
+from ..lattice.neighbourhood import Neighbourhood
+from ..multiplier import Multiplier
+from ..registers import Registers
+from ..spec import lattice
+from ..spec.flow import formats
+from ..spec.flow.registers import Register
+from .pixels import CONSTRAINED, FILTERED, LANES
+
+_GRADIENT_AGE = Neighbourhood.column_age + Neighbourhood.row_latency + 1
+_TABLE_AGE = _GRADIENT_AGE + Multiplier.latency + 2 + LOGARITHM_LATENCY + 2
+_GAIN_AGE = _TABLE_AGE + 1
+_NORMAL_AGE = _GAIN_AGE + Multiplier.latency + 2
+_AGE = _NORMAL_AGE + Multiplier.latency + 2
+
+
+class Constraint(Filter):
+    """n = k·∇ and c = k·change − n·w, where k is a table's for |∇|², or 0 where the second frame is not seen.
+
+    w is the flow as the warp rounded it.
+    """
+
+    takes, gives = FILTERED, CONSTRAINED
+    top_fields = ("filtered_sum",)
+    lag = _AGE + 2
+
+    def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
+        pipe = around.pipe
+        above, middle, below = around.column("filtered_sum")
+        left, _, right = around.row("sum", middle, around.column_age)
+        gradient = {
+            "u": pipe.register("across", right - left),
+            "v": pipe.delay("down", below - above, around.row_latency + 1),
+        }
+
+        squares = [pipe.multiply(f"{lane}_square", slope, slope) for lane, slope in gradient.items()]
+        energy = pipe.register("energy", squares[0] + squares[1])
+        energy = energy.shift_right(2 * formats.GRADIENT_FRACTION - formats.ENERGY_FRACTION)
+        code = logarithm(pipe, pipe.register("saturated", saturate(energy, lattice.STRAIN)))
+        gains = registers.table("gains", Register.GAIN_TABLE, shape(formats.GAIN), formats.GAIN_ENTRIES)
+        m.d.comb += [gains.addr.eq(pipe.register("code", code)), gains.en.eq(self.i.valid)]
+        gain = pipe.register("gain", Mux(around.later(["seen"], _TABLE_AGE)["seen"], gains.data, 0))
+
+        fields, along = {}, []
+        flow = around.later(LANES, _NORMAL_AGE - 1)
+        for lane, slope in gradient.items():
+            normal = pipe.multiply(f"{lane}_scaled", pipe.delay(lane, slope, _GAIN_AGE - _GRADIENT_AGE), gain)
+            dropped = formats.GRADIENT_FRACTION + formats.GAIN_FRACTION - formats.NORMAL_FRACTION
+            normal = pipe.register(f"{lane}_rounded", round_off(normal, dropped))
+            normal = pipe.register(f"{lane}_normal", saturate(normal, formats.NORMAL))
+            warp = pipe.register(f"{lane}_warp", round_off(flow[lane], formats.WARP_DROPPED_BITS))
+            along.append(pipe.multiply(f"{lane}_along", normal, warp))
+            fields[f"normal_{lane}"] = pipe.delay(f"normal_{lane}", normal, _AGE - _NORMAL_AGE)
+            fields[lane] = pipe.delay(f"late_{lane}", flow[lane], _AGE - _NORMAL_AGE + 1)
+
+        change = around.later(["filtered_change"], _NORMAL_AGE)["filtered_change"]
+        change = pipe.multiply("change", change, pipe.delay("late_gain", gain, _NORMAL_AGE - _GAIN_AGE))
+        dropped = formats.FILTERED_FRACTION + formats.GAIN_FRACTION - formats.FLOW_FRACTION
+        assert formats.NORMAL_FRACTION + formats.WARP_FRACTION == formats.FLOW_FRACTION
+        offset = pipe.register("shift", round_off(change, dropped)) - pipe.register(
+            "along", along[0] + along[1]
+        )
+        return fields | {"offset": saturate(pipe.register("offset", offset), formats.OFFSET)}

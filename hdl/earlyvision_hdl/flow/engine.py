@@ -1,0 +1,130 @@
+"""The flow engine: the pyramid, the warp and two chains, between the frame store's channels."""
+
+from amaranth import Cat, Module, Mux
+from amaranth.build import Platform
+from amaranth.lib import wiring
+
+from ..channels import add_channels
+from ..engine import Engine
+from ..fixed import shape, struct
+from ..gears import Gatherer, Splitter, add_gatherer, add_splitter
+from ..lattice.chain import Chain
+from ..registers import Registers
+from ..spec.flow import formats
+from ..spec.flow.registers import MODE, Anchor, Register
+from ..spec.job import WORD_BITS, Limits
+from ..spec.layout import SIDE
+from ..store.port import PortParams
+from ..store.reader import Reader
+from ..store.writer import Writer
+from ..streams import SkidBuffer
+from .blur import Blur
+from .comparer import Comparer
+from .constraint import Constraint
+from .enlarger import FlowEnlarger
+from .median import Median
+from .pixels import CONSTRAINED, LANES, VECTOR, WARPED
+from .reducer import FrameReducer
+from .stage import Stage
+from .warp import Warp
+
+
+class FlowEngine(Engine):
+    """A launch either halves a frame, or makes one trip. `MODE` says which.
+
+    A trip warps the second frame by the anchor, derives each pixel's constraint in the front chain, and
+    relaxes the flow in the back one. It may write over the states it reads, because writing trails reading.
+    """
+
+    def __init__(self, limits: Limits, port: PortParams) -> None:
+        self._limits = limits
+        self._port = port
+        super().__init__(port, channels=5)
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        line_width = self._limits.line_width
+        m.submodules.reducer = reducer = FrameReducer(line_width)
+        m.submodules.enlarger = enlarger = FlowEnlarger(line_width)
+        m.submodules.warp = warp = Warp(line_width)
+        m.submodules.front = front = Chain(
+            {Comparer: 1, Blur: formats.BLURS, Constraint: 1}, [*CONSTRAINED.members], line_width
+        )
+        m.submodules.back = back = Chain({Stage: self._limits.stages, Median: 1}, LANES, line_width)
+        for chain in (front, back):
+            wiring.connect(m, wiring.flipped(self.control.registers), chain.registers)
+
+        registers = Registers(m, self.control.registers)
+        mode = registers.register("mode", Register.MODE, struct(MODE))
+        width = registers.register("width", Register.WIDTH, range(line_width + 1))
+        height = registers.register("height", Register.HEIGHT, shape(SIDE))
+        enlarging, stored = mode.anchor == Anchor.ENLARGED, mode.anchor == Anchor.STORED
+
+        readers, results = [Reader(self._port) for _ in range(4)], Writer(self._port)
+        start = add_channels(m, self, Register.ANCHOR_CHANNEL, [*readers, results], busy=back.busy)
+        trip = ~mode.reduce
+        for block, wanted in (
+            (reducer, ~trip),
+            (enlarger, enlarging),
+            (warp, trip),
+            (front, trip),
+            (back, trip),
+        ):
+            m.d.comb += [block.width.eq(width), block.height.eq(height), block.start.eq(start & wanted)]
+        anchors, states = add_gatherer(m, "anchors", readers[0].o), add_gatherer(m, "states", readers[1].o)
+        first = add_splitter(m, "first", readers[2].o, clear=start)
+        second = add_splitter(m, "second", readers[3].o, clear=start)
+
+        # Into the warp.
+        wiring.connect(m, second, warp.frame)
+        m.d.comb += [
+            enlarger.i.payload.eq(anchors.payload),
+            enlarger.i.valid.eq(anchors.valid),
+            anchors.ready.eq(enlarger.i.ready | (stored & warp.i.ready)),
+            enlarger.o.ready.eq(warp.i.ready),
+            warp.i.payload.eq(Mux(enlarging, enlarger.o.payload, Mux(stored, anchors.payload, 0))),
+            warp.i.valid.eq(Mux(enlarging, enlarger.o.valid, anchors.valid | ~stored)),
+        ]
+
+        # Into the front chain, or the reducer.
+        m.d.comb += [
+            *(front.i.payload[name].eq(warp.o.payload[name]) for name in WARPED.members),
+            front.i.payload.first.eq(first.payload),
+            front.i.valid.eq(warp.o.valid & first.valid),
+            warp.o.ready.eq(front.i.ready),
+            reducer.i.payload.eq(first.payload),
+            reducer.i.valid.eq(first.valid),
+            first.ready.eq(front.i.ready | reducer.i.ready),
+        ]
+
+        # Into the back chain.
+        m.d.comb += [
+            back.i.payload.eq(front.o.payload.pixel),
+            back.i.valid.eq(front.o.valid & (states.valid | ~mode.resumed)),
+            front.o.ready.eq(back.i.ready),
+            states.ready.eq(back.i.ready),
+        ]
+        with m.If(mode.resumed):
+            m.d.comb += [back.i.payload[lane].eq(VECTOR(states.payload)[lane]) for lane in LANES]
+
+        # Out. Of each four words of two pixels, `lines_only` keeps the u of colour 0.
+        m.submodules.pairs = pairs = Gatherer(formats.GREY.bits)
+        m.submodules.halves = halves = Splitter(WORD_BITS + 1)
+        m.submodules.words = words = SkidBuffer(WORD_BITS)
+        wiring.connect(m, reducer.o, pairs.i)
+        wiring.connect(m, words.o, results.i)
+        result, unwanted = back.o.payload, halves.o.payload[-1]
+        m.d.comb += [
+            pairs.flush.eq(~reducer.busy),
+            halves.i.payload.eq(
+                Cat(result.pixel.u, mode.lines_only & result.colour, result.pixel.v, mode.lines_only)
+            ),
+            halves.i.valid.eq(back.o.valid),
+            back.o.ready.eq(halves.i.ready),
+            halves.clear.eq(start),
+            words.i.payload.eq(Mux(mode.reduce, pairs.o.payload, halves.o.payload)),
+            words.i.valid.eq(pairs.o.valid | (halves.o.valid & ~unwanted)),
+            pairs.o.ready.eq(words.i.ready),
+            halves.o.ready.eq(words.i.ready),
+        ]
+        return m

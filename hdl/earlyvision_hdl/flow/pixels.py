@@ -1,0 +1,41 @@
+"""What a pixel carries on each part of its way."""
+
+from amaranth.lib import data
+
+from ..fixed import shape
+from ..lattice.scanner import LINK_CODES
+from ..spec.flow import formats
+
+LANES = ("u", "v")
+
+VECTOR = data.StructLayout(dict.fromkeys(LANES, shape(formats.FLOW)))
+
+WARPED = data.StructLayout(
+    {
+        **VECTOR.members,
+        "second": shape(formats.WARPED),  # the second frame, where the flow points
+        "seen": 1,  # that is in the frame, and within the warp's reach
+    }
+)
+PAIRED = data.StructLayout({**WARPED.members, "first": shape(formats.GREY), **LINK_CODES})
+
+FILTERED = data.StructLayout(
+    {
+        **VECTOR.members,
+        "seen": 1,
+        **dict.fromkeys(["filtered_change", "filtered_sum"], shape(formats.FILTERED)),
+        **LINK_CODES,
+    }
+)
+CHANNELS = ("change", "sum")
+FILTERING = data.StructLayout({**FILTERED.members, **dict.fromkeys(CHANNELS, shape(formats.CHANNEL))})
+
+TERMS = data.StructLayout(
+    {
+        **VECTOR.members,
+        **{f"normal_{lane}": shape(formats.NORMAL) for lane in LANES},
+        "offset": shape(formats.OFFSET),
+    }
+)
+CONSTRAINED = data.StructLayout({**TERMS.members, **LINK_CODES})
+RELAXED = data.StructLayout({**VECTOR.members, **LINK_CODES})

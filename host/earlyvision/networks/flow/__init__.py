@@ -1,0 +1,1 @@
+"""Optical flow and motion boundaries: section 3 of the memo."""

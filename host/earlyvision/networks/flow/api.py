@@ -1,0 +1,82 @@
+"""`earlyvision.flow`: the host's work before a flow job and after it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.flow.formats import FLOW_FRACTION
+from earlyvision_hdl.spec.flow.job import FlowJob, FlowResult
+from earlyvision_hdl.spec.lattice import LINE_FULL
+
+from ...choices import DEFAULT_BOARD, Effort, check_effort
+from ...devices import Device, Report, Run, run_job
+from ...frames import as_rgb_pair, luma
+from .schedule import schedule
+from .segments import segment
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    """The motion between two frames. `numpy.asarray` gives its `flow`."""
+
+    flow: NDArray[np.float32]
+    """H×W×2, in pixels: what is at (x, y) in the first frame is at (x + u, y + v) in the second."""
+    lines: NDArray[np.bool_] | None
+    """On request: true where the motion breaks between a pixel and its north or west neighbour."""
+    line_processors: NDArray[np.float32] | None
+    """On request: V, from 0 to 1, of each pixel's north link, and then of its west link."""
+    report: Report
+
+    @cached_property
+    def segments(self) -> NDArray[np.int32]:
+        """The regions that the lines enclose, labelled from 0 by falling area."""
+        if self.lines is None:
+            raise InputError("segments come from the lines; ask for those with lines=True")
+        return segment(self.flow, self.lines)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
+        return np.array(self.flow, dtype, copy=copy)
+
+
+def flow(
+    first: ArrayLike,
+    second: ArrayLike,
+    *,
+    device: str | Device = "model",
+    board: str = DEFAULT_BOARD,
+    effort: Effort = "full",
+    lines: bool = False,
+    progress: bool = False,
+) -> Flow:
+    """Find where each pixel of one frame has gone in the next.
+
+    Args:
+        first, second: Grey or RGB frames of one size, of 8 to 16 bits, or floats from 0 to 1.
+        device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
+        board: The board that "virtual" simulates.
+        effort: "quick" makes fewer rounds than "full".
+        lines: Also read the line processors, for `lines` and `segments`. It costs one more pass.
+        progress: Show a board's progress on standard error.
+
+    Raises:
+        InputError: An argument cannot be used, or the frames are beyond the device's limits.
+        DeviceError: The device is absent, silent or faulty.
+    """
+    job = pose(first, second, effort=effort, lines=lines)
+    return answer(run_job(job, device, board=board, progress=progress))
+
+
+def pose(first: ArrayLike, second: ArrayLike, *, effort: Effort = "full", lines: bool = False) -> FlowJob:
+    frames = luma(as_rgb_pair(first, second, ("the first frame", "the second frame")))
+    return schedule(frames, effort=check_effort(effort), lines=lines)
+
+
+def answer(run: Run[FlowResult]) -> Flow:
+    vectors = run.result.flow.astype(np.float32) / np.float32(1 << FLOW_FRACTION)
+    if run.result.lines is None:
+        return Flow(vectors, None, None, run.report)
+    processors = run.result.lines.astype(np.float32) / np.float32(LINE_FULL)
+    return Flow(vectors, np.asarray((processors > 0.5).any(axis=0)), processors, run.report)

@@ -1,0 +1,67 @@
+"""Plans a flow job: each level's tables, and its rounds of steps."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec import lattice, tables
+from earlyvision_hdl.spec.flow import formats
+from earlyvision_hdl.spec.flow.job import FlowJob
+from earlyvision_hdl.spec.flow.plan import Laws, Level, Round
+from earlyvision_hdl.spec.formats import Format
+from earlyvision_hdl.spec.raster import halved
+
+from ...annealing import anneal
+from ...choices import Effort
+from . import presets
+from .presets import Preset
+
+STEPS = 16
+"""In a round. A chain of 16 stages makes them in one trip."""
+ROUNDS = {"quick": (2, 3, 8, 12), "full": (6, 8, 16, 16)}
+"""From level 0 up. The last count holds for all the levels above it."""
+
+_SHORTEST_SIDE = 5
+"""Of the pyramid's top."""
+_MOST_LEVELS = 8
+_LINE_JUMP = 0.25
+"""A line processor that is read out is half on at this |Δu| + |Δv|, in pixels."""
+_PIXEL = 1 << formats.FLOW_FRACTION
+
+
+def schedule(frames: NDArray[np.uint8], *, effort: Effort, lines: bool) -> FlowJob:
+    """`frames` is 2×H×W."""
+    shape, counts = frames[0].shape, ROUNDS[effort]
+    depth = 1 + sum(min(halved(shape, number)) >= _SHORTEST_SIDE for number in range(1, _MOST_LEVELS))
+    levels = [_level(presets.at_level(n), counts[min(n, len(counts) - 1)]) for n in range(depth)]
+    finest = presets.at_level(0)
+    jump = _PIXEL * _LINE_JUMP / tables.half_on(finest.power, finest.rest)
+    return FlowJob(frames, levels, tables.threshold(jump) if lines else None)
+
+
+def _level(preset: Preset, rounds: int) -> Level:
+    """t falls from round to round, and within each it rises, so that edges form before smoothing."""
+    scales = _PIXEL * preset.scale * presets.FIRST_ROUND_SCALE ** (1 - np.arange(1, rounds + 1) / rounds)
+    plan = [Round(anneal(STEPS, t, preset.opening, preset.omega, presets.CALMING_SHARE)) for t in scales]
+    return Level(_laws(preset), plan)
+
+
+def _laws(preset: Preset) -> Laws:
+    guide = preset.guide_gain * np.log2(1 + formats.CODED_CONTRASTS / presets.GUIDE_KNEE)
+    high_pass = np.array([-preset.high_pass, 0, 1])
+    sharpened = preset.gradient_gain * (high_pass + preset.sharpening * np.array([0, -1, 1]))
+    gains = 1 / np.sqrt(formats.CODED_ENERGIES + preset.faint_gradient**2)
+    residuals = formats.CODED_RESIDUALS / _PIXEL
+    doubt = (1 + (preset.doubt * residuals) ** preset.doubt_power) ** (1 / preset.doubt_power)
+    corrections = preset.data_gain * residuals / doubt
+    return Laws(
+        tables.robust_tables(preset.power, preset.rest),
+        _quantise(lattice.GRADES * guide, 0, formats.BIAS),
+        _quantise(high_pass, formats.TAP_FRACTION, formats.TAP),
+        _quantise(sharpened, formats.TAP_FRACTION, formats.TAP),
+        _quantise(gains, formats.GAIN_FRACTION, formats.GAIN),
+        _quantise(corrections, formats.FLOW_FRACTION + formats.GUARD_BITS, formats.CORRECTION),
+    )
+
+
+def _quantise(values: NDArray[np.float64], fraction: int, form: Format) -> NDArray[np.int64]:
+    return np.rint(values * 2**fraction).clip(form.lowest, form.highest).astype(np.int64)

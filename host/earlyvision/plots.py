@@ -1,0 +1,42 @@
+"""What the networks' pictures share: a grid of panels, and the PNG file."""
+
+from collections.abc import Mapping
+from io import BytesIO
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+_DPI = 100
+_PANEL = 740, 560
+"""The most pixels across and down that a panel of a two-by-two picture takes."""
+
+
+def panels(images: Mapping[str, NDArray], footer: int = 0) -> tuple[Figure, list[Axes]]:
+    """Titled colour images of one size, with `footer` pixels left free under them."""
+    height, width = next(iter(images.values())).shape[:2]
+    columns = 1 if width > 2.5 * height else 2 if len(images) == 4 else len(images)
+    rows = len(images) // columns
+    zoom = min(2 * _PANEL[0] / columns / width, _PANEL[1] / height)
+    across, down = max(zoom * width, 250), max(zoom * height, 40)  # stretches only a sliver
+    size = (across + 20) * columns / _DPI, ((down + 45) * rows + 30 + footer) / _DPI
+    figure = Figure(size, layout="constrained")
+    grid: list[Axes] = list(np.ravel(figure.subplots(rows, columns, squeeze=False)))
+    for axes, (name, image) in zip(grid, images.items(), strict=True):
+        axes.imshow(image, aspect="auto", interpolation="nearest" if across > 1.5 * width else "antialiased")
+        axes.set(title=name, box_aspect=down / across, xticks=[], yticks=[])
+    return figure, grid
+
+
+def ink(marks: NDArray[np.bool_], paper: NDArray | float = 1.0) -> NDArray[np.float64]:
+    """Dark marks on grey `paper`, as a colour image."""
+    return np.dstack([np.where(marks, 0.1, paper)] * 3)
+
+
+def to_png(figure: Figure, title: str = "") -> bytes:
+    if title:
+        figure.suptitle(title, fontsize="x-large", parse_math=False)
+    stream = BytesIO()
+    figure.savefig(stream, format="png", dpi=_DPI, bbox_inches="tight", pad_inches=0.15)
+    return stream.getvalue()

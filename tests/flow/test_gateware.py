@@ -1,0 +1,91 @@
+"""The flow engine's generated Verilog, from its cells up, bit for bit against the model."""
+
+from functools import partial
+
+import pytest
+
+from earlyvision_hdl.flow import (
+    blur,
+    comparer,
+    constraint,
+    enlarger,
+    median,
+    neuron,
+    pixels,
+    reducer,
+    stage,
+    warp,
+)
+from earlyvision_hdl.flow.engine import FlowEngine
+from earlyvision_hdl.lattice.chain import Chain
+from earlyvision_hdl.spec.flow.formats import BLURS
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.store.port import PortParams
+from earlyvision_sim.benches import flow_cases as cases
+from earlyvision_sim.benches.frames import run_frames
+from earlyvision_sim.benches.launch import BenchError, run_bench
+from earlyvision_sim.benches.pyramid_cases import WORD, shapes
+from earlyvision_sim.model.flow_jobs import random_job
+from earlyvision_sim.mutants import mutant
+
+WIDTH = 9
+SHAPES = [(9, WIDTH), (6, WIDTH), (5, 8), (4, 7), (7, 6), (1, 1), (1, 6), (5, 1), (4, 2)]
+
+
+def scanners(kind, count, make_case, folder):
+    chain = Chain({kind: count}, [*kind.gives.members], WIDTH)
+    run_frames(chain, folder, kind.gives, make_case, SHAPES)
+
+
+BENCHES = {
+    reducer: lambda m, folder: run_frames(
+        m.FrameReducer(WIDTH), folder, WORD, cases.reduction, shapes(WIDTH)
+    ),
+    enlarger: lambda m, folder: run_frames(
+        m.FlowEnlarger(WIDTH), folder, pixels.VECTOR, cases.enlargement, SHAPES
+    ),
+    # The tall frames go round the ring, and as fast as a row can.
+    warp: lambda m, folder: run_frames(
+        m.Warp(WIDTH), folder, pixels.WARPED, cases.warp, [*SHAPES, (170, 1), (125, 2), (90, 3), (130, 1)]
+    ),
+    comparer: lambda m, folder: scanners(m.Comparer, 1, cases.comparison, folder),
+    blur: lambda m, folder: scanners(m.Blur, BLURS, cases.blurring, folder),
+    constraint: lambda m, folder: scanners(m.Constraint, 1, cases.constraining, folder),
+    neuron: lambda m, folder: run_bench(m.NeuronCell(), "flow_neuron", folder),
+    stage: lambda m, folder: scanners(m.Stage, 2, partial(cases.relaxation, 2), folder),
+    median: lambda m, folder: scanners(m.Median, 1, cases.median, folder),
+}
+
+
+@pytest.mark.parametrize("module", BENCHES, ids=lambda module: module.__name__.split(".")[-1])
+def test_block(module, tmp_path):
+    BENCHES[module](module, tmp_path)
+
+
+FAULTS = {
+    "reaches a row too far": (warp, "down <= REACH", "down <= REACH + 1"),
+    "overwrites rows in use": (warp, "lead < _MOST_LEAD", "lead < _MOST_LEAD + 9"),
+    "trusts what it has not seen": (constraint, "gains.data, 0)", "gains.data, gains.data)"),
+    "sorts the wrong way": (median, "[2 - rank]", "[rank]"),
+    "misses the top edge": (reducer, "odd_row | first_row", "odd_row"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_bench_notices_gateware_that(fault, tmp_path):
+    module, *change = FAULTS[fault]
+    with pytest.raises(BenchError, match="expected"):
+        BENCHES[module](mutant(module, *change), tmp_path)
+
+
+@pytest.mark.parametrize("stages", [1, 3])
+def test_every_stage_count_gives_the_models_bits(stages, tmp_path):
+    limits = Limits(stages, line_width=12, memory_words=4096)
+    port = PortParams(limits.address_bits, burst_bits=3)
+    jobs = [
+        random_job(0, 5, 12, steps=2, rounds=1),
+        random_job(1, 3, 5, steps=2, levels=1),
+        random_job(2, 1, 1, steps=1, rounds=1),
+    ]
+    engine = FlowEngine(limits, port)
+    run_bench(engine, "engine", tmp_path, limits=limits, port=port, channels=len(engine.memory), jobs=jobs)
