@@ -1,6 +1,6 @@
 """A datapath whose registers all move on one enable."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from amaranth import Module, Signal, Value
 from amaranth.lib import memory
@@ -56,13 +56,22 @@ class Pipeline:
         return head.data
 
     def look_up(self, name: str, table: Iterable[int], index: Value) -> Signal:
-        """An entry of a constant table of whole numbers, one beat later. Synthesis picks logic or a RAM."""
+        """An entry of a constant table of integers, one beat later. Synthesis picks logic or a RAM."""
         entries = [int(entry) for entry in table]
-        rom = memory.Memory(shape=max(entries).bit_length(), depth=1 << len(index), init=entries)
+        rom = memory.Memory(
+            shape=range(min(0, *entries), max(entries) + 1), depth=1 << len(index), init=entries
+        )
         self._m.submodules[name] = rom
         port = rom.read_port()
         self._m.d.comb += [port.addr.eq(index), port.en.eq(self._advance)]
         return port.data
+
+    def add_up(self, name: str, terms: Sequence[Value]) -> Value:
+        """The sum of a power of two of `terms`, by a tree that takes a beat for each level."""
+        while len(terms) > 1:
+            pairs = enumerate(zip(terms[::2], terms[1::2], strict=True))
+            terms = [self.register(f"{name}_{len(terms)}_{n}", a + b) for n, (a, b) in pairs]
+        return terms[0]
 
     def multiply(self, name: str, a: Value, b: Value) -> Signal:
         """`a` times `b`, `Multiplier.latency` beats later."""

@@ -14,6 +14,8 @@ from earlyvision_hdl.spec.errors import (
 if TYPE_CHECKING:
     from .devices import open_device
     from .networks.flow.api import Flow, flow
+    from .networks.match.api import Matches, match
+    from .networks.match.structure import Structure, structure
     from .networks.surface.api import Surface, surface
 
 __all__ = [
@@ -22,10 +24,14 @@ __all__ = [
     "EarlyVisionError",
     "Flow",
     "InputError",
+    "Matches",
     "MissingToolError",
+    "Structure",
     "Surface",
     "flow",
+    "match",
     "open_device",
+    "structure",
     "surface",
 ]
 
@@ -34,6 +40,10 @@ _MODULES = {
     "open_device": ".devices",
     "Flow": ".networks.flow.api",
     "flow": ".networks.flow.api",
+    "Matches": ".networks.match.api",
+    "match": ".networks.match.api",
+    "Structure": ".networks.match.structure",
+    "structure": ".networks.match.structure",
     "Surface": ".networks.surface.api",
     "surface": ".networks.surface.api",
 }

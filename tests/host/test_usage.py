@@ -1,18 +1,23 @@
-"""The examples of docs/usage.md run, in order, in one folder."""
+"""The examples of each page of the manual run, in order, in one folder."""
 
 import re
 import shlex
 from pathlib import Path
 
+import pytest
+
+from earlyvision.choices import NETWORKS
 from earlyvision.cli import main, make_parser
 
-PAGE = (Path(__file__).parents[2] / "docs" / "usage.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def test_the_examples_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["usage", *NETWORKS[1:]])
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    text = (DOCS / f"{page}.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     names = {}
-    for language, block in re.findall(r"^```(python|sh)\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE):
+    for language, block in re.findall(r"^```(python|sh)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         if language == "python":
             exec(block, names)
             continue
@@ -20,4 +25,4 @@ def test_the_examples_run(tmp_path, monkeypatch):
             words = shlex.split(line, comments=True)[1:]
             if make_parser().parse_args(words).device in ("model", None):  # the others need a board
                 assert main(words) == 0, line
-    assert Path("filled.png").exists()
+    assert Path("plot.png").exists()

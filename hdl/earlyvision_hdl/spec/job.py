@@ -22,8 +22,9 @@ class Limits:
     """The size of an image's engine and frame store. It decides speed and frame size, never a result."""
 
     stages: int
+    """Of a lattice's chain. Other engines have so many lanes."""
     line_width: int
-    """The widest frame, in pixels."""
+    """The widest frame, in pixels; or the most points, or neurons."""
     memory_words: int
 
     @property
@@ -37,6 +38,9 @@ class Extent:
 
     address: int
     length: int
+
+    def following(self, length: int) -> "Extent":
+        return Extent(self.address + self.length, length)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import json
 import logging
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
@@ -18,10 +19,20 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def png_path(word: str) -> Path:
-    if Path(word).suffix.lower() != ".png":
-        raise ArgumentTypeError(f"{word} will be a PNG picture, so end its name with .png")
-    return Path(word)
+def path_ending(suffix: str) -> Callable[[str], Path]:
+    """The type of an output that has only one format."""
+
+    def check(word: str) -> Path:
+        if Path(word).suffix.lower() != suffix:
+            raise ArgumentTypeError(
+                f"{word} will be a {suffix[1:].upper()} file, so end its name with {suffix}"
+            )
+        return Path(word)
+
+    return check
+
+
+png_path, csv_path = path_ending(".png"), path_ending(".csv")
 
 
 def _baud(word: str) -> int:

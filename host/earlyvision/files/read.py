@@ -17,6 +17,7 @@ from PIL.PngImagePlugin import PngImageFile
 from earlyvision_hdl.spec.errors import InputError
 
 from ..frames import check_size
+from .errors import reading
 
 Decoder = Callable[[Path], NDArray]
 
@@ -91,20 +92,8 @@ def read_image(path: Path) -> NDArray:
 
 def _read(path: Path, decoders: dict[str, Decoder], what: str) -> NDArray:
     suffix = path.suffix.lower()
-    try:
-        if not path.is_file():
-            cause = "it is not a file" if path.exists() else "there is no such file"
-            raise InputError(f"cannot read {path}: {cause}; check the path")
+    with reading(path, f"a {suffix} file"):
         if suffix not in decoders:
             raise InputError(f"cannot read {path} as {what}; use one of {', '.join(decoders)}")
         with warnings.catch_warnings(action="ignore"):  # about metadata, which is not used
             return decoders[suffix](path)
-    except InputError:
-        raise
-    except Exception as error:  # the decoders share no narrower class
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"cannot read {path}: {error.strerror}; check the file and its path") from error
-        raise InputError(
-            f"cannot read {path}: it is damaged or not a {suffix} file ({error}); "
-            "save it again, or mend its extension"
-        ) from error

@@ -3,7 +3,7 @@
 from typing import Any
 
 import cocotb
-from cocotb.triggers import ClockCycles, FallingEdge, with_timeout
+from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge, with_timeout
 
 from earlyvision_hdl.spec.job import Job, Program
 from earlyvision_hdl.spec.script import COUNT_BITS, Opcode
@@ -57,12 +57,12 @@ async def reset_in_mid_job(dut: Any) -> None:
     bench = _EngineBench(dut)
     await power_up(dut)
     first, *_, last = setting("jobs")
-    playing = cocotb.start_soon(bench.play(first.compile(bench.limits)))
+    program = first.compile(bench.limits)
+    playing = cocotb.start_soon(bench.play(program))
     for _ in range(3):
-        await FallingEdge(dut.control__busy)
-    while not dut.memory__0__r__valid.value:
-        await ClockCycles(dut.clk, 1)
-    await ClockCycles(dut.clk, 25)
+        await with_timeout(RisingEdge(dut.control__busy), program.most_cycles * CLOCK_NS, "ns")
+    await ClockCycles(dut.clk, 45)
+    assert dut.control__busy.value, "the first job's third launch is too short to cut"
     playing.cancel()
     await reset(dut)
     await bench.check(last, "the job after a reset")

@@ -35,7 +35,7 @@ class Flow:
         """The regions that the lines enclose, labelled from 0 by falling area."""
         if self.lines is None:
             raise InputError("segments come from the lines; ask for those with lines=True")
-        return segment(self.flow, self.lines)
+        return segment(self.lines)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
         return np.array(self.flow, dtype, copy=copy)

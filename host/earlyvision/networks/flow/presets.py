@@ -21,43 +21,43 @@ class Preset:
 
 
 _FINEST = Preset(
-    high_pass=0.821,
-    sharpening=1.36,
-    gradient_gain=0.917,
-    faint_gradient=3.69,
-    data_gain=0.542,
-    doubt=6.43,
-    doubt_power=0.693,
-    scale=0.682,
-    opening=0.112,
-    power=1.99,
-    rest=-2.42,
-    guide_gain=1.97,
+    high_pass=0.779,
+    sharpening=1.27,
+    gradient_gain=0.984,
+    faint_gradient=2.59,
+    data_gain=0.395,
+    doubt=9.89,
+    doubt_power=0.784,
+    scale=0.159,
+    opening=0.181,
+    power=2.14,
+    rest=-3.49,
+    guide_gain=1.99,
     omega=1.9375,
 )
 _COARSE = Preset(
-    high_pass=0.649,
-    sharpening=0.645,
-    gradient_gain=1.25,
-    faint_gradient=1.89,
-    data_gain=0.89,
-    doubt=18.2,
-    doubt_power=1.13,
-    scale=0.687,
-    opening=0.922,
-    power=2.22,
-    rest=-1.91,
-    guide_gain=2.39,
+    high_pass=0.6,
+    sharpening=0.721,
+    gradient_gain=1.37,
+    faint_gradient=3.42,
+    data_gain=0.99,
+    doubt=12.2,
+    doubt_power=1.0,
+    scale=0.478,
+    opening=0.062,
+    power=3.11,
+    rest=-2.75,
+    guide_gain=2.41,
     omega=1.9375,
 )
-_SCALE_GROWTH, _DOUBT_GROWTH = 1.04, 0.915
+_SCALE_GROWTH, _DOUBT_GROWTH = 1.2, 1.28
 """From one coarse level to the next."""
 
-GUIDE_KNEE = 4.8
+GUIDE_KNEE = 8.4
 """g0, in grey levels."""
-FIRST_ROUND_SCALE = 1.6
+FIRST_ROUND_SCALE = 9.41
 """The factor by which t falls over a level's rounds."""
-CALMING_SHARE = 0.222
+CALMING_SHARE = 0.101
 """Over this last part of a round, ω falls to 1."""
 
 

@@ -17,7 +17,7 @@ from .presets import Preset
 
 STEPS = 16
 """In a round. A chain of 16 stages makes them in one trip."""
-ROUNDS = {"quick": (2, 3, 8, 12), "full": (6, 8, 16, 16)}
+ROUNDS = {"quick": (2, 4, 10, 12), "full": (6, 12, 24, 24)}
 """From level 0 up. The last count holds for all the levels above it."""
 
 _SHORTEST_SIDE = 5

@@ -1,0 +1,1 @@
+"""The match engine: which point went where, and how deep each one lies."""

@@ -1,0 +1,192 @@
+"""Ullman's incremental rigidity: a model in space that changes as little as each new frame allows."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.build import Platform
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
+
+from ..fixed import round_off, saturate, shape, struct
+from ..loops import Loops
+from ..multiplier import Multiplier
+from ..pipeline import Pipeline
+from ..ram import Ram
+from ..spec.job import WORD_BITS
+from ..spec.match import formats
+from .forces import MOMENT, PLACE, Forces
+from .neuron import INDEX_BITS, POINT
+
+_READ_AGE = 1 + Ram.READ_LATENCY
+_FIXED = data.StructLayout({"point": POINT, "before": PLACE, "linked": 1})
+
+
+class Depth(wiring.Component):
+    """After `start`, takes a frame's `points`, and from `links` the report that finds each in the last frame.
+
+    It makes `last_sweep` + 1 sweeps, a pair a clock. It then fits the image's motion to depth, and gives the
+    `depths` and, as x and y, the `predictions` of where one more such motion would take each point.
+    """
+
+    last: Signal
+    last_sweep: Signal
+    gain: Signal
+    key: Signal
+    start: Signal
+    busy: Signal
+    points: stream.Interface
+    links: stream.Interface
+    depths: stream.Interface
+    predictions: stream.Interface
+
+    def __init__(self, points: int) -> None:
+        self._bits = ceil_log2(points)
+        super().__init__(
+            {
+                "last": In(INDEX_BITS),
+                "last_sweep": In(shape(formats.SWEEPS)),
+                "gain": In(shape(formats.GAIN)),
+                "key": In(shape(formats.KEY)),
+                "start": In(1),
+                "busy": Out(1),
+                "points": In(stream.Signature(2 * WORD_BITS)),
+                "links": In(stream.Signature(WORD_BITS)),
+                "depths": Out(stream.Signature(WORD_BITS)),
+                "predictions": Out(stream.Signature(2 * WORD_BITS)),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        pipe = Pipeline(m, Const(1))
+        m.submodules.loops = loops = Loops(2, INDEX_BITS)
+        m.submodules.forces = forces = Forces()
+        m.d.comb += [loops.last[0].eq(self.last), loops.last[1].eq(self.last), forces.gain.eq(self.gain)]
+
+        # Each RAM has two halves: one is read while the other is written, and then they change places.
+        fixed, depths = Ram(m, "fixed", _FIXED, 1 + self._bits), Ram(m, "z", PLACE["z"].shape, 1 + self._bits)
+        fixed_half, depth_half = Signal(), Signal()
+        index, partner = Signal(INDEX_BITS), Signal(INDEX_BITS)
+        for track, swept, alone in (
+            (forces.own, loops.index[1], index),
+            (forces.other, loops.index[0], partner),
+        ):
+            address = pipe.register(f"address_of_{alone.name}", Mux(loops.active, swept, alone))
+            found = fixed.read(Cat(fixed_half, address))
+            m.d.comb += track.eq(
+                Cat(found.point, depths.read(Cat(depth_half, address)), found.before, found.linked)
+            )
+
+        flying = Signal(_READ_AGE + Forces.latency + 1)
+        m.d.sync += flying.eq(Cat(loops.active, flying))
+        m.d.comb += [
+            forces.valid.eq(flying[_READ_AGE - 1]),
+            forces.ends_row.eq(pipe.delay("ends_row", loops.ending[0], _READ_AGE)),
+            forces.clear.eq(loops.start),
+        ]
+        moved = pipe.register("moved", pipe.delay("z_before", forces.own.now.z, Forces.latency) - forces.move)
+        row = pipe.delay("row", loops.index[1], len(flying))
+        row_ended = flying[-1] & pipe.delay("row_ended", forces.ends_row, Forces.latency + 1)
+
+        linked, storing = Signal(), Signal()
+        nudged = pipe.register(
+            "nudged", forces.other.now.z + Mux((index & self.key).xor(), -formats.NUDGE, formats.NUDGE)
+        )
+        depth = saturate(Mux(storing, Mux(linked, nudged, 0), moved), formats.COORDINATE)
+        fixed.write(Cat(~fixed_half, index), Cat(self.points.payload, forces.other.now, linked), storing)
+        depths.write(Cat(~depth_half, Mux(storing, index, row)), depth, storing | row_ended)
+
+        fitting, fitted = Signal(), Signal()
+        spins = _fit(m, forces.moments, fitting, fitted)
+        predicted = []
+        for axis, spin in zip("xy", spins, strict=True):
+            motion = round_off(pipe.multiply(f"{axis}_motion", spin, forces.own.now.z), formats.SPIN_FRACTION)
+            place = pipe.register(
+                f"{axis}_next", forces.own.now[axis] + pipe.register(f"{axis}_step", motion)
+            )
+            predicted.append(pipe.register(f"{axis}_predicted", saturate(place, formats.COORDINATE)))
+        m.d.comb += [self.depths.payload.eq(forces.own.now.z), self.predictions.payload.eq(Cat(predicted))]
+
+        count, sweeps = Signal(4), Signal.like(self.last_sweep)
+        slot = struct(formats.SLOT)(self.links.payload)
+
+        def after(clocks: int, state: str, tick: Value | int = 1) -> None:
+            with m.If(tick):
+                m.d.sync += count.eq(count + 1)
+                with m.If(count == clocks - 1):
+                    m.d.sync += count.eq(0)
+                    m.next = state
+
+        def next_point(again: str, done: str) -> None:
+            m.d.sync += [index.eq(index + 1), linked.eq(0)]
+            m.next = again
+            with m.If(index == self.last):
+                m.d.sync += index.eq(0)
+                m.next = done
+
+        with m.FSM() as fsm:
+            m.d.comb += self.busy.eq(~fsm.ongoing("IDLE"))
+            with m.State("IDLE"), m.If(self.start):
+                m.d.sync += sweeps.eq(0)
+                m.next = "LINK"
+            with m.State("LINK"):
+                m.d.comb += self.links.ready.eq(1)
+                with m.If(self.links.valid & slot.strength[-1]):
+                    m.d.sync += [partner.eq(slot.partner), linked.eq(1)]
+                after(formats.SLOTS, "FETCH", self.links.valid)
+            with m.State("FETCH"):
+                after(_READ_AGE + 1, "STORE", self.points.valid)
+            with m.State("STORE"):
+                m.d.comb += [storing.eq(1), self.points.ready.eq(1)]
+                next_point("LINK", "TAKEN")
+            with m.State("TAKEN"):
+                m.d.sync += fixed_half.eq(~fixed_half)
+                m.next = "BEGIN"
+            with m.State("BEGIN"):
+                m.d.comb += loops.start.eq(1)
+                m.d.sync += depth_half.eq(~depth_half)
+                m.next = "SWEEP"
+            with m.State("SWEEP"), m.If(~loops.active & ~flying.any()):
+                m.d.sync += sweeps.eq(sweeps + 1)
+                m.next = "BEGIN"
+                with m.If(sweeps == self.last_sweep):
+                    m.d.sync += depth_half.eq(~depth_half)
+                    m.next = "FIT"
+            with m.State("FIT"):
+                m.d.comb += fitting.eq(1)
+                with m.If(fitted):
+                    m.next = "PREDICT"
+            with m.State("PREDICT"):
+                after(_READ_AGE + Multiplier.latency + 3, "GIVE_DEPTH")
+            with m.State("GIVE_DEPTH"):
+                m.d.comb += self.depths.valid.eq(1)
+                with m.If(self.depths.ready):
+                    m.next = "GIVE_PREDICTION"
+            with m.State("GIVE_PREDICTION"):
+                m.d.comb += self.predictions.valid.eq(1)
+                with m.If(self.predictions.ready):
+                    next_point("PREDICT", "IDLE")
+        return m
+
+
+def _fit(m: Module, moments: data.View, fitting: Value, fitted: Signal) -> list[Signal]:
+    """The moments of x and y over that of z, by halving steps, a clock each, from when `fitting` rises."""
+    step, unit = Signal(formats.SPIN_FRACTION), Signal(MOMENT, reset_less=True)
+    m.d.sync += [
+        step.eq(Mux(fitting, step >> 1, 1 << len(step) - 1)),
+        unit.eq(Mux(fitting, unit, moments.z) >> 1),
+    ]
+    m.d.comb += fitted.eq(step[0])
+    spins = []
+    for axis in "xy":
+        rest = Signal(MOMENT, name=f"{axis}_rest", reset_less=True)
+        spin = Signal(signed(len(step) + 1), name=f"{axis}_spin", reset_less=True)
+        with m.If(~fitting):
+            m.d.sync += rest.eq(moments[axis])
+        with m.Else():
+            so_far = Mux(step[-1], 0, spin)
+            m.d.sync += [
+                rest.eq(Mux(rest < 0, rest + unit, rest - unit)),
+                spin.eq(Mux(rest < 0, so_far - step, so_far + step)),
+            ]
+        spins.append(spin)
+    return spins

@@ -1,0 +1,153 @@
+"""The neuron of a pair of points, in a lane that takes one pair a clock."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.build import Platform
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2, exact_log2
+
+from ..fixed import saturate, shape
+from ..multiplier import Multiplier
+from ..pipeline import Pipeline
+from ..ram import Ram
+from ..spec.match import formats
+
+POINT = data.StructLayout(dict.fromkeys("xy", shape(formats.COORDINATE)))
+INDEX_BITS = ceil_log2(formats.MOST_POINTS)
+
+UPDATE = data.StructLayout(
+    {
+        "side": 1,  # 0 for the first set
+        "index": INDEX_BITS,
+        "point": POINT,
+        "potential": shape(formats.POTENTIAL),
+        "sets_point": 1,
+        "sets_potential": 1,
+    }
+)
+BONUS = data.StructLayout(
+    {"first": INDEX_BITS, "second": INDEX_BITS, "value": shape(formats.BONUS), "valid": 1}
+)
+
+EXCITATION_LATENCY = Multiplier.latency + 4
+
+
+def excite(pipe: Pipeline, energy: Value, sharpness: Value) -> Signal:
+    """2^(energy/T), `EXCITATION_LATENCY` later."""
+    product = pipe.multiply("sharpened", pipe.register("energy", saturate(energy, formats.ENERGY)), sharpness)
+    dropped = formats.SHARPNESS_FRACTION - formats.EXPONENT_FRACTION
+    exponent = product.shift_right(dropped - 1) + (
+        2 * formats.EXPONENT_OF_ONE + 1
+    )  # offset, and half to round
+    exponent = pipe.register("exponent", saturate(exponent.shift_right(1), formats.EXPONENT))
+    return pipe.register(
+        "activity", pipe.look_up("table", formats.ACTIVITIES, Cat(exponent[:-1], ~exponent[-1]))
+    )
+
+
+class PointStore:
+    """Adds RAMs to a module for the points and potentials of both sets, at the `address` of each update."""
+
+    def __init__(self, m: Module, update: data.View, address: Value, own: Value) -> None:
+        self._points = Ram(m, "points", POINT, len(address))
+        self._potentials = Ram(m, "potentials", shape(formats.POTENTIAL), len(address))
+        self._points.write(address, update.point, update.sets_point & own)
+        self._potentials.write(address, update.potential, update.sets_potential & own)
+
+    def read(self, address: Value) -> tuple[data.View, Signal]:
+        return self._points.read(address), self._potentials.read(address)
+
+
+class Lane(wiring.Component):
+    """Holds each set's points whose index is `number` modulo the number of lanes, and their bonuses.
+
+    Each clock it pairs point `row` of one `side` with its own point `block` of the other. The row's `point`
+    and `potential` follow by `row_lag`. `o` is the pair's V, or its cost if `measuring`, `latency` later;
+    it is 0 unless the lane was `enabled`. Every input goes straight to a register.
+    """
+
+    row_lag = Ram.READ_LATENCY
+    _cost_age = 1 + row_lag + 1 + Multiplier.latency + 2
+    latency = _cost_age + 1 + EXCITATION_LATENCY + 1
+
+    number: Signal
+    update: data.View
+    bonus: data.View
+    rigid: Signal
+    measuring: Signal
+    sharpness: Signal
+    enabled: Signal
+    side: Signal
+    row: Signal
+    block: Signal
+    point: data.View
+    potential: Signal
+    o: Signal
+
+    def __init__(self, lanes: int, points: int) -> None:
+        self._lane_bits = exact_log2(lanes)
+        self._index_bits = max(ceil_log2(points), self._lane_bits)
+        self._rigid_bits = min(self._index_bits, ceil_log2(formats.MOST_RIGID_POINTS))
+        super().__init__(
+            {
+                "number": In(range(lanes)),
+                "update": In(UPDATE),
+                "bonus": In(BONUS),
+                **dict.fromkeys(["rigid", "measuring", "enabled", "side"], In(1)),
+                "sharpness": In(shape(formats.SHARPNESS)),
+                "row": In(INDEX_BITS),
+                "block": In(self._index_bits - self._lane_bits),
+                "point": In(POINT),
+                "potential": In(shape(formats.POTENTIAL)),
+                "o": Out(shape(formats.COST)),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        pipe, low, rigid_bits = Pipeline(m, Const(1)), self._lane_bits, self._rigid_bits
+        update, bonus, rigid, measuring, sharpness, side, row, block, point, potential = (
+            pipe.register(f"own_{port}", getattr(self, port))
+            for port in [
+                "update",
+                "bonus",
+                "rigid",
+                "measuring",
+                "sharpness",
+                "side",
+                "row",
+                "block",
+                "point",
+                "potential",
+            ]
+        )
+        address = Cat(update.side, update.index[low : self._index_bits])
+        store = PointStore(m, update, address, update.index[:low] == self.number)
+        other, other_potential = store.read(Cat(~side, block))
+
+        # Each side reads its own copy of the bonuses, so that its rows too are spread over the lanes.
+        bonuses = []
+        for number, (its_row, its_column) in enumerate(
+            [(bonus.first, bonus.second), (bonus.second, bonus.first)]
+        ):
+            ram = Ram(m, f"bonuses_{number}", shape(formats.BONUS), 2 * rigid_bits - low)
+            own = bonus.valid & (its_column[:low] == self.number)
+            ram.write(Cat(its_row[:rigid_bits], its_column[low:]), bonus.value, own)
+            bonuses.append(ram.read(Cat(row[:rigid_bits], block)))
+        extra = pipe.register("extra", Mux(rigid, Mux(side, bonuses[1], bonuses[0]), 0))
+        offer = pipe.register("offer", pipe.register("both", potential + other_potential) + extra)
+
+        gaps = [pipe.register(f"{axis}_gap", point[axis] - other[axis]) for axis in "xy"]
+        across, down = (
+            pipe.multiply(f"{axis}_square", gap, gap) for axis, gap in zip("xy", gaps, strict=True)
+        )
+        cost = pipe.register("squared", (across + down).shift_right(formats.COST_DROPPED_BITS))
+        cost = pipe.register("cost", saturate(cost, formats.COST))
+
+        energy = pipe.register("gain", pipe.delay("late_offer", offer, Multiplier.latency + 1) - cost)
+        value = Mux(
+            measuring, pipe.delay("late_cost", cost, 1 + EXCITATION_LATENCY), excite(pipe, energy, sharpness)
+        )
+        enabled = pipe.delay("late_enabled", self.enabled, self.latency - 1)
+        m.d.comb += self.o.eq(pipe.register("value", Mux(enabled, value, 0)))
+        return m

@@ -1,0 +1,116 @@
+"""Turns the match engine's jobs into the data and the script that run them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..errors import InputError
+from ..formats import pack
+from ..job import WORD_BITS, Extent, Limits, Program
+from ..layout import Layout, extent_registers
+from ..script import Script
+from . import formats
+from .plan import Frame, Phase, Points, Shapes
+from .registers import MODE, Operation, Register
+
+_LATENCY = 100
+"""A generous bound on the clocks that a point, or a pass over the pairs, costs beyond its pairs."""
+
+
+def compile_match(
+    first: Points, second: Points, phases: Sequence[Phase], shapes: Shapes | None, limits: Limits
+) -> Program:
+    engine = _Scripter(limits)
+    if shapes:
+        if max(len(first), len(second)) > formats.MOST_RIGID_POINTS:
+            raise InputError(f"rigidity takes up to {formats.MOST_RIGID_POINTS} points: use fewer")
+        engine.script.set(Register.TOLERANCE, [shapes.tolerance])
+        for points, measure in (
+            (shapes.first, Operation.MEASURE_FIRST),
+            (shapes.second, Operation.MEASURE_SECOND),
+        ):
+            engine.count(len(points), len(points))
+            engine.launch(Operation.LOAD_BOTH, engine.store(points))
+            engine.launch(measure)
+    report = engine.layout.reserve(formats.SLOTS * len(first))
+    engine.match(engine.store(first), engine.store(second), phases, report)
+    return engine.layout.finish(engine.script, [report], engine.most_cycles)
+
+
+def compile_structure(
+    frames: Sequence[Frame], sweeps: int, gain: int, phase: Phase | None, limits: Limits
+) -> Program:
+    engine = _Scripter(limits)
+    layout = engine.layout
+    all_depths = layout.reserve(sum(len(frame.points) for frame in frames))
+    all_reports = layout.reserve(
+        formats.SLOTS * sum(len(frame.points) for frame in frames if frame.links is None)
+    )
+    predictions = layout.reserve(2 * max(len(frame.points) for frame in frames))
+    depths, report = Extent(all_depths.address, 0), Extent(all_reports.address, 0)
+
+    engine.script.set(Register.GAIN, [gain, sweeps - 1])
+    for frame in frames:
+        count, points = len(frame.points), engine.store(frame.points)
+        if frame.links is None:
+            assert phase is not None
+            links = report = report.following(formats.SLOTS * count)
+            engine.match(points, predictions, [phase], report)
+        else:
+            slots = np.zeros((count, formats.SLOTS), np.uint16)
+            slots[:, 0] = np.where(frame.links < 0, 0, frame.links | pack(formats.SLOT, strength=255))
+            links = layout.store(slots)
+        depths, predictions = depths.following(count), Extent(predictions.address, 2 * count)
+        engine.count(count, count)
+        engine.script.set(Register.KEY, [frame.key])
+        engine.launch(Operation.DEEPEN, points, links, depths, predictions, passes=sweeps)
+    return layout.finish(engine.script, [all_depths, all_reports], engine.most_cycles)
+
+
+class _Scripter:
+    """Writes the script, one launch of the engine at a time."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.layout, self.script = Layout(limits), Script()
+        self.most_cycles = 0
+        self._limits = limits
+        self._pairs = self._rows = 0
+        self._rigid = False
+        self._stored_phases: dict[int, Extent] = {}
+
+    def store(self, points: Points) -> Extent:
+        if len(points) > self._limits.line_width:
+            raise InputError(
+                f"a set has {len(points)} points, over this device's {self._limits.line_width}: use fewer"
+            )
+        return self.layout.store(points.astype(np.uint16))
+
+    def count(self, first: int, second: int) -> None:
+        self.script.set(Register.LAST_FIRST, [first - 1, second - 1])
+        self._rows, self._pairs = first, first * second
+
+    def match(self, first: Extent, second: Extent, phases: Sequence[Phase], report: Extent) -> None:
+        self.count(first.length // 2, second.length // 2)
+        self.launch(Operation.LOAD_FIRST, first)
+        self.launch(Operation.LOAD_SECOND, second)
+        for phase in phases:
+            if phase.bonus_shift is not None:
+                self.script.set(Register.BONUS_SHIFT, [phase.bonus_shift])
+                self.launch(Operation.WEIGH)
+                self.launch(Operation.STIFFEN, passes=self._pairs)
+                self._rigid = True
+            if id(phase) not in self._stored_phases:
+                words = np.array([(sweep.sharpness, sweep.step) for sweep in phase.sweeps], np.uint16)
+                self._stored_phases[id(phase)] = self.layout.store(words)
+            self.script.set(
+                Register.SLACK, reversed(divmod(phase.slack % (1 << 2 * WORD_BITS), 1 << WORD_BITS))
+            )
+            self.launch(Operation.ANNEAL, self._stored_phases[id(phase)], passes=2 * len(phase.sweeps))
+        self.launch(Operation.REPORT, None, None, report)
+
+    def launch(self, operation: Operation, *channels: Extent | None, passes: int = 1) -> None:
+        extents = [*channels, None, None, None, None][:4]
+        mode = pack(MODE, operation=operation, rigid=self._rigid)
+        self.script.set(Register.MODE, [mode, *(word for each in extents for word in extent_registers(each))])
+        self.script.launch()
+        self.most_cycles += 2 * passes * (self._pairs + _LATENCY) + _LATENCY * (self._rows + 10)

@@ -1,0 +1,54 @@
+"""Recover the depth of points on a turning object."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+from earlyvision_hdl.spec.errors import InputError
+
+from .options import add_job_options, chosen_device, csv_path, png_path, show_report
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "tracks",
+        type=Path,
+        metavar="TRACKS.csv",
+        help="rows of frame,point,x,y; or of frame,x,y, to be matched",
+    )
+    parser.add_argument(
+        "-o", "--output", type=csv_path, required=True, metavar="OUT.csv", help="rows of frame,point,x,y,z"
+    )
+    parser.add_argument("--plot", type=png_path, metavar="PNG", help="save the depths to view")
+    add_job_options(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from ..files.tables import encode_table, read_table
+    from ..files.write import check_outputs, write_all
+    from ..networks.match.structure import Problem
+
+    table = read_table(arguments.tracks, [("frame", "point", "x", "y"), ("frame", "x", "y")])
+    frame, xy, labels = table.numbers("frame"), table.xy, table.cells.get("point")
+    if labels and "" in labels:
+        raise InputError(f"row {table.lines[labels.index('')]} of {table.path} has no point; label it")
+    check_outputs([arguments.output, arguments.plot], [arguments.tracks])
+    problem = Problem.pose(frame, xy, labels, effort=arguments.effort)
+
+    with chosen_device(arguments, problem.job.engine) as device:
+        result = problem.answer(device.run(problem.job))
+
+    columns: dict[str, Iterable[object]] = {
+        "frame": [f"{number:.17g}" if number.is_integer() else number for number in frame],
+        "point": result.point,
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "z": [f"{depth:.6g}" for depth in result.z],
+    }
+    files = {arguments.output: encode_table(columns)}
+    if arguments.plot:
+        from ..networks.match.plot import plot_structure
+
+        files[arguments.plot] = plot_structure(frame, xy, result)
+    write_all(files)
+    show_report(arguments, result.report)

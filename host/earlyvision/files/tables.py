@@ -1,0 +1,92 @@
+"""Tables of points in CSV files, read as people save them."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec.errors import InputError
+
+from .errors import reading
+
+MOST_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    cells: Mapping[str, list[str]]
+    """By column."""
+    lines: Sequence[int]
+    """Each row's number in the file, from 1."""
+
+    def numbers(self, column: str) -> NDArray[np.float64]:
+        values = np.array([_number(cell) for cell in self.cells[column]])
+        if (wrong := np.flatnonzero(~np.isfinite(values))).size:
+            cell = self.cells[column][wrong[0]][:40]
+            raise InputError(
+                f"row {self.lines[wrong[0]]} of {self.path} has {cell!r} for {column}, which is no number"
+            )
+        return values
+
+    @property
+    def xy(self) -> NDArray[np.float64]:
+        return np.column_stack([self.numbers("x"), self.numbers("y")])
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
+
+
+def read_table(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
+    """The columns of the first of `layouts` that the header names, or with no header, of that width."""
+    with reading(path, "CSV text in UTF-8"):
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{path} is over the limit of {MOST_BYTES // 10**6} MB; split it")
+        text = path.read_text("utf-8-sig")
+        delimiter = next((each for each in ";\t" if each in text.lstrip().partition("\n")[0]), ",")
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        rows = {line: [*map(str.strip, row)] for line, row in enumerate(reader, 1) if "".join(row).strip()}
+    if not rows:
+        raise InputError(f"{path} has no points")
+
+    width = max(1 + max(place for place, cell in enumerate(row) if cell) for row in rows.values())
+    top = [cell.casefold() for cell in next(iter(rows.values()))]
+    wanted = " or ".join(",".join(layout) for layout in layouts)
+    if all(math.isnan(_number(cell)) for cell in top):
+        del rows[min(rows)]
+        names, width = top, len(top)
+    else:
+        names = next((list(layout) for layout in layouts if len(layout) == width), [])
+    columns = next((layout for layout in layouts if set(layout) <= set(names)), None)
+    if columns is None:
+        raise InputError(f"{path} starts with {delimiter.join(top)[:60]!r}; give it the columns {wanted}")
+    if not rows:
+        raise InputError(f"{path} has no points")
+    for line, row in rows.items():
+        if any(row[width:]):
+            raise InputError(f"row {line} of {path} has more cells than the header; check its separators")
+    cells = {name: [(row + [""] * width)[names.index(name)] for row in rows.values()] for name in columns}
+    return Table(path, cells, list(rows))
+
+
+def encode_table(columns: Mapping[str, Iterable[object]]) -> bytes:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe, and so stays text."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    for row in zip(*columns.values(), strict=True):
+        cells = map(str, row)
+        writer.writerow(
+            "'" * bool(re.match("[-=+@]", cell) and math.isnan(_number(cell))) + cell for cell in cells
+        )
+    return text.getvalue().encode()

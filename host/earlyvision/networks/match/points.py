@@ -1,0 +1,44 @@
+"""Checks sets of points, measures how they lie, and brings them to the engine's units."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial import KDTree
+
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.match import formats
+from earlyvision_hdl.spec.match.plan import Points
+
+Floats = NDArray[np.float64]
+
+
+def as_points(points: ArrayLike, what: str, most: int = formats.MOST_POINTS) -> Floats:
+    array = np.asarray(points)
+    if array.dtype.kind not in "iuf" or array.shape[1:] != (2,):
+        raise InputError(f"{what} must be numbers in rows of x and y, not of the shape {array.shape}")
+    if not 1 <= len(array) <= most:
+        raise InputError(f"{what} has {len(array)} points, and the limit is 1 to {most}")
+    if (wrong := np.flatnonzero(~np.isfinite(array).all(axis=1))).size:
+        raise InputError(f"point {wrong[0]} of {what} is NaN or infinite; leave it out")
+    return array.astype(np.float64)
+
+
+def spacing(points: Floats) -> float:
+    """About the side of the square that each point has to itself, where they are dense. One point has 0."""
+    distinct = np.unique(points, axis=0)
+    distances, _ = KDTree(distinct).query(distinct, [min(4, len(distinct))])
+    return float(np.median(distances))
+
+
+def nearness(first: Floats, second: Floats) -> float:
+    """The usual distance from a point of the smaller set to the nearest of the other.
+
+    It is the motion while that is small, and levels off at about a third of the spacing. The farthest quarter
+    is left out, since those may have no partner.
+    """
+    smaller, larger = sorted((first, second), key=len)
+    distances = np.sort(KDTree(larger).query(smaller)[0])
+    return float(distances[: 3 * len(distances) // 4 + 1].mean())
+
+
+def quantise(points: Floats, unit: float) -> Points:
+    return np.rint(points / unit).clip(formats.COORDINATE.lowest, formats.COORDINATE.highest).astype(np.int16)

@@ -1,0 +1,105 @@
+"""Plans a match job from how the points lie: their units, the slack, and the sweeps."""
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.match import formats
+from earlyvision_hdl.spec.match.job import MatchJob
+from earlyvision_hdl.spec.match.plan import Phase, Shapes, Sweep
+
+from ...choices import Effort
+from .points import Floats, nearness, quantise, spacing
+
+SWEEPS = {"quick": 64, "full": 208}
+_OMEGA = 1.6
+_COOLING = 400
+"""The first sweep's T over the last's."""
+_SPACING = 1024
+"""In the engine's units."""
+_COARSEST_SPACING = 64
+_LOST = 0.3
+"""The nearness, in spacings, at which the motion is as large as can be told."""
+_MOST_SLACK = 7.0
+_LEAST_SLACKS = {True: 0.3, False: 0.1}
+"""In spacings squared, by whether the sets are of one size. To leave a pair unmatched costs two."""
+_FEWEST_TO_CENTRE = 5
+
+# With rigidity. Lengths are in the RMS radius, and costs in the bonus of a match that keeps every length.
+_RIGID_PHASES = {"quick": 20, "full": 32}
+_RIGID_SWEEPS = 4
+_TOLERANCE = 0.3
+_RIGID_HEAT = np.array([0.05, 0.008])
+_PROXIMITY = 0.003
+"""The cost of moving by one radius. It is enough to choose among the poses of a symmetric shape."""
+_STRICT_PHASES, _STRICT_SLACK = 4, 0.36
+"""Every point is matched while the pose is found, and then these last phases let the misfits go."""
+
+
+def sweep(temperature: float, omega: float = 1.0) -> Sweep:
+    temperature = float(np.clip(temperature, 33, formats.STEP.highest / _OMEGA))
+    return Sweep(round(2**formats.SHARPNESS_FRACTION / temperature), round(omega * temperature))
+
+
+def cooling(cost: float, slack: float, effort: Effort) -> Phase:
+    """T falls from `cost`, that of a move by one spacing, which is also the unit of `slack`."""
+    temperatures = np.geomspace(cost, cost / _COOLING, SWEEPS[effort] - 2)
+    sweeps = [sweep(t, _OMEGA) for t in temperatures] + [sweep(temperatures[-1])] * 2
+    return Phase(min(round(slack * cost), formats.COST.highest // 2), sweeps)
+
+
+def by_proximity(first: Floats, second: Floats, effort: Effort) -> MatchJob:
+    first, second = _aligned(first, second)
+    near = nearness(first, second)
+    scale = max(spacing(first), spacing(second), near / _LOST / 2) or 1.0
+    slack = np.clip(
+        _MOST_SLACK * (near / scale / _LOST) ** 3, _LEAST_SLACKS[len(first) == len(second)], _MOST_SLACK
+    )
+
+    both = np.concatenate([first, second])
+    middle, reach = (both.min(axis=0) + both.max(axis=0)) / 2, np.ptp(both, axis=0).max() / 2
+    unit = max(scale / _SPACING, reach / formats.COORDINATE.highest)
+    if scale / unit < _COARSEST_SPACING:
+        raise InputError(
+            f"the points span {2 * reach / scale:,.0f} times their spacing, and the limit is "
+            f"{2**formats.COORDINATE.bits // _COARSEST_SPACING:,}; leave the far ones out"
+        )
+    phase = cooling((scale / unit) ** 2 / 2**formats.COST_DROPPED_BITS, slack, effort)
+    return MatchJob(quantise(first - middle, unit), quantise(second - middle, unit), [phase])
+
+
+def _aligned(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    """The sets as they are, or each about its own centroid if that brings them clearly nearer."""
+    centred = first - first.mean(axis=0), second - second.mean(axis=0)
+    if len(first) != len(second) and min(len(first), len(second)) < _FEWEST_TO_CENTRE:
+        return first, second
+    # Sets that cannot be told from unrelated ones lose nothing by it, and their potentials stay small.
+    lost = len(first) == len(second) and nearness(first, second) > 0.8 * _LOST * spacing(first)
+    return centred if lost or nearness(*centred) < 0.8 * nearness(first, second) else (first, second)
+
+
+def by_rigidity(first: Floats, second: Floats, effort: Effort) -> MatchJob:
+    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+    radius = float(np.sqrt((np.concatenate([first, second]) ** 2).sum(axis=1).mean())) or 1.0
+    root = 2 ** (formats.COST_DROPPED_BITS / 2)  # units of coordinate in one of length
+    longest = max(pdist(points).max(initial=radius) for points in (first, second))
+    length = longest / (formats.LENGTH.highest - 1)
+    tolerance = min(round(_TOLERANCE * radius / length), formats.TOLERANCE.highest)
+    shapes = Shapes(quantise(first, length / root), quantise(second, length / root), tolerance)
+
+    fewer, more = sorted((len(first), len(second)))
+    perfect = fewer * tolerance << formats.ACTIVITY_FRACTION
+    shift = max(0, perfect.bit_length() - formats.BONUS.bits + 1)
+    bonus = perfect / 2**shift
+
+    # At a sharpness of 0 every V is 1, where it should start at 1/N: the first bonuses are shifted further.
+    phases = [Phase(0, [Sweep(0, 0)])]
+    temperatures = np.geomspace(*_RIGID_HEAT * bonus, _RIGID_PHASES[effort])
+    for number, temperature in enumerate(temperatures):
+        slack = _STRICT_SLACK if number >= len(temperatures) - _STRICT_PHASES else 1
+        extra = 0 if number else more.bit_length()
+        phases.append(
+            Phase(round((slack - 0.5) * bonus), [sweep(temperature)] * _RIGID_SWEEPS, shift + extra)
+        )
+    unit = radius / root / np.sqrt(_PROXIMITY * bonus)
+    return MatchJob(quantise(first, unit), quantise(second, unit), phases, shapes)
