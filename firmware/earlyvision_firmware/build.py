@@ -109,7 +109,9 @@ def _plan(image: Image, seed: int) -> BuildPlan:
     options = dict(image.board.toolchain_options)
     options["script_after_read"] = "\n".join([options.get("script_after_read", ""), _ALLOW_COLLISIONS])
     routing = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT}"
-    options["nextpnr_opts"] = f"{routing} {options.get('nextpnr_opts', '')}".strip()
+    options["nextpnr_opts"] = " ".join(
+        filter(None, [routing, options.get("nextpnr_opts"), image.placer_options])
+    )
     platform = image.board.platform(vendor_cells=image.vendor_cells)
     return platform.prepare(Top(image), emit_src=False, **options)
 

@@ -37,7 +37,7 @@ def saturate(value: Value, form: Format) -> Value:
 
 def lookup(table: Iterable[int], index: Value) -> Value:
     """A small constant table of whole numbers, in logic. Past its end it reads 0."""
-    entries = [int(entry) for entry in table]
+    entries = [int(entry) for entry in table][: 2 ** len(index)]
     width = max(entries).bit_length()
     choices = [Const(entry, width) for entry in entries + [0] * (2 ** len(index) - len(entries))]
     for bit in index:

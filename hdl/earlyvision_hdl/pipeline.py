@@ -1,11 +1,13 @@
 """A datapath whose registers all move on one enable."""
 
-from collections.abc import Iterable, Sequence
+import operator
+from collections.abc import Callable, Iterable, Sequence
 
 from amaranth import Module, Signal, Value
 from amaranth.lib import memory
 from amaranth.utils import ceil_log2
 
+from .fixed import lookup
 from .multiplier import Multiplier
 
 _MOST_DELAY_REGISTERS = 32
@@ -34,6 +36,8 @@ class Pipeline:
 
     def delay(self, name: str, value: Value, beats: int) -> Signal:
         """`value`, `beats` later: through registers if few will do, and otherwise through a small RAM."""
+        if not beats:
+            return value
         if beats < 4 or beats * len(Value.cast(value)) <= _MOST_DELAY_REGISTERS:
             for beat in range(1, beats):
                 value = self.register(f"{name}_{beat}", value)
@@ -66,12 +70,21 @@ class Pipeline:
         self._m.d.comb += [port.addr.eq(index), port.en.eq(self._advance)]
         return port.data
 
-    def add_up(self, name: str, terms: Sequence[Value]) -> Value:
-        """The sum of a power of two of `terms`, by a tree that takes a beat for each level."""
+    def reduce(self, name: str, terms: Sequence[Value], combine: Callable[[Value, Value], Value]) -> Value:
+        """Combine a power of two of `terms`, by a tree that takes a beat for each level."""
         while len(terms) > 1:
             pairs = enumerate(zip(terms[::2], terms[1::2], strict=True))
-            terms = [self.register(f"{name}_{len(terms)}_{n}", a + b) for n, (a, b) in pairs]
+            terms = [self.register(f"{name}_{len(terms)}_{n}", combine(a, b)) for n, (a, b) in pairs]
         return terms[0]
+
+    def add_up(self, name: str, terms: Sequence[Value]) -> Value:
+        return self.reduce(name, terms, operator.add)
+
+    def count_ones(self, name: str, bits: Value) -> Signal:
+        """Of up to 25 `bits`, two beats later."""
+        ones = [number.bit_count() for number in range(32)]
+        groups = [self.register(f"{name}_{n}", lookup(ones, bits[n : n + 5])) for n in range(0, len(bits), 5)]
+        return self.register(name, sum(groups[1:], groups[0])[: len(bits).bit_length()])
 
     def multiply(self, name: str, a: Value, b: Value) -> Signal:
         """`a` times `b`, `Multiplier.latency` beats later."""

@@ -1,28 +1,35 @@
 """A RAM for datapaths that never read a word on the clock that they write it."""
 
+from itertools import count
+
 from amaranth import Module, Signal, Value
 from amaranth.hdl import ShapeLike
 from amaranth.lib import memory
 
 
 class Ram:
-    """Adds a RAM with one write port to a module. It is always `READ_LATENCY` clocks from address to word."""
+    """Adds a RAM with one write port to a module. Each reader has a copy of its own."""
 
     READ_LATENCY = 2
 
     def __init__(self, m: Module, name: str, shape: ShapeLike, address_bits: int) -> None:
-        self._m, self._name = m, name
-        self._memory = memory.Memory(shape=shape, depth=1 << address_bits, init=[], attrs={"no_rw_check": 1})
-        m.submodules[name] = self._memory
+        self._m, self._shape = m, shape
+        self._names = (f"{name}_{number}" for number in count())
+        self._address = Signal(address_bits, name=f"{name}_address")
+        self._word, self._enable = Signal(shape, name=f"{name}_word"), Signal(name=f"{name}_enable")
 
     def write(self, address: Value, word: Value, enable: Value) -> None:
-        port = self._memory.write_port()
-        self._m.d.comb += [port.addr.eq(address), port.data.eq(word), port.en.eq(enable)]
+        self._m.d.comb += [self._address.eq(address), self._word.eq(word), self._enable.eq(enable)]
 
     def read(self, address: Value) -> Signal:
-        """A block RAM's output is slow, so a register follows it."""
-        port = self._memory.read_port()
-        word = Signal(self._memory.shape, name=f"from_{self._name}", reset_less=True)
-        self._m.d.comb += port.addr.eq(address)
-        self._m.d.sync += word.eq(port.data)
+        """The word, `READ_LATENCY` clocks later: a block RAM's output is slow, so a register follows it."""
+        m, name = self._m, next(self._names)
+        m.submodules[name] = copy = memory.Memory(
+            shape=self._shape, depth=1 << len(self._address), init=[], attrs={"no_rw_check": 1}
+        )
+        write, read = copy.write_port(), copy.read_port()
+        m.d.comb += [write.addr.eq(self._address), write.data.eq(self._word), write.en.eq(self._enable)]
+        m.d.comb += read.addr.eq(address)
+        word = Signal(self._shape, name=f"from_{name}", reset_less=True)
+        m.d.sync += word.eq(read.data)
         return word

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .networks.flow.api import Flow, flow
     from .networks.match.api import Matches, match
     from .networks.match.structure import Structure, structure
+    from .networks.stereo.api import Stereo, stereo
     from .networks.surface.api import Surface, surface
 
 __all__ = [
@@ -26,11 +27,13 @@ __all__ = [
     "InputError",
     "Matches",
     "MissingToolError",
+    "Stereo",
     "Structure",
     "Surface",
     "flow",
     "match",
     "open_device",
+    "stereo",
     "structure",
     "surface",
 ]
@@ -44,6 +47,8 @@ _MODULES = {
     "match": ".networks.match.api",
     "Structure": ".networks.match.structure",
     "structure": ".networks.match.structure",
+    "Stereo": ".networks.stereo.api",
+    "stereo": ".networks.stereo.api",
     "Surface": ".networks.surface.api",
     "surface": ".networks.surface.api",
 }

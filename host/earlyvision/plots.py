@@ -4,9 +4,13 @@ from collections.abc import Mapping
 from io import BytesIO
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
+
+DEPTH_COLOURS = colormaps["Spectral_r"].with_extremes(bad="#1b1b1f")
 
 _DPI = 100
 _PANEL = 740, 560
@@ -27,6 +31,13 @@ def panels(images: Mapping[str, NDArray], footer: int = 0) -> tuple[Figure, list
         axes.imshow(image, aspect="auto", interpolation="nearest" if across > 1.5 * width else "antialiased")
         axes.set(title=name, box_aspect=down / across, xticks=[], yticks=[])
     return figure, grid
+
+
+def colour_bar(figure: Figure, grid: list[Axes], scale: ScalarMappable, unit: str) -> None:
+    """Under the panels, which must have left a footer for it."""
+    bar = figure.colorbar(scale, ax=grid, location="bottom", shrink=0.5, aspect=45, pad=0.02, label=unit)
+    low, high = scale.get_clim()
+    bar.set_ticks([tick for tick in bar.get_ticks() if low <= tick <= high])
 
 
 def ink(marks: NDArray[np.bool_], paper: NDArray | float = 1.0) -> NDArray[np.float64]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from earlyvision_hdl.spec.errors import MissingToolError
+from . import pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +55,8 @@ def steps(height: int = 120, width: int = 160, *, seed: int = 0) -> Scene:
 
 def motorcycle() -> Scene:
     """Middlebury's Motorcycle (Scharstein et al., 2014), as scikit-image ships it: disparity in pixels."""
-    try:
-        from skimage.data import stereo_motorcycle
-    except ImportError as error:
-        raise MissingToolError(
-            "the Motorcycle scene comes with scikit-image; run `pip install scikit-image`"
-        ) from error
-    left, _, disparity = stereo_motorcycle()
-    return Scene(np.where(np.isfinite(disparity), disparity, np.nan).astype(float), left)
+    pair = pairs.motorcycle()
+    return Scene(pair.truth, pair.left)
 
 
 def precision_and_recall(

@@ -20,8 +20,8 @@ from earlyvision_hdl.flow.engine import FlowEngine
 from earlyvision_hdl.lattice.chain import Chain
 from earlyvision_hdl.spec.flow.formats import BLURS
 from earlyvision_hdl.spec.job import Limits
-from earlyvision_hdl.store.port import PortParams
 from earlyvision_sim.benches import flow_cases as cases
+from earlyvision_sim.benches.engine import run_engine
 from earlyvision_sim.benches.frames import run_frames
 from earlyvision_sim.benches.launch import BenchError, run_bench
 from earlyvision_sim.benches.pyramid_cases import WORD, shapes
@@ -81,11 +81,9 @@ def test_a_bench_notices_gateware_that(fault, tmp_path):
 @pytest.mark.parametrize("stages", [1, 3])
 def test_every_stage_count_gives_the_models_bits(stages, tmp_path):
     limits = Limits(stages, line_width=12, memory_words=4096)
-    port = PortParams(limits.address_bits, burst_bits=3)
     jobs = [
         random_job(0, 5, 12, steps=2, rounds=1),
         random_job(1, 3, 5, steps=2, levels=1),
         random_job(2, 1, 1, steps=1, rounds=1),
     ]
-    engine = FlowEngine(limits, port)
-    run_bench(engine, "engine", tmp_path, limits=limits, port=port, channels=len(engine.memory), jobs=jobs)
+    run_engine(FlowEngine, tmp_path, limits, jobs)

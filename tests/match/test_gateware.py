@@ -4,15 +4,13 @@ import pytest
 
 from earlyvision_hdl.match.engine import MatchEngine
 from earlyvision_hdl.spec.job import Limits
-from earlyvision_hdl.store.port import PortParams
-from earlyvision_sim.benches.launch import run_bench
+from earlyvision_sim.benches.engine import run_engine
 from earlyvision_sim.model.match_jobs import random_match, random_structure
 
 
 @pytest.mark.parametrize("lanes", [1, 4])
 def test_every_lane_count_gives_the_models_bits(lanes, tmp_path):
     limits = Limits(lanes, line_width=8, memory_words=4096)
-    port = PortParams(limits.address_bits, burst_bits=3)
     jobs = [
         random_match(4, 8, 7),
         random_match(1, 5, 8),
@@ -22,5 +20,4 @@ def test_every_lane_count_gives_the_models_bits(lanes, tmp_path):
         random_structure(1, [7, 7, 7, 1]),
         random_match(0, 1, 1),
     ]
-    engine = MatchEngine(limits, port)
-    run_bench(engine, "engine", tmp_path, limits=limits, port=port, channels=len(engine.memory), jobs=jobs)
+    run_engine(MatchEngine, tmp_path, limits, jobs)

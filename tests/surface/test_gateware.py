@@ -7,11 +7,11 @@ from earlyvision_hdl.lattice.enlarger import Enlarger
 from earlyvision_hdl.lattice.line import LineCell
 from earlyvision_hdl.lattice.reducer import SampleReducer
 from earlyvision_hdl.spec.job import Limits
-from earlyvision_hdl.store.port import PortParams
 from earlyvision_hdl.surface.engine import SurfaceEngine
 from earlyvision_hdl.surface.neuron import NeuronCell
 from earlyvision_hdl.surface.stage import Stage
 from earlyvision_hdl.surface.strain import StrainCell
+from earlyvision_sim.benches.engine import run_engine
 from earlyvision_sim.benches.frames import run_frames
 from earlyvision_sim.benches.launch import run_bench
 from earlyvision_sim.benches.pyramid_cases import WORD, enlargement, reduction, shapes
@@ -44,8 +44,6 @@ def test_pyramid(block, make_case, line_width, tmp_path):
 @pytest.mark.parametrize("stages", [1, 2, 3])
 def test_every_stage_count_gives_the_models_bits(stages, tmp_path):
     limits = Limits(stages, line_width=12, memory_words=2048)
-    port = PortParams(limits.address_bits, burst_bits=3)
     sizes = {5: (7, 12), 3: (5, 7), 10: (1, 9), 6: (6, 1), 1: (1, 1), 0: (3, 4)}
     jobs = [random_job(seed, *shape) for seed, shape in sizes.items()]
-    engine = SurfaceEngine(limits, port)
-    run_bench(engine, "engine", tmp_path, limits=limits, port=port, channels=len(engine.memory), jobs=jobs)
+    run_engine(SurfaceEngine, tmp_path, limits, jobs)

@@ -1,7 +1,7 @@
 """An image is one engine on one board.
 
 Each network is a module here, of its own name. It has `SIZES`, which maps a board's name to the stages and
-the line width that the board holds, and `engine(limits, port)`.
+the line width that the board holds, and `engine(limits, port)`. It may have `PLACER_OPTIONS`, for nextpnr.
 """
 
 import pkgutil
@@ -48,6 +48,10 @@ class Image:
     @property
     def name(self) -> str:
         return f"{self.board.name}-{self.engine}"
+
+    @property
+    def placer_options(self) -> str:
+        return getattr(_network(self.engine), "PLACER_OPTIONS", "")
 
     @property
     def identity(self) -> Identity:

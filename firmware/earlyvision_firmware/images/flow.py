@@ -7,6 +7,9 @@ from earlyvision_hdl.store.port import PortParams
 
 SIZES = {"ulx3s-85f": (16, 1024)}
 
+PLACER_OPTIONS = "--placer-heap-timingweight 30"
+"""With the usual 10, the placer can stretch a small control block across this crowded chip."""
+
 
 def engine(limits: Limits, port: PortParams) -> Engine:
     return FlowEngine(limits, port)

@@ -3,6 +3,7 @@
 from amaranth import Module, Mux, Value
 
 from ..fixed import lookup, narrow, round_off, shape
+from ..lattice.contrast import link_code
 from ..lattice.filter import Filter
 from ..lattice.neighbourhood import Neighbourhood
 from ..multiplier import Multiplier
@@ -74,7 +75,4 @@ class Comparer(Filter):
 def _code(pipe: Pipeline, name: str, step: Value, given: Value) -> Value:
     """A link's code, two beats after the `step` along it and three after the code that it was `given`."""
     contrast = pipe.register(f"{name}_contrast", abs(step)[: formats.GREY.bits])
-    code = lookup(formats.CONTRAST_CODES, contrast[: formats.CONTRAST_BITS])
-    code = Mux(contrast[formats.CONTRAST_BITS :].any(), int(formats.CONTRAST_CODES[-1]), code)
-    cut = pipe.delay(f"{name}_cut", given == lattice.CUT, 2)
-    return pipe.register(f"{name}_code", Mux(cut, lattice.CUT, code))
+    return link_code(pipe, name, contrast, pipe.delay(f"{name}_cut", given == lattice.CUT, 2))

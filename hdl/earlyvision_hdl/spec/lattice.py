@@ -17,6 +17,12 @@ LINK = Format(4)
 """What a picture says of a link."""
 CUT = LINK.highest
 """The code of a link that leaves the frame. The gateware sets it; a picture's codes are lower."""
+CONTRAST_BITS = 7
+_CONTRASTS = np.arange(1 << CONTRAST_BITS)
+CONTRAST_CODES = np.rint(3 * np.log2(1 + _CONTRASTS / 4)).clip(max=CUT - 1).astype(int)
+"""A link's code, by a picture's difference along it. Past the end it stays the same."""
+CODED_CONTRASTS = 4 * (2 ** (np.arange(CUT + 1) / 3) - 1)
+"""The difference that each code stands for, in grey levels."""
 
 # From the strain on a link to the drive table.
 STRAIN = Format(16)

@@ -14,6 +14,8 @@ from PIL import Image
 
 from earlyvision_hdl.spec.errors import InputError
 
+Encoder = Callable[[NDArray[np.float32]], bytes]
+
 _PILLOW_FORMATS = {".png": "PNG", ".pgm": "PPM", ".pfm": "PPM"}
 _SUFFIXES = (*_PILLOW_FORMATS, ".tif", ".tiff", ".npy")
 
@@ -66,16 +68,25 @@ def encode_labels(path: Path, labels: NDArray[np.integer]) -> bytes:
     return encode(path, labels.astype(np.min_scalar_type(labels.max())))
 
 
-def flow_encoder(path: Path) -> Callable[[NDArray[np.float32]], bytes]:
+def flow_encoder(path: Path) -> Encoder:
     """What makes the file `path` of a flow of H×W×2."""
-    encoders: dict[str, Callable[[NDArray[np.float32]], bytes]] = {
-        ".flo": _middlebury_flow,
-        ".png": _kitti_flow,
-        ".npy": partial(encode, path),
-    }
+    return _pick(path, "flow", {".flo": _middlebury_flow, ".png": _kitti_flow, ".npy": partial(encode, path)})
+
+
+def disparity_encoder(path: Path) -> Encoder:
+    floats, kitti = partial(encode, path), partial(_kitti_disparity, path)
+    return _pick(path, "disparity", {".pfm": floats, ".png": kitti, ".npy": floats})
+
+
+def _pick(path: Path, what: str, encoders: dict[str, Encoder]) -> Encoder:
     if path.suffix.lower() not in encoders:
-        raise InputError(f"cannot write flow as {path}; end the name with one of {', '.join(encoders)}")
+        raise InputError(f"cannot write {what} as {path}; end the name with one of {', '.join(encoders)}")
     return encoders[path.suffix.lower()]
+
+
+def _kitti_disparity(path: Path, disparity: NDArray[np.float32]) -> bytes:
+    """In 256ths of a pixel. 0 would mean unknown, so it becomes 1."""
+    return encode(path, np.maximum(np.rint(256 * disparity), 1).astype(np.uint16))
 
 
 def _middlebury_flow(flow: NDArray[np.float32]) -> bytes:

@@ -97,7 +97,7 @@ class Sink(_StreamEnd):
     async def _watch(self) -> None:
         offered = None
         while True:
-            ready = not self._pausing()
+            ready = self._ready is None or not self._pausing()
             if self._ready is not None:
                 self._ready.value = ready
             await self._edge

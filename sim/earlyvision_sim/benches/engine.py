@@ -1,18 +1,37 @@
 """Any engine, running whole jobs from a frame store that pauses at random. The bench is its sequencer."""
 
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import cocotb
 from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge, with_timeout
 
-from earlyvision_hdl.spec.job import Job, Program
+from earlyvision_hdl.engine import Engine
+from earlyvision_hdl.spec.job import Job, Limits, Program
 from earlyvision_hdl.spec.script import COUNT_BITS, Opcode
+from earlyvision_hdl.store.port import PortParams
 
 from .. import model
 from .drivers import CLOCK_NS, assert_same, power_up, pulse, reset
-from .launch import setting
+from .launch import run_bench, setting
 from .memory import FrameStore
 from .registers import RegisterWriter
+
+
+def run_engine(
+    make: Callable[[Limits, PortParams], Engine],
+    folder: Path,
+    limits: Limits,
+    jobs: Sequence[Job[Any]],
+    cut: tuple[int, int] = (3, 45),
+) -> None:
+    """Run all the `jobs`; and then the last, after a reset at a launch and a clock of the first."""
+    port = PortParams(limits.address_bits, burst_bits=3)
+    engine = make(limits, port)
+    run_bench(
+        engine, "engine", folder, limits=limits, port=port, channels=len(engine.memory), jobs=jobs, cut=cut
+    )
 
 
 class _EngineBench:
@@ -59,10 +78,11 @@ async def reset_in_mid_job(dut: Any) -> None:
     first, *_, last = setting("jobs")
     program = first.compile(bench.limits)
     playing = cocotb.start_soon(bench.play(program))
-    for _ in range(3):
+    launch, clocks = setting("cut")
+    for _ in range(launch):
         await with_timeout(RisingEdge(dut.control__busy), program.most_cycles * CLOCK_NS, "ns")
-    await ClockCycles(dut.clk, 45)
-    assert dut.control__busy.value, "the first job's third launch is too short to cut"
+    await ClockCycles(dut.clk, clocks)
+    assert dut.control__busy.value, "the first job's launch is too short to cut"
     playing.cancel()
     await reset(dut)
     await bench.check(last, "the job after a reset")

@@ -71,6 +71,6 @@ async def consecutive_frames_after_one_cut_short(dut: Any, pauses: Pauses) -> No
             for name, plane in case.expected.items():
                 offset, width = places[name]
                 values = np.reshape([(each >> offset) % (1 << width) for each in got], plane.shape)
-                assert_same(values, plane % (1 << width), f"seed {number}, {name}")
+                assert_same(values, plane.astype(np.int64) % (1 << width), f"seed {number}, {name}")
             assert all(task.done() for task in sending), f"seed {number}: input was left over"
         await sink.expect_silence(20)

@@ -54,7 +54,7 @@ def compare(first: Integers, warped: Integers, seen: Integers, flow: Integers) -
 
 def link_codes(first: Integers) -> Integers:
     contrasts = [np.abs(first - neighbours(first, axis)[0]) for axis in (DOWN, ACROSS)]
-    return formats.CONTRAST_CODES.take(contrasts, mode="clip")
+    return lattice.CONTRAST_CODES.take(contrasts, mode="clip")
 
 
 def horner_step(filtered: Integers, channel: Integers, tap: int) -> Integers:

@@ -24,12 +24,6 @@ SOFTENING_FRACTION = 7
 _PHASES = np.arange(1 << WARP_FRACTION) / (1 << WARP_FRACTION)
 SOFTENINGS = np.rint(0.625 * _PHASES * (1 - _PHASES) * 2**SOFTENING_FRACTION).astype(int)
 """The share of the second derivative to add along an axis, by the warp's fraction along it."""
-CONTRAST_BITS = 7
-_CONTRASTS = np.arange(1 << CONTRAST_BITS)
-CONTRAST_CODES = np.rint(3 * np.log2(1 + _CONTRASTS / 4)).clip(max=lattice.CUT - 1).astype(int)
-"""A link's code, by the first frame's difference along it. Past the end it stays the same."""
-CODED_CONTRASTS = 4 * (2 ** (np.arange(lattice.CUT + 1) / 3) - 1)
-"""The difference that each code stands for, in grey levels."""
 
 # The filters: polynomials in the blur [1 2 1]²/16, on the frames' difference and on their sum.
 CHANNEL = Format(WARPED.bits + 1, signed=True)

@@ -46,7 +46,7 @@ def _level(preset: Preset, rounds: int) -> Level:
 
 
 def _laws(preset: Preset) -> Laws:
-    guide = preset.guide_gain * np.log2(1 + formats.CODED_CONTRASTS / presets.GUIDE_KNEE)
+    guide = preset.guide_gain * np.log2(1 + lattice.CODED_CONTRASTS / presets.GUIDE_KNEE)
     high_pass = np.array([-preset.high_pass, 0, 1])
     sharpened = preset.gradient_gain * (high_pass + preset.sharpening * np.array([0, -1, 1]))
     gains = 1 / np.sqrt(formats.CODED_ENERGIES + preset.faint_gradient**2)

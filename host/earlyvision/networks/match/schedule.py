@@ -29,7 +29,7 @@ _FEWEST_TO_CENTRE = 5
 _RIGID_PHASES = {"quick": 20, "full": 32}
 _RIGID_SWEEPS = 4
 _TOLERANCE = 0.3
-_RIGID_HEAT = np.array([0.05, 0.008])
+_FIRST_HEAT, _LAST_HEAT = 0.05, 0.008
 _PROXIMITY = 0.003
 """The cost of moving by one radius. It is enough to choose among the poses of a symmetric shape."""
 _STRICT_PHASES, _STRICT_SLACK = 4, 0.36
@@ -94,7 +94,7 @@ def by_rigidity(first: Floats, second: Floats, effort: Effort) -> MatchJob:
 
     # At a sharpness of 0 every V is 1, where it should start at 1/N: the first bonuses are shifted further.
     phases = [Phase(0, [Sweep(0, 0)])]
-    temperatures = np.geomspace(*_RIGID_HEAT * bonus, _RIGID_PHASES[effort])
+    temperatures = bonus * np.geomspace(_FIRST_HEAT, _LAST_HEAT, _RIGID_PHASES[effort])
     for number, temperature in enumerate(temperatures):
         slack = _STRICT_SLACK if number >= len(temperatures) - _STRICT_PHASES else 1
         extra = 0 if number else more.bit_length()

@@ -116,9 +116,7 @@ class Problem:
             links += _links([labels[own] for own in rows], numbers)
 
         keys = np.random.default_rng(0).integers(1, formats.KEY.highest + 1, len(sets)).tolist()
-        frames = [
-            Frame(quantise(points, unit), *rest) for points, *rest in zip(sets, links, keys, strict=True)
-        ]
+        frames = list(map(Frame, (quantise(points, unit) for points in sets), links, keys))
         gain = round(_GAIN / counts.max() * 2**formats.GAIN_FRACTION)
         return cls(StructureJob(frames, SWEEPS[check_effort(effort)], gain, phase), rows, labels, unit)
 
@@ -133,7 +131,7 @@ class Problem:
     def _tracks(self, links: NDArray[np.int64]) -> NDArray[np.int64]:
         """A point that has no link, or one that another has taken, starts a new track."""
         tracks, begun = np.empty(len(links), np.int64), 0
-        found, before = iter(links.tolist()), {}
+        found, before = iter(links.tolist()), dict[int, int]()
         for rows in self.rows:
             for row in rows:
                 tracks[row] = before.pop(next(found), begun)

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import FuncNorm, Normalize
 from matplotlib.figure import Figure
@@ -11,12 +10,9 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ...frames import as_rgb
-from ...plots import ink, panels, to_png
+from ...plots import DEPTH_COLOURS, colour_bar, ink, panels, to_png
 from .api import Surface
 from .units import is_sample
-
-_MISSING = "#1b1b1f"
-_COLOURS = colormaps["Spectral_r"].with_extremes(bad=_MISSING)
 
 
 def plot(
@@ -62,7 +58,7 @@ def _panels(
     truth: NDArray | None,
     unit: str,
 ) -> Figure:
-    scale = ScalarMappable(_colour_scale(surface), _COLOURS)
+    scale = ScalarMappable(_colour_scale(surface), DEPTH_COLOURS)
     paper = np.where(np.isnan(surface), 0.85, 1.0)
     images = {
         f"Samples: {np.isfinite(samples).mean():.1%} of the pixels": scale.to_rgba(_dots(samples)),
@@ -75,9 +71,7 @@ def _panels(
         images["Truth (black where unknown)"] = scale.to_rgba(truth)
 
     figure, grid = panels(images, footer=80)
-    bar = figure.colorbar(scale, ax=grid, location="bottom", shrink=0.5, aspect=45, pad=0.02, label=unit)
-    low, high = scale.get_clim()
-    bar.set_ticks([tick for tick in bar.get_ticks() if low <= tick <= high])
+    colour_bar(figure, grid, scale, unit)
     return figure
 
 

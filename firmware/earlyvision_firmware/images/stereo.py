@@ -1,0 +1,15 @@
+"""The stereo engine, and how much of it each board holds: its lanes, and its line width."""
+
+from earlyvision_hdl.engine import Engine
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.stereo.engine import StereoEngine
+from earlyvision_hdl.store.port import PortParams
+
+SIZES = {"ulx3s-85f": (16, 1280)}
+
+PLACER_OPTIONS = "--placer-heap-timingweight 30"
+"""With the usual 10, the placer can stretch a small control block across this crowded chip."""
+
+
+def engine(limits: Limits, port: PortParams) -> Engine:
+    return StereoEngine(limits, port)

@@ -1,0 +1,86 @@
+"""A stereo job and its result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import lattice
+from ..errors import InputError
+from ..formats import check_table, pack
+from ..job import Limits, Program, Words
+from ..layout import Layout, extent_registers
+from ..raster import pitch
+from ..script import Script
+from . import formats
+from .registers import Register
+
+
+@dataclass(frozen=True)
+class Laws:
+    """The keys are the fields of `formats.CAPS`, `PENALTIES` and `GATES`."""
+
+    caps: Mapping[str, int]
+    penalties: Mapping[str, int]
+    gates: Mapping[str, NDArray[np.int64]]
+    """For each code under `CUT`."""
+
+    def __post_init__(self) -> None:
+        for name, form in formats.GATES.items():
+            check_table(f"gate {name}", self.gates[name], form, lattice.CUT)
+        self.words()
+
+    def words(self) -> list[int]:
+        return [pack(formats.CAPS, **self.caps), pack(formats.PENALTIES, **self.penalties)]
+
+    def gate_words(self) -> list[int]:
+        entries = zip(self.gates["across"], self.gates["down"], strict=True)
+        return [*(pack(formats.GATES, across=across, down=down) for across, down in entries), 0]
+
+
+@dataclass(frozen=True)
+class StereoResult:
+    disparity: NDArray[np.uint16]
+    """Of the left picture's pixels, with `FRACTION` fractional bits."""
+    occluded: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class StereoJob:
+    engine: ClassVar[str] = "stereo"
+
+    pair: Words
+    """2×H×W, left and then right, as `formats.COLOUR`."""
+    disparities: int
+    """Those from 0 to one less are tried."""
+    laws: Laws
+
+    def __post_init__(self) -> None:
+        if self.pair.shape[:-2] != (2,) or self.pair.dtype != np.uint16 or not self.pair.size:
+            raise InputError("a pair must be a uint16 array of two pictures, of at least one pixel")
+        if not 1 <= self.disparities <= formats.MOST_DISPARITIES:
+            raise InputError(
+                f"{self.disparities} disparities are outside the limit of 1 to {formats.MOST_DISPARITIES}; "
+                "for more, scale the pictures down"
+            )
+
+    def compile(self, limits: Limits) -> Program:
+        layout, script = Layout(limits), Script()
+        _, height, width = self.pair.shape
+        layout.check_frame(height, width)
+        if self.disparities > (most := formats.BLOCKS * limits.stages):
+            raise InputError(
+                f"this device takes up to {most} disparities, not {self.disparities}: ask for fewer"
+            )
+        channels = [*map(layout.store, self.pair), layout.reserve(height * width)]
+        script.set(Register.GATE_TABLE, self.laws.gate_words())
+        script.set(lattice.PITCH, [pitch(width), width, height, self.disparities - 1, *self.laws.words()])
+        script.set(Register.LEFT_CHANNEL, [word for each in channels for word in extent_registers(each)])
+        script.launch()
+        return layout.finish(script, channels[-1:], 60 * (height + 6) * (width + 20))
+
+    def decode(self, reads: Sequence[Words]) -> StereoResult:
+        occluded, disparity = np.divmod(reads[0].reshape(self.pair.shape[1:]), 1 << formats.DISPARITY.bits)
+        return StereoResult(disparity, occluded.astype(bool))

@@ -1,0 +1,1 @@
+"""The stereo engine: a neuron for each pixel and disparity."""

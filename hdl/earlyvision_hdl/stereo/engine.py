@@ -1,0 +1,77 @@
+"""The stereo engine: features, the volume, the filler and the median, between the frame store's channels."""
+
+from amaranth import Cat, Module
+from amaranth.build import Platform
+from amaranth.lib import wiring
+
+from ..channels import add_channels
+from ..engine import Engine
+from ..fixed import shape
+from ..lattice.chain import Chain
+from ..registers import Registers
+from ..spec.errors import InputError
+from ..spec.job import WORD_BITS, Limits
+from ..spec.layout import SIDE
+from ..spec.stereo import formats
+from ..spec.stereo.registers import Register
+from ..store.port import PortParams
+from ..store.reader import Reader
+from ..store.writer import Writer
+from ..streams import SkidBuffer
+from .features import DESCRIBED, Describer, Linker
+from .filler import Filler
+from .median import Median, Stacker
+from .volume import Volume
+
+_LANES = [2, 4, 8, formats.MOST_DISPARITIES // formats.BLOCKS]
+
+
+class StereoEngine(Engine):
+    """A launch takes a pair through in one trip. It has `limits.stages` lanes."""
+
+    def __init__(self, limits: Limits, port: PortParams) -> None:
+        if limits.stages not in _LANES or limits.line_width < 2:
+            raise InputError(f"the stereo engine has one of {_LANES} lanes, and lines of at least 2")
+        self._limits = limits
+        self._port = port
+        super().__init__(port, channels=3)
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        line_width = self._limits.line_width
+        m.submodules.front = front = Chain({Linker: 1, Describer: 1}, [*DESCRIBED.members], line_width)
+        m.submodules.volume = volume = Volume(self._limits.stages, line_width)
+        m.submodules.filler = filler = Filler(line_width)
+        m.submodules.back = back = Chain({Stacker: 1, Median: 1}, [*formats.RESULT], line_width)
+        m.submodules.words = words = SkidBuffer(WORD_BITS)
+        left, right, results = Reader(self._port), Reader(self._port), Writer(self._port)
+        start = add_channels(m, self, Register.LEFT_CHANNEL, [left, right, results], back.busy)
+
+        registers = Registers(m, self.control.registers)
+        width = registers.register("width", Register.WIDTH, range(line_width + 1))
+        height = registers.register("height", Register.HEIGHT, shape(SIDE))
+        for block in (front, volume, back):
+            wiring.connect(m, wiring.flipped(self.control.registers), block.registers)
+        for chain in (front, back):
+            m.d.comb += [chain.width.eq(width), chain.height.eq(height), chain.start.eq(start)]
+        m.d.sync += [volume.last_column.eq(width - 1), filler.last_column.eq(width - 1)]
+
+        wiring.connect(m, volume.o, filler.i)
+        wiring.connect(m, words.o, results.i)
+        m.d.comb += [
+            front.i.payload.eq(Cat(left.o.payload, right.o.payload)),
+            front.i.valid.eq(left.o.valid & right.o.valid),
+            left.o.ready.eq(front.i.ready),
+            right.o.ready.eq(front.i.ready),
+            volume.i.payload.eq(front.o.payload.pixel),
+            volume.i.valid.eq(front.o.valid),
+            front.o.ready.eq(volume.i.ready),
+            volume.room.eq(filler.room),
+            back.i.payload.eq(filler.o.payload),
+            back.i.valid.eq(filler.o.valid),
+            filler.o.ready.eq(back.i.ready),
+            words.i.payload.eq(back.o.payload.pixel),
+            words.i.valid.eq(back.o.valid),
+            back.o.ready.eq(words.i.ready),
+        ]
+        return m

@@ -1,0 +1,113 @@
+"""Finds the pixels that only the left eye sees, and gives them the background's disparity."""
+
+from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth.build import Platform
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..fixed import struct
+from ..loops import Loops
+from ..pipeline import Pipeline
+from ..ram import Ram
+from ..spec.stereo import formats
+from ..streams import Fifo
+from .lanes import least
+from .winner import CHOICE, WHOLE_BITS
+
+RESULT = struct(formats.RESULT)
+_NONE = formats.DISPARITY.highest
+"""No pixel has this disparity."""
+_READ_AGE = 1 + Ram.READ_LATENCY
+_CHECK_AGE = _READ_AGE + 2 + Ram.READ_LATENCY + 2
+_FIFO_DEPTH = 16
+
+
+class Filler(wiring.Component):
+    """While it has `room`, takes a row of choices from right to left. It gives the row from left to right.
+
+    A pixel is occluded unless its match has the same disparity, give or take one. It then takes the lesser
+    of the nearest sound disparities on either side, or 0 if there is none. That is a pass to the right and
+    one to the left, each a pixel a clock.
+    """
+
+    last_column: Signal
+    room: Signal
+    i: stream.Interface
+    o: stream.Interface
+
+    def __init__(self, line_width: int) -> None:
+        super().__init__(
+            {
+                "last_column": In(range(line_width)),
+                "room": Out(1),
+                "i": In(stream.Signature(CHOICE, always_ready=True)),
+                "o": Out(stream.Signature(RESULT)),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        pipe, bits, choice = Pipeline(m, Const(1)), len(self.last_column), self.i.payload
+        m.submodules.loops = loops = Loops(1, bits)
+        m.submodules.fifo = fifo = Fifo(RESULT, _FIFO_DEPTH)
+        wiring.connect(m, fifo.o, wiring.flipped(self.o))
+        row, rights = Ram(m, "row", RESULT, bits), Ram(m, "rights", WHOLE_BITS, bits)
+        rights.write(choice.column, choice.right, self.i.valid)
+
+        checking, returning, giving = Signal(), Signal(), Signal()
+        flying = Signal(_CHECK_AGE + 1)
+        m.d.sync += [flying.eq(Cat(loops.active & loops.step, flying))]
+        has_room = pipe.register("has_room", fifo.level < _FIFO_DEPTH - _READ_AGE - 3)
+        m.d.comb += [loops.last[0].eq(self.last_column), loops.step.eq(has_room | ~giving)]
+        column = pipe.register(
+            "column", Mux(returning, self.last_column - loops.index[0], loops.index[0])[:bits]
+        )
+        pixel = row.read(column)
+        m.d.comb += [fifo.i.payload.eq(pixel), fifo.i.valid.eq(giving & flying[_READ_AGE - 1])]
+
+        whole = pipe.register(
+            "whole", (pixel.disparity + (1 << formats.FRACTION - 1) - 1)[formats.FRACTION : -1]
+        )
+        target = pipe.register("target", pipe.delay("own_column", column, _READ_AGE) - whole)
+        gap = pipe.register(
+            "gap", rights.read(target) - pipe.delay("late_whole", whole, 1 + Ram.READ_LATENCY)
+        )
+        unmatched = pipe.register(
+            "unmatched", pipe.delay("off", target < 0, Ram.READ_LATENCY + 1) | (gap < -1) | (gap > 1)
+        )
+
+        # Going right, an occluded pixel takes the nearest sound disparity so far. Going left, the lesser.
+        pixel = pipe.delay("late_pixel", pixel, _CHECK_AGE - _READ_AGE)
+        occluded, nearest = Mux(checking, unmatched, pixel.occluded), Signal(formats.DISPARITY.bits)
+        with m.If(loops.start):
+            m.d.sync += nearest.eq(_NONE)
+        with m.Elif(flying[_CHECK_AGE - 1] & ~occluded):
+            m.d.sync += nearest.eq(pixel.disparity)
+        lesser = Mux(nearest.all() & pixel.disparity.all(), 0, least(nearest, pixel.disparity))
+        filled = pipe.register(
+            "filled", Cat(Mux(occluded, Mux(checking, nearest, lesser), pixel.disparity), occluded)
+        )
+        row.write(
+            Mux(self.i.valid, choice.column, pipe.delay("late_column", column, _CHECK_AGE)),
+            Mux(self.i.valid, choice.left, filled),
+            self.i.valid | (flying[-1] & ~giving),
+        )
+
+        done = ~loops.start & ~loops.active & ~flying.any()
+        m.d.sync += loops.start.eq(0)
+        with m.FSM():
+            with m.State("TAKE"):
+                m.d.comb += self.room.eq(1)
+                with m.If(self.i.valid & (choice.column == 0)):
+                    m.d.sync += [loops.start.eq(1), checking.eq(1)]
+                    m.next = "CHECK"
+            with m.State("CHECK"), m.If(done):
+                m.d.sync += [loops.start.eq(1), checking.eq(0), returning.eq(1)]
+                m.next = "RETURN"
+            with m.State("RETURN"), m.If(done):
+                m.d.sync += [loops.start.eq(1), returning.eq(0), giving.eq(1)]
+                m.next = "GIVE"
+            with m.State("GIVE"), m.If(done):
+                m.d.sync += giving.eq(0)
+                m.next = "TAKE"
+        return m

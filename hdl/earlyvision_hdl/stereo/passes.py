@@ -1,0 +1,144 @@
+"""Makes the beats of the two passes over each row."""
+
+from amaranth import Const, Module, Mux, Signal
+from amaranth.build import Platform
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..engine import RegisterBus
+from ..fixed import struct
+from ..pipeline import Pipeline
+from ..ram import Ram
+from ..registers import Registers
+from ..spec import lattice
+from ..spec.stereo import formats
+from ..spec.stereo.registers import Register
+from .features import DESCRIBED
+from .lanes import BEAT, BLOCK_BITS
+from .path import SHORTEST_PERIOD
+
+_LATENCY = 5
+"""From a beat's making to its gates."""
+
+
+class Passes(wiring.Component):
+    """Takes a row of pixels as it makes the forward pass, and makes the backward one when there is `room`.
+
+    A pixel has a beat for each block, and lasts at least `SHORTEST_PERIOD`. A pass begins, with a pulse of
+    `clear`, only `drain` clocks after the last beat of the one before. `pixel` and `read_column` come
+    with the beats. Beats from before a reset are still on their way until `live` rises.
+    """
+
+    registers: stream.Interface
+    last_column: Signal
+    last_block: Signal
+    room: Signal
+    clear: Signal
+    live: Signal
+    i: stream.Interface
+    beat: data.View
+    pixel: data.View
+    read_column: Signal
+
+    def __init__(self, line_width: int, drain: int) -> None:
+        self._drain = drain
+        super().__init__(
+            {
+                "registers": In(RegisterBus),
+                "last_column": In(range(line_width)),
+                "last_block": In(BLOCK_BITS),
+                "room": In(1),
+                "clear": Out(1),
+                "live": Out(1),
+                "i": In(stream.Signature(DESCRIBED)),
+                "beat": Out(BEAT),
+                "pixel": Out(DESCRIBED),
+                "read_column": Out(range(line_width)),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        pipe, beat = Pipeline(m, Const(1)), Signal(BEAT)
+        pixel, column = Signal(DESCRIBED, reset_less=True), Signal.like(self.last_column)
+
+        # A pixel's time. `free` is high on its last clock, and from then until the next `begin`.
+        begin, free, age = Signal(), Signal(init=1), Signal(BLOCK_BITS)
+        last_age = pipe.register(
+            "last_age", Mux(self.last_block < SHORTEST_PERIOD, SHORTEST_PERIOD - 1, self.last_block)
+        )
+        m.d.sync += [age.eq(age + 1), beat.block.eq(beat.block + 1), beat.begins.eq(0), self.clear.eq(0)]
+        m.d.sync += beat.ends.eq(beat.block + 1 == self.last_block)
+        with m.If(age + 1 == last_age):
+            m.d.sync += free.eq(1)
+        with m.If(beat.ends):
+            m.d.sync += [beat.valid.eq(0), beat.priming.eq(0)]
+        with m.If(begin):
+            m.d.sync += [
+                free.eq(0),
+                age.eq(0),
+                beat.block.eq(0),
+                beat.begins.eq(1),
+                beat.ends.eq(self.last_block == 0),
+            ]
+            m.d.sync += [beat.column.eq(column), pixel.eq(self.i.payload)]
+
+        quiet, drained = Signal(range(self._drain + _LATENCY + 1)), Signal()
+        m.d.sync += [quiet.eq(quiet + ~drained), drained.eq(drained | (quiet == self._drain + _LATENCY))]
+        with m.If(begin | beat.valid):
+            m.d.sync += [quiet.eq(0), drained.eq(0)]
+
+        at_left, at_right = (
+            pipe.register("at_left", column == 0),
+            pipe.register("at_right", column == self.last_column),
+        )
+        with m.FSM():
+            with m.State("PRIME"), m.If(drained & self.i.valid):
+                m.d.comb += begin.eq(1)
+                m.d.sync += [beat.priming.eq(1), beat.backward.eq(0), self.clear.eq(1), self.live.eq(1)]
+                m.next = "FORWARD"
+            with m.State("FORWARD"), m.If(free & self.i.valid):
+                m.d.comb += [begin.eq(1), self.i.ready.eq(1)]
+                m.d.sync += [beat.valid.eq(1), beat.priming.eq(0)]
+                with m.If(at_right):
+                    m.next = "TURN"
+                with m.Else():
+                    m.d.sync += column.eq(column + 1)
+            with m.State("TURN"), m.If(drained & self.room):
+                m.d.sync += self.clear.eq(1)
+                m.next = "BACKWARD"
+            with m.State("BACKWARD"), m.If(free):
+                m.d.comb += begin.eq(1)
+                m.d.sync += [beat.valid.eq(1), beat.backward.eq(1), beat.begins_row.eq(at_right)]
+                with m.If(at_left):
+                    m.next = "PRIME"
+                with m.Else():
+                    m.d.sync += column.eq(column - 1)
+
+        # Going back, the link to the last pixel is the west link of the next column.
+        wests = Ram(m, "wests", lattice.LINK.bits, len(column))
+        wests.write(beat.column, pixel.west, beat.valid & ~beat.backward)
+        east = wests.read(pipe.register("next_column", beat.column + 1))
+        beat, pixel = pipe.delay("coding_beat", beat, 3), pipe.delay("coding_pixel", pixel, 3)
+        codes = {
+            "across": Mux(beat.backward, Mux(beat.begins_row, lattice.CUT, east), pixel.west),
+            "down": pixel.north,
+        }
+
+        ahead = beat.valid & ~beat.backward & (beat.column != self.last_column)
+        m.d.comb += [
+            self.beat.eq(pipe.delay("gated_beat", beat, 2)),
+            self.pixel.eq(pipe.delay("gated_pixel", pixel, 2)),
+            self.read_column.eq(
+                pipe.register("read", pipe.register("own", beat.column) + pipe.register("ahead", ahead))
+            ),
+        ]
+        for name, code in codes.items():
+            table = Registers(m, self.registers).table(
+                name, Register.GATE_TABLE, struct(formats.GATES), lattice.CUT + 1
+            )
+            m.d.comb += [
+                table.addr.eq(pipe.register(f"{name}_code", code)),
+                self.beat.gates[name].eq(table.data[name]),
+            ]
+        return m

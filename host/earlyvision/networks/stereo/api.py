@@ -1,0 +1,69 @@
+"""`earlyvision.stereo`: the host's work before a stereo job and after it."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.stereo.formats import FRACTION, MOST_DISPARITIES
+from earlyvision_hdl.spec.stereo.job import StereoJob, StereoResult
+
+from ...choices import DEFAULT_BOARD, Effort, check_effort
+from ...devices import Device, Report, Run, run_job
+from ...frames import as_rgb_pair
+from .schedule import schedule
+
+
+@dataclass(frozen=True, eq=False)
+class Stereo:
+    """For each pixel of the left picture. `numpy.asarray` gives its `disparity`."""
+
+    disparity: NDArray[np.float32]
+    """In pixels: what is at x in the left picture is at x − disparity in the right one."""
+    occluded: NDArray[np.bool_]
+    """True where the right picture has no match, so that the disparity is the background's beside it."""
+    report: Report
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
+        return np.array(self.disparity, dtype, copy=copy)
+
+
+def stereo(
+    left: ArrayLike,
+    right: ArrayLike,
+    *,
+    disparities: int = MOST_DISPARITIES,
+    device: str | Device = "model",
+    board: str = DEFAULT_BOARD,
+    effort: Effort = "full",
+    progress: bool = False,
+) -> Stereo:
+    """Find the disparity of each pixel of a rectified pair.
+
+    Args:
+        left, right: Grey or RGB pictures of one size, of 8 to 16 bits, or floats from 0 to 1.
+        disparities: Those from 0 to one less are tried, up to 128. Fewer is quicker, and a little surer.
+        device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
+        board: The board that "virtual" simulates.
+        effort: The network settles in one trip, so both efforts give the same.
+        progress: Show a board's progress on standard error.
+
+    Raises:
+        InputError: An argument cannot be used, or the pair is beyond the device's limits.
+        DeviceError: The device is absent, silent or faulty.
+    """
+    check_effort(effort)
+    return answer(run_job(pose(left, right, disparities), device, board=board, progress=progress))
+
+
+def pose(left: ArrayLike, right: ArrayLike, disparities: int) -> StereoJob:
+    if not isinstance(disparities, Integral):
+        raise InputError(f"the number of disparities is {disparities!r}; give a whole number")
+    return schedule(as_rgb_pair(left, right, ("the left picture", "the right picture")), int(disparities))
+
+
+def answer(run: Run[StereoResult]) -> Stereo:
+    disparity = run.result.disparity.astype(np.float32) / np.float32(1 << FRACTION)
+    return Stereo(disparity, run.result.occluded, run.report)

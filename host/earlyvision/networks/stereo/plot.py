@@ -1,0 +1,30 @@
+"""One picture of a stereo job: the left eye, the disparity, the occlusions, and the right eye or truth."""
+
+import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from numpy.typing import NDArray
+
+from ...frames import as_rgb
+from ...plots import DEPTH_COLOURS, colour_bar, ink, panels, to_png
+from .api import Stereo
+
+
+def plot(
+    left: NDArray, right: NDArray, result: Stereo, *, truth: NDArray | None = None, title: str = ""
+) -> bytes:
+    """A PNG file."""
+    low, high = np.quantile(result.disparity, [0.002, 0.998])
+    scale = ScalarMappable(Normalize(low, max(high, low + 1)), DEPTH_COLOURS)
+    images = {
+        "Left": as_rgb(left, "the left picture"),
+        "Disparity": scale.to_rgba(result.disparity),
+        f"Occluded: {result.occluded.mean():.1%}": ink(result.occluded),
+    }
+    if truth is None:
+        images["Right"] = as_rgb(right, "the right picture")
+    else:
+        images["Truth (black where unknown)"] = scale.to_rgba(truth)
+    figure, grid = panels(images, footer=80)
+    colour_bar(figure, grid, scale, "disparity (pixels)")
+    return to_png(figure, title)

@@ -1,0 +1,45 @@
+"""Plans a stereo job: the pictures in the engine's colours, and the network's constants."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec import lattice
+from earlyvision_hdl.spec.stereo import formats
+from earlyvision_hdl.spec.stereo.job import Laws, StereoJob
+
+from ...frames import luma
+
+_SAME_EXPOSURE = 0.05
+"""Two views differ by about this much in mean brightness just because they see different things."""
+_CHROMA_STEP, _CHROMA_POWER = 4, 0.8
+
+_CALM_GATE, _EDGE_GATE = 63, 13
+"""What a jump in disparity costs where the left picture is flat, and across an edge in it."""
+_EDGE_CONTRAST, _EDGE_SOFTNESS = 15, 5
+_DOWN_SHARE = 0.25
+
+
+def _laws() -> Laws:
+    lines = 1 / (1 + np.exp((_EDGE_CONTRAST - lattice.CODED_CONTRASTS[: lattice.CUT]) / _EDGE_SOFTNESS))
+    gates = _CALM_GATE + (_EDGE_GATE - _CALM_GATE) * lines
+    return Laws(
+        caps={"census": 8, "colour": 3, "slope": 3, "outside": 9},
+        penalties={"across": 20, "down": 5},
+        gates={"across": np.rint(gates).astype(int), "down": np.rint(_DOWN_SHARE * gates).astype(int)},
+    )
+
+
+def schedule(pair: NDArray[np.uint8], disparities: int) -> StereoJob:
+    """`pair` is 2×H×W×3. If the exposures differ, the right picture is scaled to the left one's."""
+    left, right = pair.mean(axis=(1, 2, 3))
+    if right and abs(left / right - 1) > _SAME_EXPOSURE:
+        pair = np.array([pair[0], np.rint(pair[1] * (left / right)).clip(max=255)], np.uint8)
+
+    y = luma(pair).astype(np.int16)
+    words, low = y.astype(np.uint16), formats.COLOUR["y"].bits
+    for name, channel in (("blue", 2), ("red", 0)):
+        form, difference = formats.COLOUR[name], pair[..., channel] - y
+        steps = np.rint(np.sign(difference) * np.abs(difference / _CHROMA_STEP) ** _CHROMA_POWER)
+        words |= (steps + 2 ** (form.bits - 1)).clip(0, form.highest).astype(np.uint16) << low
+        low += form.bits
+    return StereoJob(words, disparities, _laws())

@@ -1,0 +1,65 @@
+"""`earlyvision stereo`, with OpenCV as the reader of its files."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import earlyvision
+from earlyvision.cli import main
+from earlyvision_sim import pairs
+
+SCENE = pairs.random_dots(40, ground=0, square=5)
+LEFT, RIGHT = SCENE.left[6:], SCENE.right[6:]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cv2.imwrite("l.png", LEFT)
+    cv2.imwrite("r.png", RIGHT)
+
+
+def command(line):
+    return main(line.split())
+
+
+def test_every_format_holds_what_the_function_returns():
+    expected = earlyvision.stereo(LEFT, RIGHT)
+    assert command("stereo l.png r.png -o o.PFM --occlusions m.png --plot p.png") == 0
+    assert command("stereo l.png r.png -o o.npy") == command("stereo l.png r.png -o o.png") == 0
+    np.testing.assert_array_equal(cv2.imread("o.PFM", cv2.IMREAD_UNCHANGED), expected.disparity, strict=True)
+    np.testing.assert_array_equal(np.load("o.npy"), expected.disparity, strict=True)
+    kitti = cv2.imread("o.png", cv2.IMREAD_UNCHANGED)
+    assert kitti.all() and np.abs(kitti / 256 - expected.disparity).max() == 1 / 256
+    np.testing.assert_array_equal(cv2.imread("m.png", cv2.IMREAD_UNCHANGED) > 0, expected.occluded)
+    assert cv2.imread("p.png").shape[0] > 1000
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("l.png wide.png -o o.pfm", "40x34 and the right picture is 1300x2"),
+        ("l.png r.png -o o.pfm --disparities 129", "limit of 1 to 128"),
+        ("l.png r.png -o o.pfm --disparities 0", "limit of 1 to 128"),
+        ("l.png r.png -o o.flo", ".pfm, .png, .npy"),
+        ("wide.png wide.png -o o.pfm --device virtual", "up to 1280 columns"),
+    ],
+)
+def test_bad_input_is_refused(capfd, words, cause):
+    cv2.imwrite("wide.png", np.zeros((2, 1300), np.uint8))
+    assert command(f"stereo {words}") == 2
+    assert cause in capfd.readouterr().err
+    assert not list(Path().glob("o.*"))
+
+
+def test_the_virtual_board_gives_the_files_of_the_model():
+    for device in ("model", "virtual"):
+        assert command(f"stereo l.png r.png -o {device}.pfm --occlusions {device}.png --device {device}") == 0
+    for suffix in ("pfm", "png"):
+        assert Path(f"virtual.{suffix}").read_bytes() == Path(f"model.{suffix}").read_bytes()
+
+
+def test_the_image_passes_its_self_test():
+    assert command("selftest --engine stereo -q") == 0
