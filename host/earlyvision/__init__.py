@@ -16,42 +16,58 @@ if TYPE_CHECKING:
     from .networks.flow.api import Flow, flow
     from .networks.match.api import Matches, match
     from .networks.match.structure import Structure, structure
+    from .networks.matrix.apply import Applied, apply
+    from .networks.matrix.hopfield import Settled, hopfield
+    from .networks.matrix.learn import Learned, learn, learn_filter
+    from .networks.matrix.operator import Operator
+    from .networks.matrix.recall import Recalled, recall
     from .networks.stereo.api import Stereo, stereo
     from .networks.surface.api import Surface, surface
 
 __all__ = [
+    "Applied",
     "BuildError",
     "DeviceError",
     "EarlyVisionError",
     "Flow",
     "InputError",
+    "Learned",
     "Matches",
     "MissingToolError",
+    "Operator",
+    "Recalled",
+    "Settled",
     "Stereo",
     "Structure",
     "Surface",
+    "apply",
     "flow",
+    "hopfield",
+    "learn",
+    "learn_filter",
     "match",
     "open_device",
+    "recall",
     "stereo",
     "structure",
     "surface",
 ]
 
 # Imported on first use, so that a command pays only for the network that it runs.
-_MODULES = {
-    "open_device": ".devices",
-    "Flow": ".networks.flow.api",
-    "flow": ".networks.flow.api",
-    "Matches": ".networks.match.api",
-    "match": ".networks.match.api",
-    "Structure": ".networks.match.structure",
-    "structure": ".networks.match.structure",
-    "Stereo": ".networks.stereo.api",
-    "stereo": ".networks.stereo.api",
-    "Surface": ".networks.surface.api",
-    "surface": ".networks.surface.api",
+_NAMES = {
+    ".devices": ["open_device"],
+    ".networks.flow.api": ["Flow", "flow"],
+    ".networks.match.api": ["Matches", "match"],
+    ".networks.match.structure": ["Structure", "structure"],
+    ".networks.matrix.apply": ["Applied", "apply"],
+    ".networks.matrix.hopfield": ["Settled", "hopfield"],
+    ".networks.matrix.learn": ["Learned", "learn", "learn_filter"],
+    ".networks.matrix.operator": ["Operator"],
+    ".networks.matrix.recall": ["Recalled", "recall"],
+    ".networks.stereo.api": ["Stereo", "stereo"],
+    ".networks.surface.api": ["Surface", "surface"],
 }
+_MODULES = {name: module for module, names in _NAMES.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ from earlyvision_hdl.spec.errors import InputError
 
 Effort = Literal["quick", "full"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
-NETWORKS = ("surface", "flow", "match", "stereo")
+NETWORKS = ("surface", "flow", "match", "stereo", "matrix")
 DEFAULT_BOARD = "ulx3s-85f"
 
 

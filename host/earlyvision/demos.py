@@ -1,11 +1,9 @@
 """What every network's demo has in common.
 
-Each network's package has a module `demo`, with `run(opening, effort) -> Demo`, where
-`opening` is the context manager that gives the device.
+Each network's package has a module `demo`, with `run(device, effort) -> Demo`.
 """
 
 import logging
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,9 +21,6 @@ log = logging.getLogger(__name__)
 class Demo:
     scene: str
     report: Report
-    compared: int
-    """How many of the device's values were held against the golden model's."""
-    differences: int
     errors: dict[str, float]
     """The mean error of this network and of its peers."""
     unit: str
@@ -40,12 +35,19 @@ def compare_with_model(job: Job[Any], result: Any) -> tuple[int, int]:
     return sum(each.size for each in wrong), sum(int(each.sum()) for each in wrong)
 
 
-def run_checked(opening: AbstractContextManager[Device], job: Job[ResultT]) -> tuple[Run[ResultT], int, int]:
-    """The run, and what `compare_with_model` says of it. The model is not compared with itself."""
-    with opening as device:
+class Checked:
+    """A device whose every result is compared with the golden model's, unless it is the model."""
+
+    def __init__(self, device: Device) -> None:
+        self.identity, self.compared, self.differences = device.identity, 0, 0
+        self._device = device
+
+    def run(self, job: Job[ResultT]) -> Run[ResultT]:
         log.info("Running the %s engine", job.engine)
-        run = device.run(job)
-        if device.identity is None:
-            return run, 0, 0
-    log.info("Checking against the golden model")
-    return run, *compare_with_model(job, run.result)
+        run = self._device.run(job)
+        if self.identity:
+            log.info("Checking against the golden model")
+            compared, differences = compare_with_model(job, run.result)
+            self.compared += compared
+            self.differences += differences
+        return run

@@ -1,10 +1,10 @@
 """The things that run a job: the golden model, a virtual board, and a board on a serial port."""
 
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Protocol, TypeVar
 
 from earlyvision_hdl.spec.errors import DeviceError, InputError
 from earlyvision_hdl.spec.job import Job
@@ -130,9 +130,22 @@ def open_device(
         yield device
 
 
+def opened(
+    device: str | Device, engine: str, *, board: str, progress: bool
+) -> AbstractContextManager[Device]:
+    """A device that is open, and stays so, or one that is opened by its name for the block alone."""
+    if isinstance(device, str):
+        return open_device(device, engine=engine, board=board, progress=progress)
+    return nullcontext(device)
+
+
 def run_job(job: Job[ResultT], device: str | Device, *, board: str, progress: bool) -> Run[ResultT]:
-    """On a device that is open, and stays so, or on one that is opened by its name for this job alone."""
-    if not isinstance(device, str):
-        return device.run(job)
-    with open_device(device, engine=job.engine, board=board, progress=progress) as opened:
-        return opened.run(job)
+    with opened(device, job.engine, board=board, progress=progress) as ready:
+        return ready.run(job)
+
+
+def total_report(reports: Sequence[Report]) -> Report:
+    """The cost of several jobs on one device."""
+    counted = ["seconds", *(["cycles", "bytes_sent", "bytes_received"] if reports[0].clock_hz else [])]
+    totals: dict[str, Any] = {name: sum(getattr(each, name) for each in reports) for name in counted}
+    return replace(reports[0], **totals)

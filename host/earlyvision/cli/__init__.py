@@ -14,9 +14,27 @@ from typing import NoReturn
 
 from earlyvision_hdl.spec.errors import EarlyVisionError, InputError
 
-from . import bench, build, demo, flash, flow, info, match, selftest, stereo, structure, surface
+from . import (
+    apply,
+    bench,
+    build,
+    demo,
+    flash,
+    flow,
+    info,
+    learn,
+    match,
+    recall,
+    selftest,
+    stereo,
+    structure,
+    surface,
+)
 
-VERBS = (surface, flow, stereo, match, structure, demo, bench, build, flash, selftest, info)
+VERBS = (
+    *(surface, flow, stereo, match, structure, learn, apply, recall),
+    *(demo, bench, build, flash, selftest, info),
+)
 INTERRUPTED = 130
 """What shells report after Ctrl-C."""
 

@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..demos import Demo
+    from ..demos import Checked, Demo
     from ..files.write import check_outputs, make_folder, write_all
     from ..reports import describe
 
@@ -38,21 +38,23 @@ def run(arguments: Namespace) -> None:
     figures = {}
     for name, picture in pictures.items():
         module = import_module(f"earlyvision.networks.{name}.demo")
-        demo: Demo = module.run(chosen_device(arguments, name), arguments.effort)
-        if demo.differences:
+        with chosen_device(arguments, name) as device:
+            checked = Checked(device)
+            demo: Demo = module.run(checked, arguments.effort)
+        if checked.differences:
             raise DeviceError(
-                f"{demo.differences:,} of the {demo.compared:,} values of the {name} demo differ from the "
-                "golden model's; load the board's image again, and if they still differ report a bug"
+                f"{checked.differences:,} of the {checked.compared:,} values of the {name} demo differ "
+                "from the golden model's; load the board's image again, and if they still differ report a bug"
             )
         write_all({picture: demo.picture})
 
-        figures[name] = report_figures(demo.report) | {"compared": demo.compared, "errors": demo.errors}
+        figures[name] = report_figures(demo.report) | {"compared": checked.compared, "errors": demo.errors}
         if not arguments.json:
-            check = f"all {demo.compared:,} values equal the golden model's, bit for bit"
+            check = f"all {checked.compared:,} values equal the golden model's, bit for bit"
             print_table(
                 {"Scene": demo.scene}
                 | describe(demo.report)
-                | {"Check": check if demo.compared else "none, since the device is the golden model"}
+                | {"Check": check if checked.compared else "none, since the device is the golden model"}
                 | {f"Error, {method}": f"{error:.3f} {demo.unit}" for method, error in demo.errors.items()}
                 | {"Picture": str(picture)}
             )

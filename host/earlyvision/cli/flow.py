@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .options import add_job_options, chosen_device, png_path, show_report
+from .options import add_job_options, add_plot_option, chosen_device, png_path, show_report
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--segments", type=png_path, metavar="PNG", help="save the labels of the regions that lines enclose"
     )
-    parser.add_argument("--plot", type=png_path, metavar="PNG", help="save frame, flow and lines to view")
+    add_plot_option(parser, "frame, flow and lines")
     add_job_options(parser)
 
 

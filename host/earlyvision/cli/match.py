@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .options import add_job_options, chosen_device, csv_path, png_path, show_report
+from .options import add_job_options, add_plot_option, chosen_device, csv_path, show_report
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="keep distances within the set, through any rotation: up to 64 points",
     )
-    parser.add_argument("--plot", type=png_path, metavar="PNG", help="save the points and matches to view")
+    add_plot_option(parser, "the points and matches")
     add_job_options(parser)
 
 

@@ -65,6 +65,10 @@ def add_job_options(parser: ArgumentParser, *, device: str = "model") -> None:
     parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
 
 
+def add_plot_option(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument("--plot", type=png_path, metavar="PNG", help=f"save a picture of {what}")
+
+
 def add_engine_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--engine", choices=NETWORKS, help="default: the one that a board holds; for `virtual`, each in turn"
@@ -126,13 +130,13 @@ def report_figures(report: "Report") -> dict[str, object]:
     return {name: value for name, value in asdict(report).items() if value is not None}
 
 
-def show_report(arguments: Namespace, report: "Report") -> None:
+def show_report(arguments: Namespace, report: "Report", **figures: object) -> None:
     from ..reports import describe
 
     for label, text in describe(report).items():
         log.info("%s: %s", label, text)
     if arguments.json:
-        print(json.dumps(report_figures(report)))
+        print(json.dumps(report_figures(report) | figures))
 
 
 def print_table(rows: dict[str, str]) -> None:

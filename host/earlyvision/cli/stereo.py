@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .options import add_job_options, chosen_device, png_path, show_report
+from .options import add_job_options, add_plot_option, chosen_device, png_path, show_report
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,9 +25,7 @@ def configure(parser: ArgumentParser) -> None:
         help="try 0 to N − 1 (default and most: %(default)s)",
     )
     parser.add_argument("--occlusions", type=png_path, metavar="PNG", help="save what only the left eye sees")
-    parser.add_argument(
-        "--plot", type=png_path, metavar="PNG", help="save pair, disparity and occlusions to view"
-    )
+    add_plot_option(parser, "pair, disparity and occlusions")
     add_job_options(parser)
 
 

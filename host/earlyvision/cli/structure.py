@@ -6,7 +6,7 @@ from pathlib import Path
 
 from earlyvision_hdl.spec.errors import InputError
 
-from .options import add_job_options, chosen_device, csv_path, png_path, show_report
+from .options import add_job_options, add_plot_option, chosen_device, csv_path, show_report
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=csv_path, required=True, metavar="OUT.csv", help="rows of frame,point,x,y,z"
     )
-    parser.add_argument("--plot", type=png_path, metavar="PNG", help="save the depths to view")
+    add_plot_option(parser, "the depths")
     add_job_options(parser)
 
 

@@ -4,7 +4,7 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from .options import add_job_options, chosen_device, png_path, show_report
+from .options import add_job_options, add_plot_option, chosen_device, png_path, show_report
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,9 +19,7 @@ def configure(parser: ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, metavar="OUT", help="the surface, in the input's units"
     )
     parser.add_argument("--lines", type=png_path, metavar="PNG", help="save where the depth breaks")
-    parser.add_argument(
-        "--plot", type=png_path, metavar="PNG", help="save samples, surface and lines to view"
-    )
+    add_plot_option(parser, "samples, surface and lines")
     parser.add_argument(
         "--fill-distance",
         type=_fill_distance,

@@ -1,5 +1,6 @@
 """Turns results into the bytes of files, and says beforehand whether a format can hold them."""
 
+import logging
 import struct
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +15,9 @@ from PIL import Image
 
 from earlyvision_hdl.spec.errors import InputError
 
-Encoder = Callable[[NDArray[np.float32]], bytes]
+Encoder = Callable[[NDArray], bytes]
+
+log = logging.getLogger(__name__)
 
 _PILLOW_FORMATS = {".png": "PNG", ".pgm": "PPM", ".pfm": "PPM"}
 _SUFFIXES = (*_PILLOW_FORMATS, ".tif", ".tiff", ".npy")
@@ -76,6 +79,32 @@ def flow_encoder(path: Path) -> Encoder:
 def disparity_encoder(path: Path) -> Encoder:
     floats, kitti = partial(encode, path), partial(_kitti_disparity, path)
     return _pick(path, "disparity", {".pfm": floats, ".png": kitti, ".npy": floats})
+
+
+def array_encoder(path: Path) -> Encoder:
+    return _pick(path, "rows of numbers", {".npy": partial(encode, path)})
+
+
+def picture_encoder(path: Path, source: np.dtype) -> Encoder:
+    """For floats that were made from a picture of the type `source`. A PNG file has that type."""
+    encoders: dict[str, Encoder] = {".npy": partial(encode, path), ".tif": _tiff}
+    if source in (np.uint8, np.uint16):
+        encoders[".png"] = partial(_clipped_png, path, source)
+    return _pick(path, f"a picture made from {source}", encoders)
+
+
+def _tiff(picture: NDArray) -> bytes:
+    return bytes(imagecodecs.tiff_encode(np.ascontiguousarray(picture, np.float32)))
+
+
+def _clipped_png(path: Path, dtype: np.dtype, picture: NDArray) -> bytes:
+    rounded = np.rint(picture)
+    clipped = rounded.clip(0, np.iinfo(dtype).max)
+    if share := np.mean(clipped != rounded):
+        log.warning(
+            "%.2g%% of the values were clipped to fit %s; .tif and .npy keep them all", 100 * share, path
+        )
+    return bytes(imagecodecs.png_encode(np.ascontiguousarray(clipped, dtype)))
 
 
 def _pick(path: Path, what: str, encoders: dict[str, Encoder]) -> Encoder:

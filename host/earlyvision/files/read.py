@@ -19,6 +19,8 @@ from earlyvision_hdl.spec.errors import InputError
 from ..frames import check_size
 from .errors import reading
 
+_MOST_NUMBERS = 50_000_000
+
 Decoder = Callable[[Path], NDArray]
 
 
@@ -88,6 +90,15 @@ def read_depth(path: Path) -> NDArray:
 def read_image(path: Path) -> NDArray:
     """A picture, grey or with channels last, at the bit depth of its file."""
     return _read(path, _EXACT | _LOSSY, "a picture")
+
+
+def read_array(path: Path) -> NDArray:
+    """Rows of numbers."""
+    with reading(path, "a .npy file"):
+        mapped = np.lib.format.open_memmap(path, mode="r")
+        if mapped.size > _MOST_NUMBERS:
+            raise InputError(f"{path} holds over {_MOST_NUMBERS:,} numbers; split it")
+        return np.array(mapped)
 
 
 def _read(path: Path, decoders: dict[str, Decoder], what: str) -> NDArray:

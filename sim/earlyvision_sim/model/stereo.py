@@ -13,7 +13,7 @@ _ONE = 1 << formats.FRACTION
 
 
 def choose(columns: Volume, volume: Volume) -> tuple[Integers, Integers]:
-    """Each left pixel's disparity with its fraction, and each right pixel's without, from A and the totals."""
+    """Each left pixel's disparity with its fraction, and each right one's without, from A and the totals."""
     _, width, count = volume.shape
     whole = volume.argmin(axis=2)
     lower, own, higher = (

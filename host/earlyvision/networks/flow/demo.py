@@ -1,23 +1,21 @@
 """The flow's demo: pieces of a photograph that move over the rest of it."""
 
-from contextlib import AbstractContextManager
-
 import numpy as np
 
 from earlyvision_sim import motions
 
 from ...choices import Effort
-from ...demos import Demo, run_checked
+from ...demos import Demo
 from ...devices import Device
 from .api import answer, pose
 from .plot import plot
 
 
-def run(opening: AbstractContextManager[Device], effort: Effort) -> Demo:
+def run(device: Device, effort: Effort) -> Demo:
     scene = motions.layers(360, 480)
     title = "A square and a disc that move over the Middlebury Motorcycle picture, 480x360"
-    ran, compared, differences = run_checked(opening, pose(*scene.frames, effort=effort, lines=True))
+    ran = device.run(pose(*scene.frames, effort=effort, lines=True))
     result = answer(ran)
     errors = {"earlyvision": scene.error(result.flow), "no flow": scene.error(np.zeros_like(result.flow))}
     picture = plot(scene.frames[0], result, truth=scene.truth, title=title)
-    return Demo(title, ran.report, compared, differences, errors, "pixels", picture)
+    return Demo(title, ran.report, errors, "pixels", picture)

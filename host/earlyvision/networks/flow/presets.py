@@ -21,43 +21,43 @@ class Preset:
 
 
 _FINEST = Preset(
-    high_pass=0.779,
-    sharpening=1.27,
-    gradient_gain=0.984,
-    faint_gradient=2.59,
-    data_gain=0.395,
-    doubt=9.89,
-    doubt_power=0.784,
-    scale=0.159,
-    opening=0.181,
-    power=2.14,
-    rest=-3.49,
-    guide_gain=1.99,
+    high_pass=0.831,
+    sharpening=1.64,
+    gradient_gain=1.04,
+    faint_gradient=3.34,
+    data_gain=0.306,
+    doubt=6.22,
+    doubt_power=0.868,
+    scale=0.173,
+    opening=0.179,
+    power=2.56,
+    rest=-3.66,
+    guide_gain=2.01,
     omega=1.9375,
 )
 _COARSE = Preset(
-    high_pass=0.6,
-    sharpening=0.721,
-    gradient_gain=1.37,
-    faint_gradient=3.42,
-    data_gain=0.99,
-    doubt=12.2,
-    doubt_power=1.0,
-    scale=0.478,
-    opening=0.062,
-    power=3.11,
-    rest=-2.75,
-    guide_gain=2.41,
+    high_pass=0.245,
+    sharpening=0.876,
+    gradient_gain=1.33,
+    faint_gradient=4.5,
+    data_gain=1.05,
+    doubt=8.4,
+    doubt_power=0.855,
+    scale=0.346,
+    opening=0.119,
+    power=3.76,
+    rest=-4.78,
+    guide_gain=2.14,
     omega=1.9375,
 )
-_SCALE_GROWTH, _DOUBT_GROWTH = 1.2, 1.28
+_SCALE_GROWTH, _DOUBT_GROWTH = 0.936, 1.38
 """From one coarse level to the next."""
 
-GUIDE_KNEE = 8.4
+GUIDE_KNEE = 10.8
 """g0, in grey levels."""
-FIRST_ROUND_SCALE = 9.41
+FIRST_ROUND_SCALE = 22.0
 """The factor by which t falls over a level's rounds."""
-CALMING_SHARE = 0.101
+CALMING_SHARE = 0.118
 """Over this last part of a round, ω falls to 1."""
 
 

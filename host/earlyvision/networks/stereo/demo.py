@@ -1,11 +1,9 @@
 """The stereo demo: the Motorcycle pair."""
 
-from contextlib import AbstractContextManager
-
 from earlyvision_sim import pairs
 
 from ...choices import Effort
-from ...demos import Demo, run_checked
+from ...demos import Demo
 from ...devices import Device
 from .api import answer, pose
 from .plot import plot
@@ -13,10 +11,10 @@ from .plot import plot
 DISPARITIES = 64
 
 
-def run(opening: AbstractContextManager[Device], effort: Effort) -> Demo:
+def run(device: Device, effort: Effort) -> Demo:
     scene, title = pairs.motorcycle(), f"Middlebury Motorcycle, 741x500, with {DISPARITIES} disparities"
-    ran, compared, differences = run_checked(opening, pose(scene.left, scene.right, DISPARITIES))
+    ran = device.run(pose(scene.left, scene.right, DISPARITIES))
     result = answer(ran)
     errors = {"earlyvision": scene.percent_wrong(result.disparity)}
     picture = plot(scene.left, scene.right, result, truth=scene.truth, title=title)
-    return Demo(title, ran.report, compared, differences, errors, "% wrong by over a pixel", picture)
+    return Demo(title, ran.report, errors, "% wrong by over a pixel", picture)

@@ -1,7 +1,5 @@
 """The surface's demo: the Motorcycle scene, from one noisy pixel in twenty and its colour image."""
 
-from contextlib import AbstractContextManager
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import griddata
@@ -9,7 +7,7 @@ from scipy.interpolate import griddata
 from earlyvision_sim import scenes
 
 from ...choices import Effort
-from ...demos import Demo, run_checked
+from ...demos import Demo
 from ...devices import Device
 from .api import Problem
 from .plot import plot
@@ -19,14 +17,14 @@ NOISE = 0.25
 """In pixels of disparity."""
 
 
-def run(opening: AbstractContextManager[Device], effort: Effort) -> Demo:
+def run(device: Device, effort: Effort) -> Demo:
     scene = scenes.motorcycle()
     samples = scene.measure(share=SHARE, noise=NOISE)
     height, width = samples.shape
     title = f"Middlebury Motorcycle, {width}x{height}, from {SHARE:.0%} noisy samples and the colour image"
 
     problem = Problem.pose(samples, scene.guide, effort=effort, lines=True)
-    ran, compared, differences = run_checked(opening, problem.job)
+    ran = device.run(problem.job)
     result = problem.answer(ran)
 
     nearest, linear = (_interpolate(samples, method) for method in ("nearest", "linear"))
@@ -37,7 +35,7 @@ def run(opening: AbstractContextManager[Device], effort: Effort) -> Demo:
         "griddata linear": scene.error(np.where(np.isnan(linear), nearest, linear)),
     }
     picture = plot(samples, result, truth=scene.truth, title=title, unit="disparity (pixels)")
-    return Demo(title, ran.report, compared, differences, errors, "pixels", picture)
+    return Demo(title, ran.report, errors, "pixels", picture)
 
 
 def _interpolate(samples: NDArray[np.float64], method: str) -> NDArray[np.float64]:

@@ -1,0 +1,1 @@
+"""The matrix engine: a matrix-vector product in a loop."""

@@ -1,0 +1,47 @@
+"""The matrix engine: the array, between the frame store's channels."""
+
+from amaranth import Module
+from amaranth.build import Platform
+from amaranth.lib import wiring
+
+from ..channels import add_channels
+from ..engine import Engine
+from ..gears import add_gatherer, add_splitter
+from ..spec.errors import InputError
+from ..spec.job import Limits
+from ..spec.matrix.formats import MOST_NEURONS
+from ..spec.matrix.registers import Register
+from ..store.port import PortParams
+from ..store.reader import Reader
+from ..store.writer import Writer
+from .array import Array
+
+
+class MatrixEngine(Engine):
+    """A launch repeats one `Operation`. Weights and states stay between launches.
+
+    It has `limits.stages` lanes, which is a power of two, for `limits.line_width` rows and columns.
+    """
+
+    def __init__(self, limits: Limits, port: PortParams) -> None:
+        lanes, neurons = limits.stages, limits.line_width
+        if lanes.bit_count() != 1 or not 2 <= neurons <= MOST_NEURONS:
+            raise InputError(
+                f"the matrix engine has a power of two of lanes, for 2 to {MOST_NEURONS} neurons; "
+                f"not {lanes} for {neurons}"
+            )
+        self._size = lanes, neurons
+        self._port = port
+        super().__init__(port, channels=3)
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        m.submodules.array = array = Array(*self._size)
+        words, pairs, results = Reader(self._port), Reader(self._port), Writer(self._port)
+        start = add_channels(m, self, Register.WORD_CHANNEL, [words, pairs, results], array.busy)
+        wiring.connect(m, wiring.flipped(self.control.registers), array.registers)
+        wiring.connect(m, words.o, array.words)
+        wiring.connect(m, add_gatherer(m, "pairs", pairs.o), array.pairs)
+        wiring.connect(m, add_splitter(m, "halves", array.o, clear=start), results.i)
+        m.d.comb += array.start.eq(start)
+        return m

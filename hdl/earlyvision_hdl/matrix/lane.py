@@ -1,0 +1,102 @@
+"""One multiplier, with its share of the weights and of x."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, signed
+from amaranth.build import Platform
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2, exact_log2
+
+from ..fixed import round_off, saturate, shape
+from ..multiplier import Multiplier
+from ..pipeline import Pipeline
+from ..ram import Ram
+from ..spec.matrix import formats
+
+INDEX_BITS = ceil_log2(formats.MOST_NEURONS)
+PRODUCT = signed(formats.FACTOR.bits + formats.INPUT.bits)
+
+WRITE = data.StructLayout(
+    {
+        "row": INDEX_BITS,
+        "column": INDEX_BITS,
+        "value": shape(formats.WEIGHT),
+        "sets_weight": 1,
+        "sets_input": 1,
+    }
+)
+READ = data.StructLayout(
+    {
+        "row": INDEX_BITS,
+        "block": INDEX_BITS,
+        "half": 1,  # x is read from this half of its RAM, and written to the other
+        "updating": 1,
+        "dumping": 1,
+    }
+)
+
+
+class Lane(wiring.Component):
+    """Holds the columns that are `number` modulo the number of lanes, and takes one weight a clock.
+
+    `o` is the weight times its x, or if `dumping` the weight, `latency` later; it is 0 unless the lane was
+    `enabled`. If `updating`, the weight loses `factor` times its x instead. `factor` follows by `factor_lag`.
+    Every input goes straight to a register.
+    """
+
+    factor_lag = Ram.READ_LATENCY
+    _product_age = 1 + Ram.READ_LATENCY + 1 + Multiplier.latency
+    latency = _product_age + 1
+
+    number: Signal
+    write: data.View
+    read: data.View
+    enabled: Signal
+    factor: Signal
+    o: Signal
+
+    def __init__(self, lanes: int, neurons: int) -> None:
+        self._lane_bits = exact_log2(lanes)
+        self._index_bits = max(ceil_log2(neurons), self._lane_bits)
+        super().__init__(
+            {
+                "number": In(range(lanes)),
+                "write": In(WRITE),
+                "read": In(READ),
+                "enabled": In(1),
+                "factor": In(shape(formats.FACTOR)),
+                "o": Out(PRODUCT),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        pipe, low, bits = Pipeline(m, Const(1)), self._lane_bits, self._index_bits
+        write, read = pipe.register("own_write", self.write), pipe.register("own_read", self.read)
+        own = write.column[:low] == self.number
+        weights = Ram(m, "weights", shape(formats.WEIGHT), 2 * bits - low)
+        inputs = Ram(m, "inputs", shape(formats.INPUT), 1 + bits - low)
+        inputs.write(Cat(~read.half, write.column[low:]), write.value, write.sets_input & own)
+
+        address = Cat(read.row[:bits], read.block[: bits - low])
+        weight, enabled = weights.read(address), pipe.delay("found", self.enabled, 1 + Ram.READ_LATENCY)
+        x = pipe.register("x", Mux(enabled, inputs.read(Cat(read.half, read.block)), 0))
+        factor = Mux(
+            read.updating, pipe.register("own_factor", self.factor), weight.shift_right(formats.FINE_BITS)
+        )
+        product = pipe.multiply("product", pipe.register("operand", factor), x)
+
+        weight, enabled = (
+            pipe.delay(f"late_{each.name}", each, 1 + Multiplier.latency) for each in (weight, enabled)
+        )
+        m.d.comb += self.o.eq(pipe.register("value", Mux(read.dumping, Mux(enabled, weight, 0), product)))
+
+        step = pipe.register("step", round_off(product, formats.UPDATE_DROPPED_BITS))
+        updated = saturate(pipe.register("updated", pipe.register("old", weight) - step), formats.WEIGHT)
+        changes = pipe.delay("changes", enabled & read.updating, 2)
+        place = pipe.delay("place", address, self._product_age + 1)
+        weights.write(
+            Mux(changes, place, Cat(write.row[:bits], write.column[low:])),
+            Mux(changes, updated, write.value),
+            changes | (write.sets_weight & own),
+        )
+        return m

@@ -1,0 +1,135 @@
+"""`earlyvision.learn`: the host's work before the delta rule runs on a device, and after."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.matrix import formats
+from earlyvision_hdl.spec.matrix.job import MatrixJob
+from earlyvision_hdl.spec.matrix.tasks import Apply, Learn
+
+from ...choices import DEFAULT_BOARD, Effort, check_effort
+from ...devices import Device, Report, opened
+from .arrays import Floats, as_rows, peaks, whole
+from .operator import Operator, monomials, term_count
+from .schedule import SHIFT, UNIT_BITS, WEIGHT_BITS, lessons
+from .windows import patches
+
+_SHARE_ASIDE, _MOST_ASIDE = 0.1, 512
+_MOST_WORDS = 8_000_000
+"""Of examples. More than that are a random choice of them."""
+_HEADROOMS = (1, 16)
+"""The targets are made so much smaller, in turn, until no weight comes near saturating."""
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    operator: Operator
+    error: float
+    """The RMS error on the examples that were set aside, in the outputs' units."""
+    spread: float
+    """The same for a constant guess, the outputs' mean."""
+    set_aside: int
+    report: Report
+
+
+def learn(
+    inputs: ArrayLike,
+    outputs: ArrayLike,
+    *,
+    degree: int = 1,
+    device: str | Device = "model",
+    board: str = DEFAULT_BOARD,
+    effort: Effort = "full",
+    progress: bool = False,
+) -> Learned:
+    """Learn the least-squares operator from inputs to outputs, by the delta rule.
+
+    Args:
+        inputs, outputs: One example a row, in any units, of up to 256 numbers each.
+        degree: Code the inputs as all their products up to this degree. There may be 256 of those.
+        device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
+        board: The board that "virtual" simulates.
+        effort: "quick" presents fewer examples than "full".
+        progress: Show a board's progress on standard error.
+
+    Raises:
+        InputError: An argument cannot be used, or the operator is beyond the engine's range.
+        DeviceError: The device is absent, silent or faulty.
+    """
+    x, z = as_rows(inputs, "the inputs"), as_rows(outputs, "the outputs")
+    if len(x) != len(z) or len(x) < 2:
+        raise InputError(
+            f"there are {len(x)} inputs and {len(z)} outputs; give as many of each, and at least 2"
+        )
+    terms = term_count(x.shape[1], degree)
+    check_effort(effort)
+    order = np.random.default_rng(0).permutation(len(x))[: _MOST_WORDS // (terms + z.shape[1])]
+    x, z, aside = x[order], z[order], int(np.clip(_SHARE_ASIDE * len(order), 1, _MOST_ASIDE))
+
+    input_centre, input_scale = _standard(x)
+    coded = monomials((x - input_centre) / input_scale, degree)
+    (term_centre, term_scale), (output_centre, output_scale) = _standard(coded), _standard(z)
+    examples = whole((coded - term_centre) / term_scale * 2**UNIT_BITS)
+    plan = lessons(examples[aside:], z.shape[1], effort)
+
+    with opened(device, MatrixJob.engine, board=board, progress=progress) as engine:
+        for headroom in _HEADROOMS:
+            unit = headroom * output_scale / 2**UNIT_BITS
+            tasks = Learn(examples[aside:], whole((z - output_centre) / unit)[aside:], SHIFT, plan)
+            job = MatrixJob(np.zeros((z.shape[1], terms), int), [tasks, Apply(examples[:aside], SHIFT)])
+            run = engine.run(job)
+            weights, guesses = job.split(run.result)
+            if np.abs(weights).max() < 0.75 * formats.WEIGHT.highest:
+                break
+        else:
+            raise InputError(
+                "the operator's weights are beyond the engine's range; leave out inputs that nearly repeat"
+            )
+
+    matrix = weights / 2**WEIGHT_BITS * (headroom * output_scale)[:, np.newaxis] / term_scale
+    wanted = z[:aside] - output_centre
+    error, spread = (
+        float(np.sqrt(np.mean(each**2)))
+        for each in (guesses * unit / 2**formats.TARGET_SHIFT - wanted, wanted)
+    )
+    operator = Operator(matrix, input_centre, input_scale, term_centre, output_centre, degree)
+    return Learned(operator, error, spread, aside, run.report)
+
+
+def _standard(rows: Floats) -> tuple[Floats, Floats]:
+    """Each column's centre, and its deviation; or more, where its farthest value would otherwise saturate."""
+    centre = rows[0] + (rows - rows[0]).mean(axis=0)  # exact for a constant column
+    reach = formats.INPUT.highest // 2**UNIT_BITS
+    return centre, np.maximum((rows - centre).std(axis=0), peaks(rows - centre, 0)[0] / reach)
+
+
+def learn_filter(
+    pairs: Sequence[tuple[ArrayLike, ArrayLike]],
+    window: int = 7,
+    *,
+    device: str | Device = "model",
+    board: str = DEFAULT_BOARD,
+    effort: Effort = "full",
+    progress: bool = False,
+) -> Learned:
+    """Learn a space-invariant operator: each output pixel from the `window` × `window` input pixels about it.
+
+    Each pair is a picture and the one wanted from it, of one shape. Channels count as pictures of their own.
+    The other arguments are those of `learn`.
+    """
+    squares, wanted = patches(pairs, window)
+
+    # Neighbours are much alike, which slows the delta rule. Their differences from the middle are less so.
+    middle = window**2 // 2
+    coding = np.eye(window**2)
+    coding[:, middle] = np.where(np.arange(window**2) == middle, 1, -1)
+    learned = learn(squares @ coding.T, wanted, device=device, board=board, effort=effort, progress=progress)
+
+    kernel, centre = learned.operator.matrix @ coding, np.full(window**2, squares.mean())
+    offset = learned.operator.output_centre + kernel @ (centre - squares.mean(axis=0))
+    operator = Operator(kernel, centre, np.ones_like(centre), np.zeros_like(centre), offset, window=window)
+    return replace(learned, operator=operator)

@@ -1,0 +1,36 @@
+"""Pictures of the matrix engine's arrays."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.colors import CenteredNorm
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from ...plots import to_png
+from .operator import Operator
+
+
+def plot_arrays(arrays: Mapping[str, NDArray]) -> bytes:
+    """Side by side. One with both signs is in red and blue, and any other in grey; channels are averaged."""
+    figure = Figure((6.5 * len(arrays), 5.5), layout="constrained")
+    for axes, (name, array) in zip(
+        figure.subplots(1, len(arrays), squeeze=False)[0], arrays.items(), strict=True
+    ):
+        image = np.atleast_3d(np.atleast_2d(array)).mean(axis=2)
+        signed = image.min() < -0.2 * image.max()
+        aspect = 1 if max(image.shape) <= 3 * min(image.shape) else None
+        drawn = axes.imshow(
+            image, "RdBu_r" if signed else "gray", CenteredNorm() if signed else None, aspect=aspect or "auto"
+        )
+        axes.set_title(name)
+        figure.colorbar(drawn, shrink=0.8)
+    return to_png(figure)
+
+
+def plot_operator(operator: Operator) -> bytes:
+    if operator.window:
+        return plot_arrays({"The filter": operator.matrix.reshape(operator.window, -1)})
+    if operator.degree > 1:
+        return plot_arrays({"Weights: outputs by terms": operator.weights})
+    return plot_arrays({"The operator: outputs by inputs": operator.matrix})

@@ -1,0 +1,69 @@
+"""Plans the delta rule from the examples' own statistics: its step, and how long it runs."""
+
+import logging
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec.matrix import formats
+from earlyvision_hdl.spec.matrix.tasks import Lesson
+
+from ...choices import Effort
+from .arrays import Floats
+
+log = logging.getLogger(__name__)
+
+UNIT_BITS = 12
+"""An input or a target of one standard deviation is 2 to this power."""
+WEIGHT_BITS = 22
+"""And a weight of 1."""
+SHIFT = WEIGHT_BITS - formats.FINE_BITS - formats.TARGET_SHIFT
+"""It brings y to the unit of the targets, as the engine widens them."""
+_STEP_BITS = formats.UPDATE_DROPPED_BITS + WEIGHT_BITS - 2 * UNIT_BITS - formats.TARGET_SHIFT
+"""The step μ is 2 to the minus this, and the rate."""
+WHOLE_RATE = 3
+"""Below it an error of one deviation saturates, which shortens a step. The last lessons' rates are higher."""
+
+_TIME_CONSTANTS = {"quick": 4, "full": 10}
+_PRESENTATIONS = {"quick": (4_000, 30_000), "full": (12_000, 200_000)}
+_MOST_PRODUCTS = 2e9
+_FAINTEST = 1e-6
+"""A direction of less variance than this holds only the rounding of the inputs."""
+_SHARES = np.array([0.44, 0.2, 0.12, 0.08, 0.06, 0.04, 0.03, 0.03])
+"""Of the presentations. The step halves from each to the next."""
+
+
+def rate_for(length: float) -> int:
+    """The one whose step is nearest under 1 over an example's squared `length`."""
+    return max(0, int(np.ceil(np.log2(length))) - _STEP_BITS)
+
+
+def step_of(rate: int) -> float:
+    return 2.0 ** -(rate + _STEP_BITS)
+
+
+def lessons(inputs: NDArray[np.int64], outputs: int, effort: Effort) -> list[Lesson]:
+    """The step is as long as the longest example allows, and the run outlasts the slowest direction."""
+    x: Floats = inputs / 2**UNIT_BITS
+    lengths = (x**2).sum(axis=1)
+    first_rate = rate_for(max(1.5 * lengths.mean(), 0.6 * lengths.max(), 1))
+
+    variances = np.linalg.eigvalsh(x.T @ x / len(x))
+    slowest = 1 / step_of(first_rate) / variances[variances > _FAINTEST].min(initial=1)
+    least, most = _PRESENTATIONS[effort]
+    most = min(most, round(_MOST_PRODUCTS / x.shape[1] / outputs))
+    presentations = np.clip(_TIME_CONSTANTS[effort] * slowest, min(least, 200 * len(x)), most)
+
+    if presentations < slowest:
+        log.warning(
+            "some inputs nearly repeat others, and their small differences will not be learned in full"
+        )
+
+    plan, example = [], 0
+    for rate, share in enumerate(_SHARES, first_rate):
+        left = round(share * presentations)
+        while left:
+            count = min(left, len(x) - example, formats.REPEATS.highest)
+            plan.append(Lesson(example, count, rate))
+            example, left = (example + count) % len(x), left - count
+    return plan
