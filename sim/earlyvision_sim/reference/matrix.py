@@ -9,7 +9,8 @@ Floats = NDArray[np.float64]
 
 def tikhonov_operator(measurement: Floats, stabiliser: Floats, weight: float) -> Floats:
     """The S that solves equation 4, (AᵀA + λPᵀP)·z = Aᵀy, for every y."""
-    return np.linalg.solve(measurement.T @ measurement + weight * stabiliser.T @ stabiliser, measurement.T)
+    system = measurement.T @ measurement + weight * stabiliser.T @ stabiliser
+    return np.asarray(np.linalg.solve(system, measurement.T), np.float64)
 
 
 def pseudoinverse_operator(inputs: Floats, outputs: Floats) -> Floats:

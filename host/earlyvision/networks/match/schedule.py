@@ -21,8 +21,9 @@ _COARSEST_SPACING = 64
 _LOST = 0.3
 """The nearness, in spacings, at which the motion is as large as can be told."""
 _MOST_SLACK = 7.0
-_LEAST_SLACKS = {True: 0.3, False: 0.1}
-"""In spacings squared, by whether the sets are of one size. To leave a pair unmatched costs two."""
+"""In spacings squared. To leave a pair unmatched costs two slacks."""
+_SLACK_LAWS = {True: (0.3, 3), False: (0.1, 7)}
+"""The least slack, and the power of the nearness that it grows with, by whether the sets are of one size."""
 _FEWEST_TO_CENTRE = 5
 
 # With rigidity. Lengths are in the RMS radius, and costs in the bonus of a match that keeps every length.
@@ -52,9 +53,8 @@ def by_proximity(first: Floats, second: Floats, effort: Effort) -> MatchJob:
     first, second = _aligned(first, second)
     near = nearness(first, second)
     scale = max(spacing(first), spacing(second), near / _LOST / 2) or 1.0
-    slack = np.clip(
-        _MOST_SLACK * (near / scale / _LOST) ** 3, _LEAST_SLACKS[len(first) == len(second)], _MOST_SLACK
-    )
+    least, power = _SLACK_LAWS[len(first) == len(second)]
+    slack = np.clip(_MOST_SLACK * (near / scale / _LOST) ** power, least, _MOST_SLACK)
 
     both = np.concatenate([first, second])
     middle, reach = (both.min(axis=0) + both.max(axis=0)) / 2, np.ptp(both, axis=0).max() / 2
