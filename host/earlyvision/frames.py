@@ -72,10 +72,11 @@ def _to_bytes(colours: NDArray, what: str) -> NDArray[np.uint8]:
     if colours.dtype == np.uint8:
         return np.ascontiguousarray(colours)
     darkest, brightest = float(colours.min()), float(colours.max())
-    if not 0 <= darkest <= brightest <= 65535:
+    unit = colours.dtype.kind in "bf" and brightest < 2
+    if not (-0.5 if unit else 0) <= darkest <= brightest <= 65535:
         raise InputError(f"{what} has negative, huge or NaN values; scale it to 0-1, 0-255 or 0-65535")
-    if colours.dtype.kind in "bf" and brightest < 2:
-        return np.rint(np.minimum(colours, 1) * 255).astype(np.uint8)
+    if unit:  # resampling overshoots both ends
+        return np.rint(np.clip(colours, 0, 1) * 255.0).astype(np.uint8)
     words = np.rint(colours).astype(np.uint16)
     widened = not (words % 257).any() or not (words % 256).any()
     bits = 16 if widened else next(bits for bits in _SENSOR_BITS if round(brightest) < 2**bits)

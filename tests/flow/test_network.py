@@ -35,6 +35,22 @@ def test_it_follows_32_pixels_with_u_right_and_v_down(u, v, effort):
     assert np.linalg.norm(earlyvision.flow(first, second, effort=effort).flow - (u, v), axis=-1).mean() < 0.1
 
 
+SHADOW = 1 - 0.3 * np.exp(-(np.hypot(*np.mgrid[-60:100, -90:110]) ** 2) / 5000)
+LIGHTS = {
+    "brighter": lambda first, second: (first, second + 8),
+    "shorter exposure": lambda first, second: (first, 0.75 * second),
+    "a shadow falls": lambda first, second: (first, SHADOW * second),
+    "both dim": lambda first, second: (first / 6, second / 6),
+}
+
+
+@pytest.mark.parametrize("light", LIGHTS)
+def test_a_change_of_light_is_no_motion(light):
+    picture = scenes.motorcycle().guide.mean(axis=-1)
+    frames = np.rint(LIGHTS[light](picture[100:260, 200:400], picture[98:258, 197:397])).clip(0, 255)
+    assert np.linalg.norm(earlyvision.flow(*frames.astype(np.uint8)).flow - (3, 2), axis=-1).mean() < 0.15
+
+
 def test_layers_come_out_as_segments():
     scene = motions.layers(240, 320)
     result = earlyvision.flow(*scene.frames, lines=True)
@@ -62,6 +78,7 @@ KINDS = {
     "16 bits": lambda grey: grey * np.uint16(257),
     "16 bits, shifted": lambda grey: grey * np.uint16(256),
     "floats": lambda grey: grey / 255,
+    "floats that undershoot": lambda grey: grey / 255 - 1e-4,
     "floats to 255": lambda grey: grey.astype(np.float32),
 }
 

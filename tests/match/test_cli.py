@@ -59,6 +59,8 @@ def test_a_file_is_read_however_it_was_saved(way):
         (b"x,y\n1\n", "row 2 of a.csv has '' for y"),
         (b"x,y\n1,nan\n", "no number"),
         (b"x,y\n1,5,2,5\n", "row 2 of a.csv has more cells"),
+        (b"1,2\n3,4\n5,6,7\n", "row 3 of a.csv has more cells"),
+        (b'x,y\n"1,200",3\n', "'1,200' for x"),
         (b"1,2,3\n", "the columns x,y"),
         (b"u,v\n1,2\n", "the columns x,y"),
         (b"x,y\n", "no points"),

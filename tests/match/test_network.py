@@ -103,6 +103,38 @@ def test_a_track_may_start_late_and_another_end_early():
     assert tracks.correlation(earlyvision.structure(tracks.frame, tracks.xy, tracks.point).z) >= 0.99
 
 
+def test_missed_detections_are_bridged():
+    tracks = dots.turning(12, 109, seed=3)
+    kept = (np.random.default_rng(0).random(len(tracks.frame)) > 0.05) | (tracks.frame > 106)
+    tracks = dots.Tracks(*(column[kept] for column in vars(tracks).values()))
+    assert tracks.correlation(earlyvision.structure(tracks.frame, tracks.xy, tracks.point).z) >= 0.99
+
+
+@pytest.mark.parametrize(("degrees", "warned"), [(0, True), (2, True), (10, False)])
+def test_too_little_motion_is_named(degrees, warned, caplog):
+    tracks = dots.turning(8, 37, degrees=degrees)
+    earlyvision.structure(tracks.frame, tracks.xy, tracks.point, effort="quick")
+    assert ("too little" in caplog.text) == warned
+
+
+def test_a_cluster_among_sparse_points_is_told_apart_or_named(caplog):
+    rng = np.random.default_rng(1)
+    cluster, others = rng.normal(0, 1, (10, 2)), 200 * rng.random((20, 2))
+    points = np.concatenate([3 * cluster, others])
+    assert right(dots.Dots(points, points, np.arange(30))) == 1 and not caplog.text
+    earlyvision.match(*[np.concatenate([cluster, others])] * 2)
+    assert "crowd too closely" in caplog.text
+
+
+def test_a_reach_decides_what_stays_unmatched():
+    first, second = [(0, 0), (10, 0), (20, 5)], [(0, 1), (10, 3), (20, 12)]
+    assert [earlyvision.match(first, second, reach=reach).first.tolist() for reach in (2, 4, 8)] == [
+        [0],
+        [0, 1],
+        [0, 1, 2],
+    ]
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

@@ -34,7 +34,7 @@ def test_what_is_learned_is_applied(capfd):
 
 
 def test_a_filter_keeps_a_pictures_type_and_never_clips_in_silence(capfd):
-    picture = np.random.default_rng(0).integers(256, size=(30, 40, 3), dtype=np.uint8)
+    picture = np.random.default_rng(0).integers(256, size=(30, 40, 4), dtype=np.uint8)
     Image.fromarray(picture).save("a.png")
     Image.fromarray(255 - picture).save("b.png")
     np.save("c.npy", 2.0 * picture)
@@ -43,7 +43,7 @@ def test_a_filter_keeps_a_pictures_type_and_never_clips_in_silence(capfd):
         == command("apply invert.npz a.png -o o.png")
         == 0
     )
-    np.testing.assert_array_equal(Image.open("o.png"), 255 - picture)
+    np.testing.assert_array_equal(Image.open("o.png"), np.dstack([255 - picture[..., :3], picture[..., 3]]))
     assert "clipped" not in capfd.readouterr().err
     assert (
         command("learn a.png c.npy -o double.npz --window 1")

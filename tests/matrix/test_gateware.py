@@ -31,7 +31,7 @@ FAULTS = {
         neuron,
         "Neuron",
         "saturate(self.sigmoid_input, formats.SIGMOID_INPUT)",
-        "self.sigmoid_input[:16]",
+        "self.sigmoid_input[:22]",
     ),
 }
 

@@ -46,6 +46,23 @@ def test_the_lyapunov_function_of_an_asymmetric_network_falls():
     np.testing.assert_allclose(result.v, reference.hopfield(weights, start, inputs, 2, 15), atol=0.02)
 
 
+@pytest.mark.parametrize(
+    ("weights", "start", "time", "looks"),
+    [
+        ([[0]], [1], 1, 100),
+        ([[0]], [1], 0.01, 1),
+        ([[0, 7], [-7, 0]], [0.5, 0], 8, 1),
+        ([[0, 2], [2, 0]], [1e-3, 0], 20, 1),
+    ],
+    ids=["many looks", "a moment", "a spiral", "a small start"],
+)
+def test_it_follows_the_equation(weights, start, time, looks):
+    expected = reference.hopfield(np.array(weights), np.array(start), 0, 1, time, step=0.001)
+    np.testing.assert_allclose(
+        earlyvision.hopfield(weights, start, time=time, looks=looks).v, expected, atol=0.01
+    )
+
+
 def test_groups_that_are_not_joined_each_get_their_factors():
     weights = np.array([[0, 2, 0, 0], [1, 0, 0, 0], [0, 0, 0, -1], [0, 0, -4, 0]])
     np.testing.assert_allclose(earlyvision.hopfield(weights, np.zeros(4)).factors, [0.5, 1, 1, 0.25])

@@ -45,6 +45,12 @@ def test_disparities_have_fractions_up_to_the_last(shift):
     assert abs(found.mean() - shift) < 0.2
 
 
+def test_a_swapped_pair_is_noticed(caplog):
+    scene = pairs.motorcycle()
+    earlyvision.stereo(scene.right[200:300], scene.left[200:300], disparities=64)
+    assert "swapped" in caplog.text
+
+
 def test_flat_pictures_give_no_disparity():
     assert not earlyvision.stereo(np.zeros((5, 9)), np.zeros((5, 9))).disparity.any()
 

@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--segments", type=png_path, metavar="PNG", help="save the labels of the regions that lines enclose"
     )
-    add_plot_option(parser, "frame, flow and lines")
+    add_plot_option(parser, "frame, flow, lines and segments")
     add_job_options(parser)
 
 

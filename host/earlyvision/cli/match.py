@@ -22,6 +22,12 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="keep distances within the set, through any rotation: up to 64 points",
     )
+    parser.add_argument(
+        "--reach",
+        type=float,
+        metavar="DISTANCE",
+        help="the longest move (default: estimated from the points)",
+    )
     add_plot_option(parser, "the points and matches")
     add_job_options(parser)
 
@@ -34,7 +40,7 @@ def run(arguments: Namespace) -> None:
     inputs = [arguments.first, arguments.second]
     first, second = (read_table(path, [("x", "y")]).xy for path in inputs)
     check_outputs([arguments.output, arguments.plot], inputs)
-    job = pose(first, second, rigid=arguments.rigid, effort=arguments.effort)
+    job = pose(first, second, rigid=arguments.rigid, reach=arguments.reach, effort=arguments.effort)
 
     with chosen_device(arguments, job.engine) as device:
         matches = answer(device.run(job))

@@ -1,5 +1,6 @@
 """Recover the depth of points on a turning object."""
 
+import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from earlyvision_hdl.spec.errors import InputError
 
 from .options import add_job_options, add_plot_option, chosen_device, csv_path, show_report
+
+log = logging.getLogger(__name__)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,6 +35,8 @@ def run(arguments: Namespace) -> None:
     frame, xy, labels = table.numbers("frame"), table.xy, table.cells.get("point")
     if labels and "" in labels:
         raise InputError(f"row {table.lines[labels.index('')]} of {table.path} has no point; label it")
+    if labels is None:
+        log.info("There is no point column, so the device finds the tracks")
     check_outputs([arguments.output, arguments.plot], [arguments.tracks])
     problem = Problem.pose(frame, xy, labels, effort=arguments.effort)
 

@@ -95,6 +95,10 @@ def read_image(path: Path) -> NDArray:
 def read_array(path: Path) -> NDArray:
     """Rows of numbers."""
     with reading(path, "a .npy file"):
+        if path.suffix.lower() != ".npy":
+            raise InputError(
+                f"{path} is not a .npy file of rows; a picture needs a filter, from `learn --window`"
+            )
         mapped = np.lib.format.open_memmap(path, mode="r")
         if mapped.size > _MOST_NUMBERS:
             raise InputError(f"{path} holds over {_MOST_NUMBERS:,} numbers; split it")

@@ -25,9 +25,10 @@ class Table:
     """By column."""
     lines: Sequence[int]
     """Each row's number in the file, from 1."""
+    decimal_comma: bool
 
     def numbers(self, column: str) -> NDArray[np.float64]:
-        values = np.array([_number(cell) for cell in self.cells[column]])
+        values = np.array([_number(cell, self.decimal_comma) for cell in self.cells[column]])
         if (wrong := np.flatnonzero(~np.isfinite(values))).size:
             cell = self.cells[column][wrong[0]][:40]
             raise InputError(
@@ -40,9 +41,9 @@ class Table:
         return np.column_stack([self.numbers("x"), self.numbers("y")])
 
 
-def _number(cell: str) -> float:
+def _number(cell: str, decimal_comma: bool = True) -> float:
     try:
-        return float(cell.replace(",", ".").replace("−", "-"))
+        return float((cell.replace(",", ".") if decimal_comma else cell).replace("−", "-"))
     except ValueError:
         return math.nan
 
@@ -59,8 +60,8 @@ def read_table(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
     if not rows:
         raise InputError(f"{path} has no points")
 
-    width = max(1 + max(place for place, cell in enumerate(row) if cell) for row in rows.values())
     top = [cell.casefold() for cell in next(iter(rows.values()))]
+    width = 1 + max(place for place, cell in enumerate(top) if cell)
     wanted = " or ".join(",".join(layout) for layout in layouts)
     if all(math.isnan(_number(cell)) for cell in top):
         del rows[min(rows)]
@@ -74,9 +75,9 @@ def read_table(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
         raise InputError(f"{path} has no points")
     for line, row in rows.items():
         if any(row[width:]):
-            raise InputError(f"row {line} of {path} has more cells than the header; check its separators")
+            raise InputError(f"row {line} of {path} has more cells than the first; check its separators")
     cells = {name: [(row + [""] * width)[names.index(name)] for row in rows.values()] for name in columns}
-    return Table(path, cells, list(rows))
+    return Table(path, cells, list(rows), decimal_comma=delimiter != ",")
 
 
 def encode_table(columns: Mapping[str, Iterable[object]]) -> bytes:

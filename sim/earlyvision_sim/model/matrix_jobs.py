@@ -22,7 +22,7 @@ def random_job(seed: int, rows: int, columns: int) -> MatrixJob:
     if rows == columns:
         states = random_values(rng, formats.STATE, (3, rows)) >> shift // 2
         table = np.sort(random_values(rng, formats.INPUT, formats.SIGMOID_ENTRIES + 1))
-        tasks.append(Settle(states[:2], states[2], table, 5 * shift // 4, rate=2, steps=2, looks=2))
+        tasks.append(Settle(states[:2], states[2], table, 3 * shift // 4, rate=2, steps=2, looks=2))
     return MatrixJob(weights, tasks)
 
 

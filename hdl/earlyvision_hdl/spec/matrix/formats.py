@@ -13,9 +13,9 @@ FINE_BITS = 9
 # For each row: y = Σ W·x >> shift, and then its move, (y + bias − state) >> rate.
 SHIFT = Format(5)
 OUTPUT = Format(32, signed=True)
-STATE = Format(24, signed=True)
+STATE = Format(30, signed=True)
 """A neuron's u, or its bias I."""
-DRIVE = Format(26, signed=True)
+DRIVE = Format(32, signed=True)
 RATE = Format(5)
 
 # The delta rule: the state is 0, the bias is minus the target, and W −= move·x.
@@ -24,9 +24,9 @@ FACTOR = Format(18, signed=True)
 UPDATE_DROPPED_BITS = 14
 
 # Hopfield's dynamics: the state takes its move, and V is the sigmoid table's for it.
-SIGMOID_INPUT = Format(16, signed=True)
+SIGMOID_INPUT = Format(22, signed=True)
 SIGMOID_ENTRIES = 128
-BETWEEN_BITS = 9
+BETWEEN_BITS = 15
 """Of the sigmoid's input, which interpolate from one entry to the next."""
 RISE = Format(16, signed=True)
 

@@ -63,7 +63,7 @@ class StereoJob:
         if not 1 <= self.disparities <= formats.MOST_DISPARITIES:
             raise InputError(
                 f"{self.disparities} disparities are outside the limit of 1 to {formats.MOST_DISPARITIES}; "
-                "for more, scale the pictures down"
+                "a pair that needs more must be scaled down"
             )
 
     def compile(self, limits: Limits) -> Program:

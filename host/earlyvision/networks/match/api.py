@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.match import formats
 from earlyvision_hdl.spec.match.job import MatchJob, MatchResult
 
@@ -31,6 +32,7 @@ def match(
     second: ArrayLike,
     *,
     rigid: bool = False,
+    reach: float | None = None,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
@@ -41,6 +43,7 @@ def match(
     Args:
         first, second: Rows of x and y, in any one unit. Each has up to 256, and they need not have as many.
         rigid: Keep the distances within the set instead, through any rotation. It takes up to 64 points.
+        reach: The longest move. A point with no partner so near stays unmatched. By default it is estimated.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: "quick" makes fewer sweeps than "full".
@@ -50,14 +53,27 @@ def match(
         InputError: An argument cannot be used, or there are too many points.
         DeviceError: The device is absent, silent or faulty.
     """
-    job = pose(first, second, rigid=rigid, effort=effort)
+    job = pose(first, second, rigid=rigid, reach=reach, effort=effort)
     return answer(run_job(job, device, board=board, progress=progress))
 
 
-def pose(first: ArrayLike, second: ArrayLike, *, rigid: bool = False, effort: Effort = "full") -> MatchJob:
+def pose(
+    first: ArrayLike,
+    second: ArrayLike,
+    *,
+    rigid: bool = False,
+    reach: float | None = None,
+    effort: Effort = "full",
+) -> MatchJob:
     most, kind = (formats.MOST_RIGID_POINTS, "rigid set") if rigid else (formats.MOST_POINTS, "set")
     sets = as_points(first, f"the first {kind}", most), as_points(second, f"the second {kind}", most)
-    return (by_rigidity if rigid else by_proximity)(*sets, check_effort(effort))
+    if reach is not None and (rigid or not 0 < reach < np.inf):
+        raise InputError(f"the reach is {reach}; give a positive distance, and none with rigidity")
+    return (
+        by_rigidity(*sets, check_effort(effort))
+        if rigid
+        else by_proximity(*sets, check_effort(effort), reach)
+    )
 
 
 def answer(run: Run[MatchResult]) -> Matches:

@@ -19,6 +19,8 @@ def as_points(points: ArrayLike, what: str, most: int = formats.MOST_POINTS) -> 
         raise InputError(f"{what} has {len(array)} points, and the limit is 1 to {most}")
     if (wrong := np.flatnonzero(~np.isfinite(array).all(axis=1))).size:
         raise InputError(f"point {wrong[0]} of {what} is NaN or infinite; leave it out")
+    if (peak := np.abs(array.astype(np.float64)).max()) and not 1e-100 < peak < 1e100:
+        raise InputError(f"{what} reaches {peak:g}; scale it to between 1e-100 and 1e100")
     return array.astype(np.float64)
 
 
@@ -27,6 +29,12 @@ def spacing(points: Floats) -> float:
     distinct = np.unique(points, axis=0)
     distances, _ = KDTree(distinct).query(distinct, [min(4, len(distinct))])
     return float(np.median(distances))
+
+
+def closest(points: Floats) -> float:
+    """How near to another a point of the most crowded tenth is. One point has infinity."""
+    distinct = np.unique(points, axis=0)
+    return float(np.quantile(KDTree(distinct).query(distinct, [2])[0], 0.1, method="lower"))
 
 
 def nearness(first: Floats, second: Floats) -> float:

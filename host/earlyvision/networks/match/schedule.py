@@ -1,5 +1,7 @@
 """Plans a match job from how the points lie: their units, the slack, and the sweeps."""
 
+import logging
+
 import numpy as np
 from scipy.spatial.distance import pdist
 
@@ -9,12 +11,20 @@ from earlyvision_hdl.spec.match.job import MatchJob
 from earlyvision_hdl.spec.match.plan import Phase, Shapes, Sweep
 
 from ...choices import Effort
-from .points import Floats, nearness, quantise, spacing
+from .points import Floats, closest, nearness, quantise, spacing
+
+log = logging.getLogger(__name__)
 
 SWEEPS = {"quick": 64, "full": 208}
 _OMEGA = 1.6
-_COOLING = 400
-"""The first sweep's T over the last's."""
+_COOLING = 20
+"""The spacing, over the distance whose cost is the last sweep's T."""
+_PARTING = 2.5
+"""The same for the distance between crowded points."""
+_SLACKS_OF_HEAT = 2
+_LEAST_TEMPERATURE = 2**formats.SHARPNESS_FRACTION / formats.SHARPNESS.highest
+_COLDEST = float(np.sqrt(_LEAST_TEMPERATURE * 2**formats.COST_DROPPED_BITS))
+_LONGEST_SLACK = float(np.sqrt(formats.COST.highest // 2 * 2**formats.COST_DROPPED_BITS))
 _SPACING = 1024
 """In the engine's units."""
 _COARSEST_SPACING = 64
@@ -38,33 +48,44 @@ _STRICT_PHASES, _STRICT_SLACK = 4, 0.36
 
 
 def sweep(temperature: float, omega: float = 1.0) -> Sweep:
-    temperature = float(np.clip(temperature, 33, formats.STEP.highest / _OMEGA))
+    temperature = float(np.clip(temperature, _LEAST_TEMPERATURE, formats.STEP.highest / _OMEGA))
     return Sweep(round(2**formats.SHARPNESS_FRACTION / temperature), round(omega * temperature))
 
 
-def cooling(cost: float, slack: float, effort: Effort) -> Phase:
-    """T falls from `cost`, that of a move by one spacing, which is also the unit of `slack`."""
-    temperatures = np.geomspace(cost, cost / _COOLING, SWEEPS[effort] - 2)
+def cooling(hot: float, cold: float, slack: float, effort: Effort) -> Phase:
+    """T falls from the cost of the distance `hot` to that of `cold`. All three are in the engine's units."""
+    hot, cold, slack = np.square([hot, cold, slack]) / 2**formats.COST_DROPPED_BITS
+    temperatures = np.geomspace(hot, max(cold, _LEAST_TEMPERATURE), SWEEPS[effort] - 2)
     sweeps = [sweep(t, _OMEGA) for t in temperatures] + [sweep(temperatures[-1])] * 2
-    return Phase(min(round(slack * cost), formats.COST.highest // 2), sweeps)
+    return Phase(min(round(slack), formats.COST.highest // 2), sweeps)
 
 
-def by_proximity(first: Floats, second: Floats, effort: Effort) -> MatchJob:
-    first, second = _aligned(first, second)
+def by_proximity(first: Floats, second: Floats, effort: Effort, reach: float | None) -> MatchJob:
+    if reach is None:
+        first, second = _aligned(first, second)
     near = nearness(first, second)
     scale = max(spacing(first), spacing(second), near / _LOST / 2) or 1.0
-    least, power = _SLACK_LAWS[len(first) == len(second)]
-    slack = np.clip(_MOST_SLACK * (near / scale / _LOST) ** power, least, _MOST_SLACK)
+    if reach is None:
+        least, power = _SLACK_LAWS[len(first) == len(second)]
+        slack = scale * np.sqrt(np.clip(_MOST_SLACK * (near / scale / _LOST) ** power, least, _MOST_SLACK))
+    else:
+        slack = reach / np.sqrt(2)
 
+    # Where some points crowd far closer than the rest, and barely move, T must fall further to part them.
+    crowding = max(min(closest(first), closest(second)), near)
+    hot, cold = min(scale, _SLACKS_OF_HEAT * slack), min(scale / _COOLING, crowding / _PARTING)
     both = np.concatenate([first, second])
-    middle, reach = (both.min(axis=0) + both.max(axis=0)) / 2, np.ptp(both, axis=0).max() / 2
-    unit = max(scale / _SPACING, reach / formats.COORDINATE.highest)
+    middle, half = (both.min(axis=0) + both.max(axis=0)) / 2, np.ptp(both, axis=0).max() / 2
+    fine = min(hot / _SPACING, cold / _COLDEST)
+    unit = max(fine, slack / _LONGEST_SLACK, half / formats.COORDINATE.highest)
     if scale / unit < _COARSEST_SPACING:
         raise InputError(
-            f"the points span {2 * reach / scale:,.0f} times their spacing, and the limit is "
-            f"{2**formats.COORDINATE.bits // _COARSEST_SPACING:,}; leave the far ones out"
+            f"the points, or their reach, span over {2**formats.COORDINATE.bits // _COARSEST_SPACING:,} times "
+            "their spacing; leave the far ones out"
         )
-    phase = cooling((scale / unit) ** 2 / 2**formats.COST_DROPPED_BITS, slack, effort)
+    if cold / unit < _COLDEST / 1.5:
+        log.warning("some points crowd too closely to be told apart; match those by themselves")
+    phase = cooling(hot / unit, cold / unit, slack / unit, effort)
     return MatchJob(quantise(first - middle, unit), quantise(second - middle, unit), [phase])
 
 

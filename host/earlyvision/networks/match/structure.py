@@ -1,27 +1,30 @@
 """`earlyvision.structure`: the host's work before a structure job and after it."""
 
+import logging
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.match import formats
 from earlyvision_hdl.spec.match.job import StructureJob, StructureResult
 from earlyvision_hdl.spec.match.plan import Frame
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
 from ...devices import Device, Report, Run, run_job
-from .points import Floats, as_points, quantise, spacing
+from .points import as_points, nearness, quantise, spacing
 from .schedule import cooling
+from .tracks import Rows, labels_from_links, links_from_labels
+
+log = logging.getLogger(__name__)
 
 SWEEPS = {"quick": 100, "full": 200}
 """For each frame. With 50, one object of 6 points in 10 is still wrong after three turns."""
 _GAIN = 0.23
 """Times 1/N, for an object of radius 1. Twice as much can diverge."""
-_SLACK = 1.0
-"""In spacings squared."""
+_LEAST_TURN = 2.0
+"""How far the points must travel in all, in deviations of a coordinate, for their depths to be trusted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,72 +83,35 @@ class Problem:
     def pose(
         cls, frame: ArrayLike, xy: ArrayLike, point: ArrayLike | None = None, *, effort: Effort = "full"
     ) -> "Problem":
-        times, places, labels = (
-            np.asarray(frame),
-            np.asarray(xy),
-            None if point is None else np.asarray(point),
-        )
-        if times.ndim != 1 or times.dtype.kind not in "iuf" or not np.isfinite(times).all():
-            raise InputError("the frames must be a list of numbers, one for each row")
-        if places.shape[:1] != times.shape or (labels is not None and labels.shape != times.shape):
-            raise InputError(
-                f"there are {len(times)} frame numbers; give as many rows of x and y, and labels"
-            )
-        numbers, counts = np.unique(times, return_counts=True)
-        if len(numbers) < 2:
-            raise InputError("depth comes from motion, so it needs at least two frames")
-
-        # By label or by place, so that the order of the rows changes nothing.
-        order = np.lexsort((places.reshape(len(times), -1)[:, 0] if labels is None else labels, times))
-        rows = np.split(order, np.cumsum(counts)[:-1])
-        sets = [
-            as_points(places[own], f"frame {number:g}") for number, own in zip(numbers, rows, strict=True)
-        ]
+        given = Rows.of(frame, xy, point)
+        times, places, labels = vars(given.bridged()).values()
+        rows = Rows(times, places, labels).by_frame()
+        sets = [as_points(places[own], f"frame {times[own[0]]:g}") for own in rows]
         sets = [points - points.mean(axis=0) for points in sets]
+        if sum(starmap(nearness, pairwise(sets))) < _LEAST_TURN * np.concatenate(sets).std():
+            log.warning("the points move too little to trust their depths; they need about a full turn")
         unit = (float(np.linalg.norm(np.concatenate(sets), axis=1).max()) or 1.0) / 2**formats.RADIUS_BITS
 
-        links: list[NDArray[np.int64] | None] = [np.full(counts[0], -1)]
+        links: list[NDArray[np.int64] | None] = [np.full(len(sets[0]), -1)]
         phase = None
         if labels is None:
             links += [None] * (len(sets) - 1)
             scale = max(
                 float(np.median([spacing(points) for points in sets])) / unit, 2**formats.RADIUS_BITS / 16
             )
-            phase = cooling(scale**2 / 2**formats.COST_DROPPED_BITS, _SLACK, "quick")
+            phase = cooling(scale, scale / 20, scale, "quick")
         else:
-            links += _links([labels[own] for own in rows], numbers)
+            links += links_from_labels([labels[own] for own in rows])
 
         keys = np.random.default_rng(0).integers(1, formats.KEY.highest + 1, len(sets)).tolist()
         frames = list(map(Frame, (quantise(points, unit) for points in sets), links, keys))
-        gain = round(_GAIN / counts.max() * 2**formats.GAIN_FRACTION)
-        return cls(StructureJob(frames, SWEEPS[check_effort(effort)], gain, phase), rows, labels, unit)
+        gain = round(_GAIN / max(map(len, sets)) * 2**formats.GAIN_FRACTION)
+        return cls(StructureJob(frames, SWEEPS[check_effort(effort)], gain, phase), rows, given.labels, unit)
 
     def answer(self, run: Run[StructureResult]) -> Structure:
         order = np.concatenate(self.rows)
         z = np.empty(len(order))
         z[order] = run.result.depths * self.unit
-        return Structure(
-            z, self._tracks(run.result.links) if self.labels is None else self.labels, run.report
-        )
-
-    def _tracks(self, links: NDArray[np.int64]) -> NDArray[np.int64]:
-        """A point that has no link, or one that another has taken, starts a new track."""
-        tracks, begun = np.empty(len(links), np.int64), 0
-        found, before = iter(links.tolist()), dict[int, int]()
-        for rows in self.rows:
-            for row in rows:
-                tracks[row] = before.pop(next(found), begun)
-                begun += int(tracks[row] == begun)
-            before = dict(enumerate(tracks[rows].tolist()))
-        return tracks
-
-
-def _links(labels: list[NDArray], numbers: Floats) -> list[NDArray[np.int64]]:
-    """For each frame but the first, each point's place in the frame before, or −1."""
-    for own, number in zip(labels, numbers, strict=True):
-        if (twice := own[1:][own[1:] == own[:-1]]).size:
-            raise InputError(
-                f"point {twice[0]} is in frame {number:g} twice; give each track one row a frame"
-            )
-    places = ({label: place for place, label in enumerate(own.tolist())} for own in labels)
-    return [np.array([before.get(label, -1) for label in own]) for before, own in pairwise(places)]
+        if self.labels is None:
+            return Structure(z, labels_from_links(run.result.links, self.rows), run.report)
+        return Structure(z[: len(self.labels)], self.labels, run.report)

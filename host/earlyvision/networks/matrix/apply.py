@@ -70,7 +70,7 @@ def apply(
         ]
     outputs = np.concatenate([products for products, _ in runs]) + operator.output_centre
     if operator.window:
-        outputs = from_tiles(outputs, tiles.shape, values.shape)
+        outputs = from_tiles(outputs, tiles.shape, values)
     elif values.ndim == 1 and operator.input_centre.size > 1:
         outputs = outputs[0]
     return Applied(outputs, total_report([report for _, report in runs]))

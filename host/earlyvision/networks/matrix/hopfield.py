@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +24,8 @@ _TABLE_REACH = 8
 _STATE_UNIT = 2 ** (formats.SIGMOID_INPUT.bits - 1) // _TABLE_REACH
 _V_UNIT = formats.INPUT.highest
 _SIGMOID = whole(_V_UNIT * np.tanh(np.linspace(-_TABLE_REACH, _TABLE_REACH, formats.SIGMOID_ENTRIES + 1)))
-_LEAST_RATE, _MOST_RATE = 2, 9
+_MOST_RATE = 12
+"""A shorter step would round small moves to nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +76,8 @@ def hopfield(
         as_numbers(start, "the start"),
         as_numbers(inputs, "the inputs"),
     )
-    job = pose(matrix, states, biases, gain, time, looks)
-    factors = symmetrising_factors(matrix)
+    factors = symmetrising_factors(matrix) if matrix.shape == matrix.T.shape else None
+    job = pose(matrix, states, biases, gain, time, looks, settles=factors is not None)
     if factors is None:
         log.warning("no positive l makes l_i·T_ij symmetric, so this network is not sure to converge")
     run = run_job(job, device, board=board, progress=progress)
@@ -83,30 +85,40 @@ def hopfield(
     return Settled(history.reshape(*states.shape[:-1], looks, -1) / _V_UNIT, factors, run.report)
 
 
-def pose(matrix: Floats, states: Floats, biases: Floats, gain: float, time: float, looks: int) -> MatrixJob:
+def pose(
+    matrix: Floats,
+    states: Floats,
+    biases: Floats,
+    gain: float,
+    time: float,
+    looks: int = 1,
+    *,
+    settles: bool = True,
+    fineness: int = 32,
+) -> MatrixJob:
+    """`fineness` is the fewest steps in a unit of time, and in a look."""
     count = len(matrix)
     if matrix.shape != (count, count) or states.shape[-1:] != (count,) or biases.shape not in ((), (count,)):
         raise InputError(
             f"the weights, start and inputs have the shapes {matrix.shape}, {states.shape}, {biases.shape}; "
             "give a square matrix, and a number for each of its rows"
         )
-    if not (gain > 0 and time > 0 and looks >= 1):
-        raise InputError("the gain, the time and the number of looks must each be positive")
+    if not (gain > 0 and time > 0 and isinstance(looks, Integral) and looks >= 1):
+        raise InputError("the gain and the time must be positive, and the looks a whole number from 1")
 
     # No state can leave the range of its start and of its greatest drive.
     reach = gain * max(np.abs(states).max(), (np.abs(matrix).sum(axis=1) + np.abs(biases)).max())
-    # A step must be short enough for the strongest inhibition not to overshoot.
-    stiffness = 1 + gain * np.linalg.norm(matrix, 2)
-    rate = max(_LEAST_RATE, int(np.ceil(np.log2(min(stiffness, 1e9)))))
-    if reach * _STATE_UNIT > formats.STATE.highest or rate > _MOST_RATE:
+    # A step must not overshoot the strongest inhibition, nor feed a rotation, and a look takes many.
+    turning = 0 if settles else np.linalg.norm(gain * (matrix - matrix.T) / 2, 2) ** 2
+    stiffness = max(1 + gain * np.linalg.norm(matrix, 2) + 4 * turning, fineness, fineness * looks / time)
+    rate = np.ceil(np.log2(stiffness))
+    steps = np.rint(time * 2**rate / looks)
+    if reach > (farthest := formats.STATE.highest // _STATE_UNIT):
+        raise InputError(f"gain times u can reach {reach:.3g}, and the limit is {farthest}; lower the gain")
+    if rate > _MOST_RATE or steps > formats.REPEATS.highest:
         raise InputError(
-            f"gain times u can reach {reach:.3g}, and times the weights' norm is {stiffness - 1:.3g}; "
-            f"the limits are {formats.STATE.highest // _STATE_UNIT} and {2**_MOST_RATE - 1}: lower the gain"
-        )
-    steps = np.ceil(time * 2**rate / looks)
-    if steps > formats.REPEATS.highest:
-        raise InputError(
-            f"that is {steps:.0f} steps a look, and the limit is {formats.REPEATS.highest}; run for less time"
+            f"this needs {steps:.3g} steps a look, of {2**-rate:.2g} each, and the limits are "
+            f"{formats.REPEATS.highest} and {2**-_MOST_RATE:.2g}; lower the gain, or run for less time"
         )
 
     scaled = matrix * gain * _STATE_UNIT / _V_UNIT
@@ -116,7 +128,7 @@ def pose(matrix: Floats, states: Floats, biases: Floats, gain: float, time: floa
         whole(gain * _STATE_UNIT * np.broadcast_to(biases, count)),
         _SIGMOID,
         shift,
-        rate,
+        int(rate),
         int(steps),
         looks,
     )

@@ -24,7 +24,10 @@ _MOST_BYTES = 2_000_000
 
 def term_count(inputs: int, degree: int) -> int:
     """Of a polynomial, without its constant."""
-    if not 1 <= degree <= MOST_NEURONS or (count := comb(inputs + degree, degree) - 1) > MOST_NEURONS:
+    if (
+        not (isinstance(degree, int | np.integer) and 1 <= degree <= MOST_NEURONS)
+        or (count := comb(inputs + degree, degree) - 1) > MOST_NEURONS
+    ):
         raise InputError(
             f"a polynomial of degree {degree} in {inputs} inputs is outside the limit of 1 to {MOST_NEURONS} "
             "terms; lower the degree, or use fewer inputs"

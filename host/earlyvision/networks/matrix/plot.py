@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from matplotlib.colors import CenteredNorm
+from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
@@ -20,9 +20,11 @@ def plot_arrays(arrays: Mapping[str, NDArray]) -> bytes:
         image = np.atleast_3d(np.atleast_2d(array)).mean(axis=2)
         signed = image.min() < -0.2 * image.max()
         aspect = 1 if max(image.shape) <= 3 * min(image.shape) else None
+        norm = CenteredNorm() if signed else Normalize(min(image.min(), 0))
         drawn = axes.imshow(
-            image, "RdBu_r" if signed else "gray", CenteredNorm() if signed else None, aspect=aspect or "auto"
+            image, "RdBu_r" if signed else "gray", norm, aspect=aspect or "auto", interpolation="nearest"
         )
+        axes.locator_params(integer=True)
         axes.set_title(name)
         figure.colorbar(drawn, shrink=0.8)
     return to_png(figure)

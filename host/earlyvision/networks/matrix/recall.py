@@ -47,7 +47,7 @@ def recall(
     The device learns the weights by the delta rule, so patterns that resemble one another are stored too.
 
     Args:
-        patterns: Rows of ±1, of up to 256 each. There must be fewer than half as many rows as that.
+        patterns: Rows of ±1, of up to 256 each. There may be half as many rows as that.
         cues: Rows of the same length, or a single one. A 0 is a bit that is not known.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
@@ -75,7 +75,7 @@ def recall(
         learned = engine.run(learning)
         weights = learning.split(learned.result)[0] / 2**WEIGHT_BITS
         np.fill_diagonal(weights, 0)  # or each neuron would hold on to its own wrong bit
-        settling = pose(weights, starts, np.zeros(length), _GAIN, _TIME, looks=1)
+        settling = pose(weights, starts, np.zeros(length), _GAIN, _TIME, fineness=4)
         settled = engine.run(settling)
 
     found = np.where(settling.split(settled.result)[0][:, 0] < 0, -1, 1).astype(np.int8)

@@ -27,7 +27,8 @@ WHOLE_RATE = 3
 _TIME_CONSTANTS = {"quick": 4, "full": 10}
 _PRESENTATIONS = {"quick": (4_000, 30_000), "full": (12_000, 200_000)}
 _MOST_PRODUCTS = 2e9
-_FAINTEST = 1e-6
+_WILD = 30
+_FAINTEST = 1e-7
 """A direction of less variance than this holds only the rounding of the inputs."""
 _SHARES = np.array([0.44, 0.2, 0.12, 0.08, 0.06, 0.04, 0.03, 0.03])
 """Of the presentations. The step halves from each to the next."""
@@ -55,9 +56,9 @@ def lessons(inputs: NDArray[np.int64], outputs: int, effort: Effort) -> list[Les
     presentations = np.clip(_TIME_CONSTANTS[effort] * slowest, min(least, 200 * len(x)), most)
 
     if presentations < slowest:
-        log.warning(
-            "some inputs nearly repeat others, and their small differences will not be learned in full"
-        )
+        wild = lengths.max() > _WILD * lengths.mean()
+        cause = "one example is far larger than the rest" if wild else "some inputs nearly repeat others"
+        log.warning("%s, so the operator may be short of the best; see its error", cause)
 
     plan, example = [], 0
     for rate, share in enumerate(_SHARES, first_rate):

@@ -19,11 +19,12 @@ _MOST_PATCHES = 20_000
 
 
 def as_planes(picture: ArrayLike, what: str) -> Floats:
-    """Channels by rows by columns."""
+    """Channels by rows by columns, without any alpha."""
     pixels = as_numbers(picture, what)
     if pixels.ndim not in (2, 3) or pixels.shape[2:] > (4,):
         raise InputError(f"{what} has the shape {pixels.shape}; give rows by columns, with channels last")
-    return np.moveaxis(np.atleast_3d(pixels), -1, 0)
+    planes = np.moveaxis(np.atleast_3d(pixels), -1, 0)
+    return planes[:-1] if len(planes) in (2, 4) else planes
 
 
 def patches(pairs: Sequence[tuple[ArrayLike, ArrayLike]], window: int) -> tuple[Floats, Floats]:
@@ -63,9 +64,11 @@ def to_tiles(planes: Floats, window: int) -> Floats:
     return sliding_window_view(padded, (TILE, TILE), axis=(1, 2))[:, ::step, ::step]
 
 
-def from_tiles(answers: Floats, tiles: tuple[int, ...], shape: tuple[int, ...]) -> Floats:
-    """A picture of `shape`, from a row of `answers` for each tile of the grid `tiles`."""
+def from_tiles(answers: Floats, tiles: tuple[int, ...], picture: Floats) -> Floats:
+    """`picture` with all but its alpha replaced, from a row of `answers` for each of the `tiles`."""
     planes, down, across = tiles[:3]
     step = isqrt(answers.shape[1])
     grid = answers.reshape(planes, down, across, step, step).transpose(1, 3, 2, 4, 0)
-    return grid.reshape(down * step, across * step, planes)[: shape[0], : shape[1]].reshape(shape)
+    result = np.atleast_3d(picture).copy()
+    result[..., :planes] = grid.reshape(down * step, across * step, planes)[: len(result), : result.shape[1]]
+    return result.reshape(picture.shape)

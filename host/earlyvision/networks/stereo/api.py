@@ -1,5 +1,6 @@
 """`earlyvision.stereo`: the host's work before a stereo job and after it."""
 
+import logging
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -15,6 +16,10 @@ from ...devices import Device, Report, Run, run_job
 from ...frames import as_rgb_pair
 from .schedule import schedule
 
+log = logging.getLogger(__name__)
+
+_MOST_OCCLUDED = 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Stereo:
@@ -23,7 +28,7 @@ class Stereo:
     disparity: NDArray[np.float32]
     """In pixels: what is at x in the left picture is at x − disparity in the right one."""
     occluded: NDArray[np.bool_]
-    """True where the right picture has no match, so that the disparity is the background's beside it."""
+    """True where the eyes disagree, as where only the left one sees. The disparity is the background's."""
     report: Report
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
@@ -65,5 +70,10 @@ def pose(left: ArrayLike, right: ArrayLike, disparities: int) -> StereoJob:
 
 
 def answer(run: Run[StereoResult]) -> Stereo:
+    if (lost := run.result.occluded.mean()) > _MOST_OCCLUDED:
+        log.warning(
+            f"{lost:.0%} of the pixels found no match; check that left and right are not swapped, "
+            "that the pair is rectified, and that there are enough disparities"
+        )
     disparity = run.result.disparity.astype(np.float32) / np.float32(1 << FRACTION)
     return Stereo(disparity, run.result.occluded, run.report)
