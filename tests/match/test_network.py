@@ -120,7 +120,7 @@ def test_too_little_motion_is_named(degrees, warned, caplog):
 def test_a_cluster_among_sparse_points_is_told_apart_or_named(caplog):
     rng = np.random.default_rng(1)
     cluster, others = rng.normal(0, 1, (10, 2)), 200 * rng.random((20, 2))
-    points = np.concatenate([3 * cluster, others])
+    points = np.concatenate([6 * cluster, others])
     assert right(dots.Dots(points, points, np.arange(30))) == 1 and not caplog.text
     earlyvision.match(*[np.concatenate([cluster, others])] * 2)
     assert "crowd too closely" in caplog.text

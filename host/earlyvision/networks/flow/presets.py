@@ -52,6 +52,8 @@ _COARSE = Preset(
 )
 _SCALE_GROWTH, _DOUBT_GROWTH = 0.936, 1.38
 """From one coarse level to the next."""
+_UNSTEADY_FINEST, _UNSTEADY_FAINTNESS = 0.95, 0.45
+"""In wholly unsteady light: level 0's h, and the factor on the coarse levels' ε."""
 
 GUIDE_KNEE = 10.8
 """g0, in grey levels."""
@@ -61,8 +63,16 @@ CALMING_SHARE = 0.118
 """Over this last part of a round, ω falls to 1."""
 
 
-def at_level(number: int) -> Preset:
+def at_level(number: int, unsteadiness: float) -> Preset:
+    """In unsteady light the high-pass lets no shading through, at some cost where objects move far."""
     if number == 0:
-        return _FINEST
-    scale, doubt = _SCALE_GROWTH ** (number - 1), _DOUBT_GROWTH ** (number - 1)
-    return replace(_COARSE, scale=scale * _COARSE.scale, doubt=doubt * _COARSE.doubt)
+        return replace(
+            _FINEST, high_pass=_FINEST.high_pass + unsteadiness * (_UNSTEADY_FINEST - _FINEST.high_pass)
+        )
+    return replace(
+        _COARSE,
+        high_pass=_COARSE.high_pass + unsteadiness * (1 - _COARSE.high_pass),
+        faint_gradient=_COARSE.faint_gradient * _UNSTEADY_FAINTNESS**unsteadiness,
+        scale=_COARSE.scale * _SCALE_GROWTH ** (number - 1),
+        doubt=_COARSE.doubt * _DOUBT_GROWTH ** (number - 1),
+    )

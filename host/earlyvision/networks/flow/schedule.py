@@ -12,7 +12,7 @@ from earlyvision_hdl.spec.raster import halved
 
 from ...annealing import anneal
 from ...choices import Effort
-from . import presets
+from . import light, presets
 from .presets import Preset
 
 STEPS = 16
@@ -23,10 +23,6 @@ ROUNDS = {"quick": (2, 4, 10, 12), "full": (6, 12, 24, 24)}
 _SHORTEST_SIDE = 5
 """Of the pyramid's top."""
 _MOST_LEVELS = 8
-_SAME_EXPOSURE = 0.04
-"""Motion alone changes a frame's mean and deviation by about this share of the deviation."""
-_FLAT_SPAN, _DIM_SPAN, _MOST_STRETCH = 16, 96, 4
-"""In grey levels. A frame that spans less than the first is only noise."""
 _LINE_JUMP = 0.25
 """A line processor that is read out is half on at this |Δu| + |Δv|, in pixels."""
 _PIXEL = 1 << formats.FLOW_FRACTION
@@ -34,26 +30,16 @@ _PIXEL = 1 << formats.FLOW_FRACTION
 
 def schedule(frames: NDArray[np.uint8], *, effort: Effort, lines: bool) -> FlowJob:
     """`frames` is 2×H×W."""
+    frames = light.levelled(frames)
+    unsteadiness = light.unsteadiness(frames)
     shape, counts = frames[0].shape, ROUNDS[effort]
     depth = 1 + sum(min(halved(shape, number)) >= _SHORTEST_SIDE for number in range(1, _MOST_LEVELS))
-    levels = [_level(presets.at_level(n), counts[min(n, len(counts) - 1)]) for n in range(depth)]
-    finest = presets.at_level(0)
+    levels = [
+        _level(presets.at_level(n, unsteadiness), counts[min(n, len(counts) - 1)]) for n in range(depth)
+    ]
+    finest = presets.at_level(0, unsteadiness)
     jump = _PIXEL * _LINE_JUMP / tables.half_on(finest.power, finest.rest)
-    return FlowJob(_levelled(frames), levels, tables.threshold(jump) if lines else None)
-
-
-def _levelled(frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The second frame at the first one's exposure, if that differs, and both stretched if they are dim."""
-    first, second = frames.astype(np.float32)
-    gain = first.std() / second.std() if first.std() and second.std() else 1
-    shift = first.mean() - second.mean()
-    if abs(gain - 1) > _SAME_EXPOSURE or abs(shift) > _SAME_EXPOSURE * first.std():
-        second = (second - second.mean()) * gain + first.mean()
-    low, span = int(frames[0].min()), int(np.ptp(frames[0]))
-    if _FLAT_SPAN < span < _DIM_SPAN:
-        stretch = min(_MOST_STRETCH, 2 * _DIM_SPAN / span)
-        first, second = ((frame - low - span / 2) * stretch + 128 for frame in (first, second))
-    return np.rint([first, second]).clip(0, 255).astype(np.uint8)
+    return FlowJob(frames, levels, tables.threshold(jump) if lines else None)
 
 
 def _level(preset: Preset, rounds: int) -> Level:

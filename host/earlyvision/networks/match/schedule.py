@@ -80,7 +80,7 @@ def by_proximity(first: Floats, second: Floats, effort: Effort, reach: float | N
     unit = max(fine, slack / _LONGEST_SLACK, half / formats.COORDINATE.highest)
     if scale / unit < _COARSEST_SPACING:
         raise InputError(
-            f"the points, or their reach, span over {2**formats.COORDINATE.bits // _COARSEST_SPACING:,} times "
+            f"the points or their reach span over {2**formats.COORDINATE.bits // _COARSEST_SPACING:,} times "
             "their spacing; leave the far ones out"
         )
     if cold / unit < _COLDEST / 1.5:
