@@ -29,17 +29,17 @@ BONUS = data.StructLayout(
     {"first": INDEX_BITS, "second": INDEX_BITS, "value": shape(formats.BONUS), "valid": 1}
 )
 
-EXCITATION_LATENCY = Multiplier.latency + 4
+EXCITATION_LATENCY = Multiplier.latency + 5
 
 
 def excite(pipe: Pipeline, energy: Value, sharpness: Value) -> Signal:
     """2^(energy/T), `EXCITATION_LATENCY` later."""
     product = pipe.multiply("sharpened", pipe.register("energy", saturate(energy, formats.ENERGY)), sharpness)
     dropped = formats.SHARPNESS_FRACTION - formats.EXPONENT_FRACTION
-    exponent = product.shift_right(dropped - 1) + (
-        2 * formats.EXPONENT_OF_ONE + 1
-    )  # offset, and half to round
-    exponent = pipe.register("exponent", saturate(exponent.shift_right(1), formats.EXPONENT))
+    halves = product.shift_right(dropped - 1) + (2 * formats.EXPONENT_OF_ONE + 1)  # offset, and half to round
+    exponent = pipe.register(
+        "exponent", saturate(pipe.register("halves", halves).shift_right(1), formats.EXPONENT)
+    )
     return pipe.register(
         "activity", pipe.look_up("table", formats.ACTIVITIES, Cat(exponent[:-1], ~exponent[-1]))
     )
