@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any, Generic, Protocol, TypeVar
 
 from earlyvision_hdl.spec.errors import DeviceError, InputError
@@ -134,8 +135,8 @@ def opened(
     device: str | Device, engine: str, *, board: str, progress: bool
 ) -> AbstractContextManager[Device]:
     """A device that is open, and stays so, or one that is opened by its name for the block alone."""
-    if isinstance(device, str):
-        return open_device(device, engine=engine, board=board, progress=progress)
+    if isinstance(device, str | PathLike):
+        return open_device(str(device), engine=engine, board=board, progress=progress)
     return nullcontext(device)
 
 

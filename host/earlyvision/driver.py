@@ -202,7 +202,10 @@ class Driver:
         """The status of the job that this driver opened, unless that job is lost."""
         status = Status.unpack(self._ask(Request(Command.STATUS)))
         if status.memory == MemoryState.FAULT:
-            raise DeviceError(f"{self._name} found a fault in its memory: load an image built with --safe")
+            raise DeviceError(
+                f"{self._name} found a fault in its memory at start-up, where no read timing worked: load an "
+                "image built with --safe, and if that fails too, a line to the chip is broken"
+            )
         if status.job == JobState.NONE:
             raise DeviceError(f"{self._name} was reset during the job: check its power, and repeat the job")
         if status.token != self._token:

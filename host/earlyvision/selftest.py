@@ -16,7 +16,7 @@ from .devices import Board
 
 _PINGS = 1024
 _BURST_WORDS, _BURST_PLACES = 2048, 8
-_REMEDY = "load an image built with --safe"
+_REMEDY = "on a ULX3S try an image built with --safe, and report this output"
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,29 @@
 """Proves the buffers and the arbiter for all time, and shows that their contracts allow real work."""
 
+from importlib import import_module
+
 import pytest
 
+from earlyvision_firmware.images import engines_for, find_image
 from earlyvision_hdl.spec.job import WORD_BITS
 from earlyvision_hdl.store.arbiter import Arbiter
 from earlyvision_hdl.store.port import PortParams
-from earlyvision_hdl.store.sdram.chip import PORT as SDRAM_PORT
 from earlyvision_hdl.streams import Fifo, SkidBuffer
 from earlyvision_sim.proofs.arbiter import ArbiterContract
 from earlyvision_sim.proofs.launch import cover, prove
 from earlyvision_sim.proofs.streams import FifoContract, SkidBufferContract
 
 SMALL_PORT = PortParams(address_bits=3, burst_bits=1)
-ARBITERS = {
-    "one client": (SMALL_PORT, 1),
-    "icebreaker": (PortParams(address_bits=16, burst_bits=5), 6),
-    "ulx3s": (SDRAM_PORT, 6),
-}
+
+
+def shipped_arbiters():
+    """The port and the clients of each: the engine's channels, the link and the sequencer."""
+    for board in ("icebreaker", "ulx3s-85f"):
+        for name in engines_for(board):
+            image = find_image(board, name)
+            port = image.board.store(image.limits.memory_words, image.clock_hz).params
+            engine = import_module(f"earlyvision_firmware.images.{name}").engine(image.limits, port)
+            yield port, len(engine.memory) + 2
 
 
 @pytest.mark.parametrize("depth", [4, 5, 512])
@@ -28,7 +35,7 @@ def test_skid_buffer(tmp_path):
     prove(SkidBufferContract(SkidBuffer(WORD_BITS + 2)), tmp_path)
 
 
-@pytest.mark.parametrize(("port", "clients"), ARBITERS.values(), ids=ARBITERS)
+@pytest.mark.parametrize(("port", "clients"), [(SMALL_PORT, 1), *dict.fromkeys(shipped_arbiters())], ids=str)
 def test_arbiter(port, clients, tmp_path):
     prove(ArbiterContract(Arbiter(port, clients)), tmp_path)
 

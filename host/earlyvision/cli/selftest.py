@@ -50,20 +50,23 @@ def _checks(arguments: Namespace, engine: str | None) -> "Iterator[Check]":
     from ..devices import Board
     from ..selftest import Check, selftest
 
+    virtual = arguments.device == "virtual"
     with ExitStack() as stack:
         try:
-            board = stack.enter_context(chosen_device(arguments, engine))
+            board = stack.enter_context(chosen_device(arguments, engine if virtual else None))
         except DeviceError as error:
             yield Check("link", "identity", False, str(error))
             return
         assert isinstance(board, Board)
+        if engine:
+            board.require(engine)
         board.driver.progress = False
         said, limits = board.identity, board.identity.limits
         yield Check(
             "link",
             "identity",
             True,
-            f"{said.engine} on {said.board}: {limits.stages} stages of {limits.line_width} at "
+            f"{said.engine} on {said.board}: a chain of {limits.stages}, lines of {limits.line_width}, at "
             f"{said.clock_hz / 1e6:g} MHz, {said.baud:,} baud",
         )
         yield from selftest(board)
