@@ -102,3 +102,18 @@ def test_a_no_data_value_that_swamps_the_rest_is_named(caplog):
 def test_bad_arguments_are_named(arguments, cause):
     with pytest.raises(earlyvision.InputError, match=cause):
         earlyvision.surface(**{"depth": MILLIMETRES} | arguments)
+
+
+def test_scan_lines_on_a_slope_do_not_become_a_staircase():
+    y, x = np.mgrid[:97, :128]
+    plane = 1000 + 4.0 * y + x
+    samples = (plane + np.random.default_rng(0).normal(0, 2, plane.shape)) * (y % 8 == 0)
+    result = earlyvision.surface(samples, lines=True)
+    assert np.abs(result.depth - plane).mean() < 2.5 and not result.lines.any()
+
+
+@pytest.mark.parametrize("profile", [[1.0, 2, 3, 4, 5], [10.0, 0, 0, 0, 20, 0, 0, 0, 30], [1, 0, 0, 60000]])
+def test_a_short_profile_is_not_taken_for_noise(profile):
+    samples = np.array(profile)
+    moves = (earlyvision.surface(samples).unrounded - samples)[samples > 0]
+    assert np.abs(moves).max() < 0.02 * samples.max()

@@ -7,6 +7,9 @@ _TILE = 16
 _FEWEST_PAIRS = 200
 _MEDIAN_DIFFERENCE = 0.954
 """Of two samples of Gaussian noise, in standard deviations."""
+_MEDIAN_BEND = 0.826
+"""Of three, likewise."""
+_SCAN_LINE_GAPS = 3
 
 
 def density(samples: NDArray[np.uint16]) -> float:
@@ -24,19 +27,47 @@ def _neighbours_in_rows(samples: NDArray[np.uint16]) -> NDArray[np.intp]:
     return np.abs(np.diff([x, samples[y, x]]))[:, same_row]
 
 
-def noise(samples: NDArray[np.uint16]) -> float:
-    """σ, from the differences of the samples that lie closest together in a row or a column. At least 1.
+def _bends_in_rows(samples: NDArray[np.uint16]) -> NDArray[np.float64]:
+    """How far each sample is from the straight line between the two beside it in its row."""
+    y, x = np.nonzero(samples)
+    same_row = y[2:] == y[:-2]
+    (gap, rise), (next_gap, next_rise) = (
+        np.diff([x, samples[y, x]])[:, part][:, same_row] for part in (np.s_[:-1], np.s_[1:])
+    )
+    return np.asarray(np.abs(rise * next_gap - next_rise * gap) / (gap + next_gap))
 
-    A depth camera repeats most values exactly, which would make a plain median 0. So the median is of the
-    differences that are not 0, and is weighted by their share.
+
+def _closest(pairs: NDArray[np.intp]) -> tuple[int, NDArray[np.intp]]:
+    """The least gap within which there are enough pairs, and their differences."""
+    gaps, differences = pairs
+    gap = np.partition(gaps, _FEWEST_PAIRS)[_FEWEST_PAIRS]
+    return int(gap), differences[gaps <= gap]
+
+
+def _typical(sizes: NDArray) -> float:
+    """The median of those that are not 0, weighted by their share.
+
+    A depth camera repeats most values exactly, which would make a plain median 0.
     """
-    gaps, differences = np.hstack([_neighbours_in_rows(samples), _neighbours_in_rows(samples.T)])
-    if gaps.size > _FEWEST_PAIRS:
-        differences = differences[gaps <= np.partition(gaps, _FEWEST_PAIRS)[_FEWEST_PAIRS]]
-    changes = differences[differences > 0]
-    if not changes.size:
-        return 1.0
-    return max(1.0, float(np.median(changes) / _MEDIAN_DIFFERENCE * np.sqrt(changes.size / differences.size)))
+    changes = sizes[sizes > 0]
+    return float(np.median(changes) * np.sqrt(changes.size / sizes.size)) if changes.size else 0.0
+
+
+def noise(samples: NDArray[np.uint16]) -> float:
+    """σ, from the differences of the samples that lie closest together in a row or a column. At least 1."""
+    axes = [_neighbours_in_rows(each) for each in (samples, samples.T)]
+    pairs = np.hstack(axes)
+    if pairs.shape[1] <= _FEWEST_PAIRS:  # so few samples differ mostly by the shape that they trace
+        bends = np.concatenate([_bends_in_rows(each) for each in (samples, samples.T)])
+        return max(1.0, min(_typical(pairs[1]) / _MEDIAN_DIFFERENCE, _typical(bends) / _MEDIAN_BEND))
+
+    gap, differences = _closest(pairs)
+    sizes = [_typical(differences)]
+    # From one scan line to the next a slope rises far more than along one, and that is no edge.
+    for axis_gap, across in (_closest(each) for each in axes if each.shape[1] > _FEWEST_PAIRS):
+        if axis_gap >= _SCAN_LINE_GAPS * gap:
+            sizes.append(_typical(across))
+    return max(1.0, max(sizes) / _MEDIAN_DIFFERENCE)
 
 
 def span(samples: NDArray[np.uint16]) -> float:
