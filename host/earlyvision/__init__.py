@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .networks.matrix.learn import Learned, learn, learn_filter
     from .networks.matrix.operator import Operator
     from .networks.matrix.recall import Recalled, recall
+    from .networks.plate.membrane import Relaxation, membrane
     from .networks.stereo.api import Stereo, stereo
     from .networks.surface.api import Surface, surface
 
@@ -36,6 +37,7 @@ __all__ = [
     "MissingToolError",
     "Operator",
     "Recalled",
+    "Relaxation",
     "Settled",
     "Stereo",
     "Structure",
@@ -46,6 +48,7 @@ __all__ = [
     "learn",
     "learn_filter",
     "match",
+    "membrane",
     "open_device",
     "recall",
     "stereo",
@@ -64,6 +67,7 @@ _NAMES = {
     ".networks.matrix.learn": ["Learned", "learn", "learn_filter"],
     ".networks.matrix.operator": ["Operator"],
     ".networks.matrix.recall": ["Recalled", "recall"],
+    ".networks.plate.membrane": ["Relaxation", "membrane"],
     ".networks.stereo.api": ["Stereo", "stereo"],
     ".networks.surface.api": ["Surface", "surface"],
 }

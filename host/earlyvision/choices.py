@@ -6,7 +6,9 @@ from earlyvision_hdl.spec.errors import InputError
 
 Effort = Literal["quick", "full"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
-NETWORKS = ("surface", "flow", "match", "stereo", "matrix")
+Switching = Literal["analog", "hybrid", "stochastic"]
+SWITCHINGS: tuple[Switching, ...] = get_args(Switching)
+NETWORKS = ("surface", "flow", "match", "stereo", "matrix", "plate")
 DEFAULT_BOARD = "ulx3s-85f"
 
 

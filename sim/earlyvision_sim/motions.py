@@ -23,9 +23,15 @@ class Motion:
         return float(np.linalg.norm(flow - self.truth, axis=-1).mean())
 
 
-def moving_square(u: int, v: int = 0, *, size: int = 128, side: int = 48, seed: int = 0) -> Motion:
-    """The memo's figure 2: a square of random texture over a still ground of the same kind."""
-    ground, texture = np.random.default_rng(seed).integers(256, size=(2, size, size), dtype=np.uint8)
+def moving_square(
+    u: int, v: int = 0, *, size: int = 128, side: int = 48, grain: float = 0, seed: int = 0
+) -> Motion:
+    """The memo's figure 2: a square of random texture over a still ground of the same kind.
+
+    Each texture is blurred by a Gaussian of deviation `grain`.
+    """
+    noise = np.random.default_rng(seed).integers(256, size=(2, size, size), dtype=np.uint8)
+    ground, texture = ndimage.gaussian_filter(noise, (0, grain, grain))
     square = np.zeros((size, size), bool)
     start = (size - side) // 2
     square[start : start + side, start : start + side] = True

@@ -17,6 +17,8 @@ class Scene:
     """Its colour image."""
     edges: NDArray[np.bool_] | None = None
     """Where known: true if the surface breaks between a pixel and its north or west neighbour."""
+    creases: NDArray[np.bool_] | None = None
+    """The same for its slope, where the surface is whole."""
 
     def measure(self, *, share: float = 1.0, noise: float = 0.0, seed: int = 0) -> NDArray[np.float64]:
         """A random `share` of the pixels, with Gaussian noise of deviation `noise`. The rest are NaN."""
@@ -49,8 +51,22 @@ def steps(height: int = 120, width: int = 160, *, seed: int = 0) -> Scene:
     colours = np.array([[170, 170, 150], [70, 110, 180], [190, 80, 60]])[objects]
     guide = np.clip(colours + shades + random.normal(0, 2, colours.shape), 0, 255).astype(np.uint8)
 
-    edges = np.diff(objects, axis=0, prepend=objects[:1]) | np.diff(objects, axis=1, prepend=objects[:, :1])
-    return Scene(truth, guide, edges != 0)
+    return Scene(truth, guide, borders(objects))
+
+
+def roof(height: int = 96, width: int = 128, *, step: float = 80) -> Scene:
+    """Two pitches that fall by 4 a pixel from a slanting ridge, and a step across both."""
+    y, x = np.indices((height, width))
+    from_ridge, raised = x - 0.5 * width + 0.1 * (y - height / 2), y > 0.55 * height + 0.08 * x
+    truth = 1000 - 4 * np.abs(from_ridge) + step * raised
+    guide = np.full((height, width, 3), 128, np.uint8)
+    return Scene(truth, guide, borders(raised), borders(from_ridge > 0))
+
+
+def borders(labels: NDArray) -> NDArray[np.bool_]:
+    """True where a pixel's label is not that of its north or west neighbour."""
+    down, across = np.diff(labels, axis=0, prepend=labels[:1]), np.diff(labels, axis=1, prepend=labels[:, :1])
+    return np.asarray((down != 0) | (across != 0))
 
 
 def motorcycle() -> Scene:

@@ -40,6 +40,10 @@ class Step:
         return pack(STEP, colour=colour, threshold=self.threshold, omega=self.omega, action=self.action)
 
 
+SPREAD = Step(lattice.THRESHOLD.highest, 1 << lattice.OMEGA_FRACTION, Action.SPREAD)
+"""The highest threshold puts every strain at the drive table's first entry, so all neighbours count alike."""
+
+
 def trips(steps: Sequence[Step], stages: int) -> list[list[int]]:
     """The `STEPS` registers for each trip that a chain needs to make `steps`. There is at least one."""
     words = [step.word(colour=number % 2) for number, step in enumerate(steps)] or [0]

@@ -24,7 +24,9 @@ from . import (
     info,
     learn,
     match,
+    membrane,
     recall,
+    reproduce,
     selftest,
     stereo,
     structure,
@@ -32,8 +34,8 @@ from . import (
 )
 
 VERBS = (
-    *(surface, flow, stereo, match, structure, learn, apply, recall),
-    *(demo, bench, build, flash, selftest, info),
+    *(surface, flow, stereo, match, structure, learn, apply, recall, membrane),
+    *(demo, reproduce, bench, build, flash, selftest, info),
 )
 INTERRUPTED = 130
 """What shells report after Ctrl-C."""

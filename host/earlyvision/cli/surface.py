@@ -4,6 +4,8 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
+from earlyvision_hdl.spec.errors import InputError
+
 from .options import add_job_options, add_plot_option, chosen_device, png_path, show_report
 
 
@@ -19,6 +21,8 @@ def configure(parser: ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, metavar="OUT", help="the surface, in the input's units"
     )
     parser.add_argument("--lines", type=png_path, metavar="PNG", help="save where the depth breaks")
+    parser.add_argument("--plate", action="store_true", help="a thin plate, which keeps slopes and creases")
+    parser.add_argument("--creases", type=png_path, metavar="PNG", help="save where a plate's slope breaks")
     add_plot_option(parser, "samples, surface and lines")
     parser.add_argument(
         "--fill-distance",
@@ -43,15 +47,21 @@ def run(arguments: Namespace) -> None:
     from ..networks.surface.api import Problem
     from ..networks.surface.units import is_sample, narrow
 
+    if arguments.creases and not arguments.plate:
+        raise InputError("only a plate has creases; add --plate")
     depth = read_depth(arguments.depth)
     guide = read_image(arguments.guide) if arguments.guide else None
-    check_outputs([arguments.output, arguments.lines, arguments.plot], [arguments.depth, arguments.guide])
+    check_outputs(
+        [arguments.output, arguments.lines, arguments.creases, arguments.plot],
+        [arguments.depth, arguments.guide],
+    )
     problem = Problem.pose(
         depth,
         guide,
         effort=arguments.effort,
         fill_distance=arguments.fill_distance,
-        lines=bool(arguments.lines or arguments.plot),
+        lines=bool(arguments.lines or arguments.creases or arguments.plot),
+        plate=arguments.plate,
     )
     dtype = stored_type(arguments.output, problem.depth[is_sample(problem.depth)], problem.units.tolerance)
 
@@ -59,9 +69,10 @@ def run(arguments: Namespace) -> None:
         result = problem.answer(device.run(problem.job))
 
     files = {arguments.output: encode(arguments.output, narrow(result.unrounded, dtype))}
-    if arguments.lines:
-        assert result.lines is not None
-        files[arguments.lines] = encode_mask(arguments.lines, result.lines)
+    for path, marks in ((arguments.lines, result.lines), (arguments.creases, result.creases)):
+        if path:
+            assert marks is not None
+            files[path] = encode_mask(path, marks)
     if arguments.plot:
         from ..networks.surface.plot import plot
 

@@ -27,9 +27,11 @@ class Table:
     """Each row's number in the file, from 1."""
     decimal_comma: bool
 
-    def numbers(self, column: str) -> NDArray[np.float64]:
+    def numbers(self, column: str, *, gaps: bool = False) -> NDArray[np.float64]:
+        """With `gaps`, a cell that is empty or says nan gives NaN."""
+        left_out = np.array([gaps and cell.casefold() in ("", "nan") for cell in self.cells[column]])
         values = np.array([_number(cell, self.decimal_comma) for cell in self.cells[column]])
-        if (wrong := np.flatnonzero(~np.isfinite(values))).size:
+        if (wrong := np.flatnonzero(~np.isfinite(values) & ~left_out)).size:
             cell = self.cells[column][wrong[0]][:40]
             raise InputError(
                 f"row {self.lines[wrong[0]]} of {self.path} has {cell!r} for {column}, which is no number"
@@ -63,7 +65,7 @@ def read_table(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
     top = [cell.casefold() for cell in next(iter(rows.values()))]
     width = 1 + max(place for place, cell in enumerate(top) if cell)
     wanted = " or ".join(",".join(layout) for layout in layouts)
-    if all(math.isnan(_number(cell)) for cell in top):
+    if all(math.isnan(_number(cell)) for cell in top) and top != ["nan"]:
         del rows[min(rows)]
         names, width = top, len(top)
     else:

@@ -16,6 +16,18 @@ class Constants:
     line_cost: float  # C_l
     gain_cost: float  # C_g
     sharpness: float  # λ
+    continuity: float = 0.0  # C_c: what each pair of neighbours along a line takes from the energy
+
+    @property
+    def temperature(self) -> float:
+        """The T at which equation 2.16 is equation 2.14."""
+        return self.gain_cost / (2 * self.sharpness)
+
+
+def beside(lines: list[Floats]) -> list[Floats]:
+    """For each line processor, the sum of the two next to it along its line."""
+    down, across = np.pad(lines[0], ((0, 0), (1, 1))), np.pad(lines[1], ((1, 1), (0, 0)))
+    return [down[:, :-2] + down[:, 2:], across[:-2] + across[2:]]
 
 
 class LineNetwork(ABC):
@@ -51,8 +63,11 @@ class LineNetwork(ABC):
         return v
 
     def settled_u(self) -> list[Floats]:
-        """Equation 2.11."""
-        return [(strain - self.constants.line_cost) / self.constants.gain_cost for strain in self._strains()]
+        """Equation 2.11, with the help of the neighbours along each line."""
+        c, strains = self.constants, self._strains()
+        if c.continuity:
+            strains = [m + c.continuity * v for m, v in zip(strains, beside(self.lines), strict=True)]
+        return [(strain - c.line_cost) / c.gain_cost for strain in strains]
 
     @property
     def lines(self) -> list[Floats]:
@@ -69,12 +84,15 @@ class LineNetwork(ABC):
             force += np.diff(difference * (1 - v), axis=axis, prepend=0, append=0)
         return force
 
-    def energy(self) -> float:
-        """Equation 2.3. The integral of the inverse gain is minus a line processor's entropy, over 2λ."""
-        c, total = self.constants, self.data_energy()
-        for strain, v in zip(self._strains(), self.lines, strict=True):
-            integral = -(entr(v) + entr(1 - v)) / (2 * c.sharpness)
-            total += np.sum(strain * (1 - v) + c.line_cost * v + c.gain_cost * integral)
+    def energy(self, lines: list[Floats] | None = None) -> float:
+        """Equation 2.3, by default with its own lines. For binary ones it is equation 2.1.
+
+        The integral of the inverse gain is minus a line processor's entropy, over 2λ.
+        """
+        c, total, lines = self.constants, self.data_energy(), lines or self.lines
+        for strain, v, helpers in zip(self._strains(), lines, beside(lines), strict=True):
+            cost = c.line_cost - c.continuity * helpers / 2
+            total += np.sum(strain * (1 - v) + cost * v - c.temperature * (entr(v) + entr(1 - v)))
         return float(total)
 
     def step(self) -> None:
@@ -82,6 +100,9 @@ class LineNetwork(ABC):
 
         Given f, 2.4a is linear, and is solved exactly. The time is 1 over E's greatest curvature in f.
         """
+        self._step_lines()
+        self.f = self.f + self._time * 2 * self.force(self.lines)
+
+    def _step_lines(self) -> None:
         decay = np.exp(-self.constants.gain_cost * self._time)
         self.u = [rest + decay * (u - rest) for u, rest in zip(self.u, self.settled_u(), strict=True)]
-        self.f = self.f + self._time * 2 * self.force(self.lines)

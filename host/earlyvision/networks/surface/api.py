@@ -3,18 +3,20 @@
 import logging
 from dataclasses import dataclass
 from numbers import Real
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.lattice import LINE_FULL
-from earlyvision_hdl.spec.surface.job import SurfaceJob, SurfaceResult
+from earlyvision_hdl.spec.plate.job import PlateJob
+from earlyvision_hdl.spec.surface.job import SurfaceJob
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
 from ...devices import Device, Report, Run, run_job
 from ...frames import as_depth, as_rgb
+from ..plate.schedule import schedule as plate_schedule
 from .schedule import schedule
 from .units import Units, is_sample, narrow
 from .voids import fillable
@@ -37,6 +39,8 @@ class Surface:
     line_processors: NDArray[np.float32] | None
     """On request: V, from 0 to 1, of each pixel's north link, and then of its west link."""
     report: Report
+    creases: NDArray[np.bool_] | None = None
+    """With a plate's lines: true where its slope breaks."""
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
         return np.array(self.depth, dtype, copy=copy)
@@ -51,6 +55,7 @@ def surface(
     effort: Effort = "full",
     fill_distance: FillDistance = None,
     lines: bool = False,
+    plate: bool = False,
     progress: bool = False,
 ) -> Surface:
     """Fill and smooth a depth frame, keeping its edges.
@@ -64,13 +69,14 @@ def surface(
         fill_distance: Pixels further than this from every sample stay missing; "all" fills every pixel.
             The default is 16, and more wherever the samples are too sparse for that.
         lines: Also read the line processors, which costs one more pass.
+        plate: Fit a thin plate, which keeps slopes and creases. It runs on the plate engine.
         progress: Show a board's progress on standard error.
 
     Raises:
         InputError: An argument cannot be used, or the frame is beyond the device's limits.
         DeviceError: The device is absent, silent or faulty.
     """
-    problem = Problem.pose(depth, guide, effort=effort, fill_distance=fill_distance, lines=lines)
+    problem = Problem.pose(depth, guide, effort=effort, fill_distance=fill_distance, lines=lines, plate=plate)
     return problem.answer(run_job(problem.job, device, board=board, progress=progress))
 
 
@@ -78,11 +84,12 @@ def surface(
 class Problem:
     """A checked frame: the job that a device must run, and what turns its result into a `Surface`."""
 
-    job: SurfaceJob
+    job: SurfaceJob | PlateJob
     depth: NDArray
     """In the shape that the answer takes."""
     units: Units
     fill_distance: float | None
+    lines: bool
 
     @classmethod
     def pose(
@@ -93,6 +100,7 @@ class Problem:
         effort: Effort = "full",
         fill_distance: FillDistance = None,
         lines: bool = False,
+        plate: bool = False,
     ) -> "Problem":
         check_effort(effort)
         distance = np.inf if fill_distance == "all" else fill_distance
@@ -114,20 +122,32 @@ class Problem:
         log.debug("%d samples from %g to %g, in steps of %g", samples.size, units.low, units.high, units.step)
         levels = units.to_levels(frame)
         _warn_of_wild_samples(samples, levels, units)
-        job = schedule(levels, colours, effort=effort, lines=lines)
-        return cls(job, frame[0] if np.ndim(depth) == 1 else frame, units, distance)
+        job = (
+            plate_schedule(levels, colours, effort)
+            if plate
+            else schedule(levels, colours, effort=effort, lines=lines)
+        )
+        return cls(job, frame[0] if np.ndim(depth) == 1 else frame, units, distance, lines)
 
-    def answer(self, run: Run[SurfaceResult]) -> Surface:
+    def answer(self, run: Run[Any]) -> Surface:
         frame, shape = np.atleast_2d(self.depth), self.depth.shape
         filled = fillable(is_sample(frame), self.fill_distance)
-        unrounded = np.where(filled, self.units.to_depth(run.result.surface), frame).reshape(shape)
+        lines = processors = creases = None
+        if isinstance(self.job, PlateJob):
+            depth, (*bends, breaks) = self.units.to_depth(run.result.states[-1]), run.result.lines
+            if self.lines:
+                creases = (
+                    (np.array(bends) * _links_within(filled) > LINE_FULL / 2).any(axis=(0, 1)).reshape(shape)
+                )
+        else:
+            depth, breaks = self.units.to_depth(run.result.surface), run.result.lines
+        unrounded = np.where(filled, depth, frame).reshape(shape)
 
-        lines = processors = None
-        if run.result.lines is not None:
-            shares = run.result.lines * _links_within(filled) / LINE_FULL
+        if self.lines:
+            shares = breaks * _links_within(filled) / LINE_FULL
             processors = shares.astype(np.float32).reshape(2, *shape)
             lines = np.asarray((processors > 0.5).any(axis=0))
-        return Surface(narrow(unrounded, self.depth.dtype), unrounded, lines, processors, run.report)
+        return Surface(narrow(unrounded, self.depth.dtype), unrounded, lines, processors, run.report, creases)
 
 
 def _links_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:

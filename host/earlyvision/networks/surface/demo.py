@@ -27,17 +27,17 @@ def run(device: Device, effort: Effort) -> Demo:
     ran = device.run(problem.job)
     result = problem.answer(ran)
 
-    nearest, linear = (_interpolate(samples, method) for method in ("nearest", "linear"))
-    errors = {
-        "earlyvision": scene.error(result.depth),
-        "griddata nearest": scene.error(nearest),
-        # Linear interpolation has no answer outside the samples' hull.
-        "griddata linear": scene.error(np.where(np.isnan(linear), nearest, linear)),
-    }
+    errors = {"earlyvision": scene.error(result.depth)}
+    for method in ("nearest", "linear"):
+        errors[f"griddata {method}"] = scene.error(interpolate(samples, method))
     picture = plot(samples, result, truth=scene.truth, title=title, unit="disparity (pixels)")
     return Demo(title, ran.report, errors, "pixels", picture)
 
 
-def _interpolate(samples: NDArray[np.float64], method: str) -> NDArray[np.float64]:
+def interpolate(samples: NDArray[np.float64], method: str) -> NDArray[np.float64]:
+    """By scipy's `griddata`. Outside the samples' hull, only "nearest" has an answer, so that is used."""
     known = np.isfinite(samples)
-    return griddata(np.argwhere(known), samples[known], tuple(np.indices(samples.shape)), method)
+    filled = griddata(np.argwhere(known), samples[known], tuple(np.indices(samples.shape)), method)
+    return (
+        np.where(np.isnan(filled), interpolate(samples, "nearest"), filled) if method != "nearest" else filled
+    )

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import FuncNorm, Normalize
 from matplotlib.figure import Figure
@@ -26,44 +27,51 @@ def plot(
 ) -> bytes:
     """A PNG file. `result` must have its lines. A single row or column is drawn as a graph."""
     assert result.lines is not None
-    samples, surface = _blanked(samples), _blanked(result.unrounded)
+    samples, surface = blanked(samples), blanked(result.unrounded)
     if samples.size in samples.shape:
         figure = _profile(samples.ravel(), surface.ravel(), result.lines.ravel(), unit)
     else:
-        figure = _panels(samples, surface, result.lines, guide, truth, unit)
+        figure = _panels(samples, surface, result.lines, result.creases, guide, truth, unit)
     return to_png(figure, title)
 
 
-def _blanked(depth: NDArray) -> NDArray[np.float64]:
+def blanked(depth: NDArray) -> NDArray[np.float64]:
     return np.where(is_sample(depth), depth.astype(float), np.nan)
 
 
 def _profile(samples: NDArray, surface: NDArray, lines: NDArray[np.bool_], unit: str) -> Figure:
     figure = Figure((11, 4.5), layout="constrained")
-    axes = figure.subplots()
+    draw_profile(figure.subplots(), samples, surface, lines, unit)
+    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    return figure
+
+
+def draw_profile(axes: Axes, samples: NDArray, surface: NDArray, lines: NDArray[np.bool_], unit: str) -> None:
     pixels, breaks = np.arange(samples.size, dtype=float), np.flatnonzero(lines)
     axes.plot(pixels, samples, ".", color="0.55", label="samples")
     axes.plot(np.insert(pixels, breaks, np.nan), np.insert(surface, breaks, np.nan), lw=2, label="surface")
     axes.vlines(breaks - 0.5, 0, 1, "C3", "dotted", transform=axes.get_xaxis_transform(), label="lines")
     axes.set(xlabel="pixel", ylabel=unit)
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
-    return figure
 
 
 def _panels(
     samples: NDArray,
     surface: NDArray,
     lines: NDArray[np.bool_],
+    creases: NDArray[np.bool_] | None,
     guide: NDArray | None,
     truth: NDArray | None,
     unit: str,
 ) -> Figure:
     scale = ScalarMappable(_colour_scale(surface), DEPTH_COLOURS)
     paper = np.where(np.isnan(surface), 0.85, 1.0)
+    marks, legend = ink(lines, paper), "Lines: where the depth breaks"
+    if creases is not None:
+        marks[creases & ~lines], legend = (0.85, 0.15, 0.15), "Edges in black, and creases in red"
     images = {
         f"Samples: {np.isfinite(samples).mean():.1%} of the pixels": scale.to_rgba(_dots(samples)),
         f"Surface: {np.isfinite(surface).mean():.1%} filled": scale.to_rgba(surface),
-        "Lines: where the depth breaks": ink(lines, paper),
+        legend: marks,
     }
     if guide is not None:
         images["Guide"] = as_rgb(guide, "the guide")

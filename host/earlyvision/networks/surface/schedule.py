@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earlyvision_hdl.spec import lattice, tables
-from earlyvision_hdl.spec.steps import Action, Step
+from earlyvision_hdl.spec.steps import SPREAD
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, data_resistance
 
@@ -34,10 +34,6 @@ _LINE_NOISES, _LINE_SPANS = 2.0, 0.015
 The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope, from counting as breaks.
 """
 
-_OMEGA_ONE = 1 << lattice.OMEGA_FRACTION
-# The highest threshold puts every strain at the drive table's first entry, so all neighbours count alike.
-_SPREAD = Step(lattice.THRESHOLD.highest, _OMEGA_ONE, Action.SPREAD)
-
 
 def schedule(
     samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, *, effort: Effort, lines: bool
@@ -50,7 +46,7 @@ def schedule(
     # With few samples and no guide, the best guess at an edge is half way between the samples on its sides.
     # Spreading each sample over its own patch finds that, and leaves level 1 nothing to add.
     spreading = guide is None and presets.denseness(density) < 0.5
-    spreads = [_SPREAD] * int(np.ceil(_SPREAD_REACH / np.sqrt(density))) if spreading else []
+    spreads = [SPREAD] * int(np.ceil(_SPREAD_REACH / np.sqrt(density))) if spreading else []
 
     levels = []
     for number, contrast in zip(

@@ -1,0 +1,12 @@
+"""The plate engine, and how much of it each board holds."""
+
+from earlyvision_hdl.engine import Engine
+from earlyvision_hdl.plate.engine import PlateEngine
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.store.port import PortParams
+
+SIZES = {"ulx3s-85f": (4, 1280)}
+
+
+def engine(limits: Limits, port: PortParams) -> Engine:
+    return PlateEngine(limits, port)

@@ -1,0 +1,75 @@
+"""The plate engine: a chain of stages, between the frame store's channels."""
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.build import Platform
+from amaranth.lib import wiring
+
+from ..channels import add_channels
+from ..engine import Engine
+from ..fixed import round_off, shape, struct
+from ..gears import Splitter, add_gatherer
+from ..lattice.chain import Chain
+from ..registers import Registers
+from ..spec.job import WORD_BITS, Limits
+from ..spec.layout import SIDE
+from ..spec.plate import formats
+from ..spec.plate.registers import MODE, Register
+from ..store.port import PortParams
+from ..store.reader import Reader
+from ..store.writer import Writer
+from .sampler import Sampler
+from .stage import Stage
+
+
+class PlateEngine(Engine):
+    """A launch makes one trip with one field. It may write over that field, as writing trails reading."""
+
+    def __init__(self, limits: Limits, port: PortParams) -> None:
+        self._limits = limits
+        self._port = port
+        super().__init__(port, channels=5)
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        line_width = self._limits.line_width
+        m.submodules.chain = chain = Chain(
+            {Sampler: 1, Stage: self._limits.stages}, ["state", "lines"], line_width
+        )
+        m.submodules.words = words = Splitter(WORD_BITS)
+        readers, results = [Reader(self._port) for _ in range(4)], Writer(self._port)
+        start = add_channels(m, self, Register.FIELD_CHANNEL, [*readers, results], chain.busy)
+        field, data, down, across = inputs = [
+            add_gatherer(m, f"pairs_{n}", each.o) for n, each in enumerate(readers)
+        ]
+
+        registers = Registers(m, self.control.registers)
+        mode = registers.register("mode", Register.MODE, struct(MODE))
+        background = registers.register("background", Register.BACKGROUND, WORD_BITS)
+        wiring.connect(m, wiring.flipped(self.control.registers), chain.registers)
+        wiring.connect(m, words.o, results.i)
+
+        pixel = chain.i.payload
+        place = Signal.like(pixel.place)
+        with m.If(start):
+            m.d.sync += place.eq(0)
+        with m.Elif(chain.i.ready):
+            m.d.sync += place.eq(place + 1)
+        for slope, source in ((pixel.north_slope, down), (pixel.west_slope, across)):
+            rise = (source.payload[:WORD_BITS] ^ formats.LEVEL).as_signed()
+            m.d.comb += slope.eq(Mux(mode.sloped, round_off(rise, formats.SLOPE_FRACTION), 0))
+        m.d.comb += [
+            chain.width.eq(registers.register("width", Register.WIDTH, range(line_width + 1))),
+            chain.height.eq(registers.register("height", Register.HEIGHT, shape(SIDE))),
+            chain.start.eq(start),
+            Cat(pixel.state, pixel.lines).eq(Mux(mode.fresh, background, field.payload)),
+            Cat(pixel.datum, pixel.datum_lines).eq(data.payload),
+            pixel.place.eq(place),
+            chain.i.valid.eq(
+                (field.valid | mode.fresh) & data.valid & ((down.valid & across.valid) | ~mode.sloped)
+            ),
+            *(each.ready.eq(chain.i.ready) for each in inputs),
+            words.i.payload.eq(chain.o.payload.pixel),
+            words.i.valid.eq(chain.o.valid),
+            chain.o.ready.eq(words.i.ready),
+        ]
+        return m

@@ -1,0 +1,61 @@
+"""Makes a field's samples, from measurements or from the slopes of the depth."""
+
+from amaranth import Module, Mux, Value, signed
+from amaranth.lib import data
+
+from ..fixed import saturate, shape, struct
+from ..lattice.filter import Filter
+from ..lattice.neighbourhood import Neighbourhood
+from ..lattice.scanner import LINK_CODES
+from ..registers import Registers
+from ..spec import lattice
+from ..spec.plate import formats
+from ..spec.plate.registers import MODE, Data, Register
+from ..spec.surface.formats import STATE
+
+LINES_BITS = lattice.LINKS * lattice.LINE.bits
+SLOPE = signed(STATE.bits - formats.SLOPE_FRACTION + 1)
+
+_CARRIED = {
+    "state": shape(STATE),
+    "lines": LINES_BITS,  # west, north, south and east from the low end
+    "north_slope": SLOPE,  # by which the state should rise along the link towards this pixel
+    "west_slope": SLOPE,
+    "place": formats.DICE_BITS - 2,  # in raster order
+    **LINK_CODES,
+}
+GIVEN = data.StructLayout({**_CARRIED, "datum": shape(STATE), "datum_lines": LINES_BITS})
+SAMPLED = data.StructLayout({**_CARRIED, "sample": shape(STATE), "sampled": 1})
+
+_TAPS_AGE = Neighbourhood.column_age + Neighbourhood.row_latency
+_AGE = _TAPS_AGE + 2
+
+
+class Sampler(Filter):
+    """The data channel's field is `datum` and `datum_lines`, and `MODE` says what to make of them."""
+
+    takes, gives = GIVEN, SAMPLED
+    top_fields = ("datum",)
+    lag = _AGE + 2
+
+    def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
+        pipe, mode = around.pipe, registers.register("mode", Register.MODE, struct(MODE))
+        measured, down = mode.data == Data.SAMPLES, mode.data == Data.DOWN
+        above, middle, _ = around.column("datum")
+        before, own, _ = around.row("datum", middle, around.column_age)
+        rise = pipe.register("rise", own - Mux(down, pipe.delay("above", above, around.row_latency), before))
+        slope = pipe.register("slope", rise.shift_left(formats.SLOPE_FRACTION) + formats.LEVEL)
+
+        late = around.later(["state", "datum", "datum_lines", *LINK_CODES], _AGE)
+        line = late["datum_lines"].word_select(down, lattice.LINE.bits)
+        intact = (line < formats.INTACT) & (Mux(down, late["north"], late["west"]) != lattice.CUT)
+        sampled = Mux(measured, late["datum"].any(), intact)
+        fields = {
+            "sample": Mux(measured, late["datum"], saturate(slope, STATE)),
+            "sampled": sampled,
+            "state": Mux(mode.seeded, Mux(sampled, late["datum"] | 1, late["state"] & ~1), late["state"]),
+        }
+        for number, side in enumerate(LINK_CODES):
+            code = Mux(measured, late["datum_lines"].word_select(number, lattice.LINK.bits), 0)
+            fields[side] = Mux(late[side] == lattice.CUT, lattice.CUT, code)
+        return fields

@@ -1,0 +1,60 @@
+"""A plate job and its result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import lattice
+from ..errors import InputError
+from ..job import Limits, Program, Words
+from ..surface.formats import STATE
+from .plan import Pass
+from .program import compile_program
+
+
+@dataclass(frozen=True)
+class PlateResult:
+    """Each has an entry for each pass that was `kept`."""
+
+    states: NDArray[np.uint16]
+    lines: NDArray[np.uint8]
+    """The line processors of each pixel's north link and west link, from 0 to `LINE_FULL`: N×2×H×W."""
+
+
+@dataclass(frozen=True)
+class PlateJob:
+    engine: ClassVar[str] = "plate"
+
+    samples: NDArray[np.uint16]
+    passes: Sequence[Pass]
+    background: int
+    """Where the depth starts. Slopes start level."""
+    links: NDArray[np.uint8] | None = None
+    """The guide's codes for each pixel's north link and west link: 2×H×W."""
+
+    def __post_init__(self) -> None:
+        if self.samples.ndim != 2 or self.samples.dtype != np.uint16 or not self.samples.size:
+            raise InputError("samples must be a two-dimensional uint16 array of at least one pixel")
+        if self.links is not None and (
+            self.links.shape != (2, *self.samples.shape) or self.links.max() >= lattice.CUT
+        ):
+            raise InputError(f"there must be two link codes a pixel, each under {lattice.CUT}")
+        if not self.passes or self.passes[0].field or not any(each.kept for each in self.passes):
+            raise InputError("a job must begin with a pass over the depth, and keep at least one")
+        STATE.check(self.background, "background")
+
+    def compile(self, limits: Limits) -> Program:
+        codes = (
+            np.zeros_like(self.samples)
+            if self.links is None
+            else self.links[0] | self.links[1] << lattice.LINK.bits
+        )
+        return compile_program(np.dstack([self.samples, codes]), self.passes, self.background, limits)
+
+    def decode(self, reads: Sequence[Words]) -> PlateResult:
+        states, words = np.moveaxis(np.reshape(reads, (-1, *self.samples.shape, 2)), -1, 0)
+        west, north = (words >> n * lattice.LINE.bits & lattice.LINE_FULL for n in range(2))
+        return PlateResult(states, np.stack([north, west], axis=1).astype(np.uint8))

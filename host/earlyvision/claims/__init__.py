@@ -1,0 +1,29 @@
+"""The papers' claims, as experiments. Each takes the name of a device, and gives a `Finding`."""
+
+from collections.abc import Mapping
+
+from . import correspondence, learning, motion, stereo, surface
+from .finding import Finding
+
+EXPERIMENTS = (
+    *(surface.lines, surface.sampling, surface.thin_plate, surface.continuity),
+    *(surface.energy, surface.sharpness, surface.convexity, surface.mean_field),
+    motion.moving_square,
+    *(correspondence.thirty_dots, correspondence.splitting, correspondence.rigidity),
+    *(correspondence.order_reversal, correspondence.leopard),
+    *(stereo.sine_wave, stereo.random_dots),
+    *(learning.asymmetry, learning.tikhonov),
+)
+
+
+def table(findings: Mapping[str, Finding]) -> str:
+    """In Markdown. A claim links to the figure of its name."""
+    rows = ["| Claim | Section | Network | Measured | Verdict |", "|---|---|---|---|---|"]
+    for name, finding in findings.items():
+        heading = f"[{finding.claim}]({name}.png) | {finding.section}"
+        for network, (measured, holds) in finding.results.items():
+            rows.append(
+                f"| {heading} | {network} | {measured} | {'holds' if holds else '**does not hold**'} |"
+            )
+            heading = "|"
+    return "\n".join(rows) + "\n"

@@ -1,0 +1,56 @@
+"""The memo's appendix, and Poggio and Hurlbert's learned operators."""
+
+import numpy as np
+
+from earlyvision_sim.reference import matrix as reference
+
+from ..networks.matrix.hopfield import hopfield
+from ..networks.matrix.learn import learn
+from .finding import FIXED, FLOATS, Finding, maps, row
+
+
+def asymmetry(device: str) -> Finding:
+    random, count, gain, times = np.random.default_rng(0), 24, 2, np.linspace(1, 30, 30)
+    symmetric, factors = np.triu(random.normal(0, 0.3, (count, count)), 1), random.uniform(0.2, 1, count)
+    weights, (start, inputs) = (
+        (symmetric + symmetric.T) / factors[:, np.newaxis],
+        random.normal(0, 0.2, (2, count)),
+    )
+    histories = {
+        FLOATS: np.array([reference.hopfield(weights, start, inputs, gain, time) for time in times]),
+        FIXED: hopfield(
+            weights, start, inputs, gain=gain, time=times[-1], looks=len(times), device=device
+        ).history,
+    }
+    results, (figure, [axes]) = {}, row("Lyapunov function", width=4.5)
+    for (name, history), style in zip(histories.items(), "-.", strict=True):
+        energies = reference.lyapunov(history, weights, inputs, gain, factors)
+        rise, drift = (
+            max(0, np.diff(energies).max() / np.ptp(energies)),
+            np.abs(history[-1] - history[-2]).max(),
+        )
+        results[name] = (
+            f"greatest rise {rise:.1g} of the fall; last move {drift:.1g}",
+            rise < 1e-5 and drift < 0.01,
+        )
+        axes.plot(times, energies, style, label=name)
+    axes.set(xlabel="time")
+    axes.legend()
+    return Finding("Asymmetric weights converge if some l makes them symmetric", "A.2", results, figure)
+
+
+def tikhonov(device: str) -> Finding:
+    wanted = reference.tikhonov_operator(np.eye(32), np.diff(np.eye(32), 2, axis=0), 5)
+    inputs = np.random.default_rng(0).normal(size=(500, 32))
+    learned = {
+        FLOATS: reference.pseudoinverse_operator(inputs, inputs @ wanted.T),
+        FIXED: learn(inputs, inputs @ wanted.T, device=device).operator.matrix,
+    }
+    errors = {name: np.abs(each - wanted).max() / wanted.max() for name, each in learned.items()}
+    results = {
+        name: (f"weights within {error:.1g} of the greatest", error < 0.01) for name, error in errors.items()
+    }
+    figure = maps({"Tikhonov's": wanted, **learned}, -0.3, 0.3)
+    return Finding(
+        "The operator learned from examples is Tikhonov's", "Poggio and Hurlbert, eq 4, 7", results, figure
+    )

@@ -1,0 +1,41 @@
+"""Section 5 of the memo: stereo. Its own network is the one in floats, and ours the one in fixed point."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_sim import pairs
+from earlyvision_sim.reference.lines import Constants
+from earlyvision_sim.reference.stereo import StereoNetwork
+
+from ..networks.stereo.api import stereo
+from .finding import FIXED, FLOATS, Finding, maps
+
+_SIZE, _DISPARITY = 48, 3
+_INSIDE = np.s_[16:32, 16:32]
+
+
+def _solve(claim: str, scene: pairs.Pair, device: str) -> Finding:
+    network = StereoNetwork(scene.left / 255, scene.right / 255, Constants(10, 2, 1, 2))
+    for _ in range(2000):
+        network.step()
+    found: dict[str, NDArray] = {
+        f"{FLOATS}, the memo's": network.f,
+        f"{FIXED}, ours": stereo(scene.left, scene.right, disparities=8, device=device).disparity,
+    }
+    shares = {name: np.mean(np.abs(each - scene.truth)[_INSIDE] < 1) for name, each in found.items()}
+    results = {
+        name: (f"{share:.0%} of the square's middle is right", share > 0.9) for name, share in shares.items()
+    }
+    return Finding(claim, "5", results, maps({"true disparity": scene.truth, **found}, -1, 4))
+
+
+def sine_wave(device: str) -> Finding:
+    wave = np.tile(np.rint(128 + 127 * np.sin(np.arange(_SIZE) / 2.5)).astype(np.uint8), (_SIZE, 1))
+    return _solve(
+        "Stereo finds a square in a sine wave", pairs.displaced_square(wave, wave, 0, _DISPARITY), device
+    )
+
+
+def random_dots(device: str) -> Finding:
+    claim = "Stereo finds one in random dots, where the memo reports failure"
+    return _solve(claim, pairs.random_dots(_SIZE, 0, _DISPARITY), device)

@@ -1,0 +1,43 @@
+"""Run the papers' claims, and write a table of which hold, with figures."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("build/reproduce"),
+        metavar="DIR",
+        help="the folder for claims.md and the figures (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--device",
+        choices=("model", "virtual"),
+        default="model",
+        help="what runs the fixed-point networks (default: %(default)s)",
+    )
+
+
+def run(arguments: Namespace) -> None:
+    from ..claims import EXPERIMENTS, table
+    from ..files.write import check_outputs, make_folder, write_all
+    from ..plots import to_png
+
+    page = arguments.output / "claims.md"
+    make_folder(arguments.output)
+    check_outputs([page])
+    files, findings = {}, {}
+    for number, experiment in enumerate(EXPERIMENTS, 1):
+        name = experiment.__name__
+        log.info("%d of %d: %s", number, len(EXPERIMENTS), name.replace("_", " "))
+        findings[name] = experiment(arguments.device)
+        files[arguments.output / f"{name}.png"] = to_png(findings[name].figure)
+    text = table(findings)
+    write_all(files | {page: text.encode()})
+    print(text, end="")

@@ -1,0 +1,1 @@
+"""The thin plate, and the memo's own membrane, which both run on the plate engine."""

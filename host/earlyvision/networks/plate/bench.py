@@ -1,0 +1,33 @@
+"""The plate's benchmark: a roof with a step in it, from 5% samples."""
+
+from functools import partial
+
+from numpy.typing import NDArray
+
+from earlyvision_sim import scenes
+
+from ...benchmark import Task
+from ...choices import EFFORTS, Effort
+from ...devices import Device, Report
+from ..surface.api import surface
+from ..surface.demo import interpolate
+
+
+def tasks() -> list[Task]:
+    scene = scenes.roof()
+    samples = scene.measure(share=0.05, noise=1)
+
+    def solve(effort: Effort, device: Device) -> tuple[NDArray, Report]:
+        result = surface(samples, plate=True, device=device, effort=effort)
+        return result.depth, result.report
+
+    peers = {"griddata linear": partial(interpolate, samples, "linear")}
+    return [
+        Task(
+            "128×96 of a roof with a step, from 5% samples",
+            "units",
+            scene.error,
+            {effort: partial(solve, effort) for effort in EFFORTS},
+            peers,
+        )
+    ]

@@ -1,0 +1,178 @@
+"""`earlyvision.membrane`: the memo's own energy, equation 2.3, under its own constants."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
+from scipy.special import logit
+
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.lattice import LINE_FULL
+from earlyvision_sim.reference.lines import Constants, Floats
+from earlyvision_sim.reference.surface import BinaryMembrane, Membrane
+
+from ...choices import DEFAULT_BOARD, SWITCHINGS, Switching
+from ...devices import Device, Report, run_job
+from ...frames import as_depth
+from ..surface import statistics
+from ..surface.units import Units, is_sample
+from .memo import memo_job
+
+FLOAT = "float"
+"""In place of a device: the float network."""
+_LATTICE_STEPS, _FLOAT_STEPS = 400, 4000
+_MOST_STEPS = 1_000_000
+_LOOKS, _LOOKED_PIXELS, _MOST_LOOKED_PIXELS = 40, 1_000_000, 20_000_000
+_BREAK_NOISES = 3
+
+Look = tuple[Floats, list[Floats]]
+"""f, and V of the links between rows and of those between columns."""
+
+
+@dataclass(frozen=True, eq=False)
+class Relaxation:
+    """The first four fields have an entry for each look. `numpy.asarray` gives its `depth`."""
+
+    steps: NDArray[np.int64]
+    """How many had been made."""
+    history: Floats
+    line_processors: Floats
+    """V, from 0 to 1, of each pixel's north link, and then of its west link."""
+    energy: Floats
+    constants: Constants
+    report: Report | None
+    """The float network has none."""
+
+    @property
+    def depth(self) -> Floats:
+        """At the end."""
+        return np.asarray(self.history[-1])
+
+    @property
+    def lines(self) -> NDArray[np.bool_]:
+        """At the end: true where the depth breaks between a pixel and its north or west neighbour."""
+        return np.asarray((self.line_processors[-1] > 0.5).any(axis=0))
+
+    def __array__(self, dtype: None = None, copy: bool | None = None) -> NDArray:
+        return np.array(self.depth, dtype, copy=copy)
+
+
+def membrane(
+    depth: ArrayLike,
+    *,
+    C_d: float = 0.25,
+    C_l: float | None = None,
+    C_g: float | None = None,
+    lambda_: float = 2.0,
+    C_c: float = 0.0,
+    switching: Switching = "analog",
+    seed: int = 0,
+    steps: int | None = None,
+    looks: int | None = None,
+    device: str | Device = "model",
+    board: str = DEFAULT_BOARD,
+    progress: bool = False,
+) -> Relaxation:
+    """Relax the memo's weak membrane from its samples, each spread over its own patch.
+
+    Args:
+        depth: A frame or a 1-D profile, in any unit. 0, NaN and infinity are missing samples.
+        C_d: The cost of leaving a sample, beside that of stretching a link.
+        C_l: The cost of a line, in depth squared. By default a link breaks at three times the noise.
+        C_g: The cost of the gain term, likewise. By default it is C_l.
+        lambda_: λ, the sharpness of the gain function.
+        C_c: Line continuity: what two line processors gain by being on side by side along a line.
+        switching: "hybrid" line processors are binary, and switch when that lowers the energy. "stochastic"
+            ones switch at random, at the temperature C_g/2λ.
+        seed: For stochastic switching.
+        steps: By default 400, and 4,000 of the float network's shorter ones.
+        looks: How often to note the state on the way. By default 40, and fewer for a large frame.
+        device: "float" for the float network, "model", "virtual", a serial port, or an open device.
+        board: The board that "virtual" simulates.
+        progress: Show a board's progress on standard error.
+
+    Raises:
+        InputError: An argument cannot be used, or the frame is beyond the device's limits.
+        DeviceError: The device is absent, silent or faulty.
+    """
+    frame = as_depth(depth)
+    data = np.where(is_sample(frame), frame.astype(float), np.nan)
+    units = Units.fit(frame[is_sample(frame)])
+    levels = units.to_levels(frame)
+    if C_l is None:
+        C_l = (_BREAK_NOISES * statistics.noise(levels) * units.step) ** 2
+    constants = _checked(Constants(C_d, C_l, C_l if C_g is None else C_g, lambda_, C_c))
+    if switching not in SWITCHINGS or not (isinstance(seed, Integral) and seed >= 0):
+        raise InputError(f"choose a switching of {', '.join(SWITCHINGS)}, and a whole seed from 0")
+    if steps is None:
+        steps = _FLOAT_STEPS if device == FLOAT else _LATTICE_STEPS
+    moments = _moments(steps, looks, frame.size)
+
+    if device == FLOAT:
+        report, seen = None, list(_in_floats(data, constants, switching, seed, moments))
+    else:
+        job = memo_job(levels, _in_unit(constants, units.step), switching, seed, moments)
+        run = run_job(job, device, board=board, progress=progress)
+        report, states, lines = run.report, units.to_depth(run.result.states), run.result.lines / LINE_FULL
+        seen = [(f, [north[1:], west[:, 1:]]) for f, (north, west) in zip(states, lines, strict=True)]
+
+    shape = frame.shape[-min(2, np.ndim(depth)) :]
+    history = np.reshape([f for f, _ in seen], (-1, *shape))
+    links = [(np.pad(down, ((1, 0), (0, 0))), np.pad(across, ((0, 0), (1, 0)))) for _, (down, across) in seen]
+    rounded = switching == "analog" and report is not None
+    energy = np.array([_energy(Membrane(data, constants, f), v, rounded) for f, v in seen])
+    return Relaxation(moments, history, np.reshape(links, (-1, 2, *shape)), energy, constants, report)
+
+
+def _energy(network: Membrane, lines: list[Floats], rounded: bool) -> float:
+    """The lattice's analog lines are at rest, and 4 bits of V are too few for the gain term."""
+    if rounded:
+        network.u = [logit(v) / (2 * network.constants.sharpness) for v in lines]
+        lines = network.settled_lines()
+    return network.energy(lines)
+
+
+def _checked(constants: Constants) -> Constants:
+    for name, value in zip(("C_d", "C_l", "C_g", "λ", "C_c"), vars(constants).values(), strict=True):
+        if not (isinstance(value, Real) and (0 < float(value) < np.inf or (name, value) == ("C_c", 0))):
+            raise InputError(f"{name} is {value!r}; give a positive number")
+    return constants
+
+
+def _moments(steps: int, looks: int | None, pixels: int) -> NDArray[np.int64]:
+    """Evenly spaced, and each even, since a step of the lattice updates half of its pixels."""
+    if not (isinstance(steps, Integral) and 2 <= steps <= _MOST_STEPS):
+        raise InputError(f"the steps are {steps!r}; give a whole number from 2 to {_MOST_STEPS:,}")
+    most = max(1, min(steps // 2, _MOST_LOOKED_PIXELS // pixels))
+    if looks is None:
+        looks = max(1, min(_LOOKS, most, _LOOKED_PIXELS // pixels))
+    if not (isinstance(looks, Integral) and 1 <= looks <= most):
+        raise InputError(f"the looks are {looks!r}; for these steps and this frame give 1 to {most:,}")
+    return 2 * (np.arange(1, looks + 1) * (steps // 2) // looks)
+
+
+def _in_unit(constants: Constants, unit: float) -> Constants:
+    """The same energy, for depth that is measured in `unit`."""
+    costs = {name: getattr(constants, name) / unit**2 for name in ("line_cost", "gain_cost", "continuity")}
+    return replace(constants, **costs)
+
+
+def _in_floats(
+    data: Floats, constants: Constants, switching: Switching, seed: int, moments: NDArray[np.int64]
+) -> Iterator[Look]:
+    # Equation 2.4a has the time constant 1/C_g. In this unit, the path does not depend on the user's.
+    unit = np.sqrt(constants.gain_cost)
+    data, constants = data / unit, _in_unit(constants, unit)
+    nearest = ndimage.distance_transform_edt(np.isnan(data), return_distances=False, return_indices=True)
+    if switching == "analog":
+        network = Membrane(data, constants, data[*nearest])
+    else:
+        network = BinaryMembrane(data, constants, data[*nearest], seed if switching == "stochastic" else None)
+    network.u = network.settled_u()
+    for count in np.diff(moments, prepend=0):
+        for _ in range(count):
+            network.step()
+        yield unit * network.f, network.lines

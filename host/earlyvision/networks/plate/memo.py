@@ -1,0 +1,65 @@
+"""Plans the memo's own membrane on the plate engine: its constants become tables and resistances."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec import lattice, tables
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.plate import formats
+from earlyvision_hdl.spec.plate.job import PlateJob
+from earlyvision_hdl.spec.plate.plan import Pass
+from earlyvision_hdl.spec.plate.registers import Data
+from earlyvision_hdl.spec.steps import Step
+from earlyvision_hdl.spec.surface.formats import DATA_RESISTANCE
+from earlyvision_hdl.spec.surface.plan import data_resistance
+from earlyvision_sim.reference.lines import Constants
+
+from ...choices import Switching
+from .schedule import spreading
+
+_CONTINUITY_COUNTS = lattice.GRADES / np.log(2) * 2**formats.CONTINUITY_DROPPED_BITS / lattice.LINE_FULL
+"""In a C_c that equals the temperature."""
+_MOST_CONTINUITY = formats.CONTINUITY.highest / _CONTINUITY_COUNTS
+_HYBRID_SHARPNESS = 8
+_JOINING_STEPS = 8
+_DATA_COSTS = 1 / 32, 32
+"""Beyond these, a link or a sample would conduct too little beside the other to count."""
+
+
+def memo_job(
+    samples: NDArray[np.uint16],
+    constants: Constants,
+    switching: Switching,
+    seed: int,
+    moments: NDArray[np.int64],
+) -> PlateJob:
+    """The depth is kept after each of `moments` steps. `constants` are for the samples' own unit."""
+    if not _DATA_COSTS[0] <= constants.data_cost <= _DATA_COSTS[1]:
+        raise InputError("the lattice takes a C_d from 1/32 to 32; the float network takes any")
+    temperature = constants.temperature
+    if switching == "hybrid":  # only U's sign counts, so any scale that holds C_c will do
+        temperature = max(constants.line_cost / _HYBRID_SHARPNESS, constants.continuity / _MOST_CONTINUITY)
+    continuity = round(_CONTINUITY_COUNTS * constants.continuity / temperature)
+    if continuity > formats.CONTINUITY.highest:
+        raise InputError(
+            f"the lattice takes a C_c of up to {_MOST_CONTINUITY / 2:.2f}·C_g/λ; the float network takes any"
+        )
+    law, threshold = tables.memo_tables(constants.line_cost, 2 * temperature, 1)
+    if switching == "hybrid":
+        u = np.arange(lattice.SIGMOID_ENTRIES) + lattice.SIGMOID_INPUT.lowest
+        law = replace(law, line=lattice.LINE_FULL * (u > 0))
+
+    step, resistance = Step(threshold, 1 << lattice.OMEGA_FRACTION), data_resistance(constants.data_cost)
+    # With the samples held, each other pixel joins its likest neighbours, and then the lines come to rest.
+    joining = spreading(samples) + [Step(tables.threshold(1), step.omega)] * _JOINING_STEPS
+    passes = [
+        Pass(Data.SAMPLES, joining, tables.robust_tables(2, 0), DATA_RESISTANCE.lowest),
+        Pass(Data.SAMPLES, [step] * 2, law, DATA_RESISTANCE.lowest),
+    ]
+    random = np.random.default_rng(seed)
+    for count in np.diff(moments, prepend=0):
+        keys = None if switching == "analog" else random.integers(1 << formats.KEY.bits, size=count).tolist()
+        passes.append(Pass(Data.SAMPLES, [step] * count, law, resistance, continuity, keys, kept=True))
+    return PlateJob(samples, passes, round(float(samples[samples > 0].mean())))

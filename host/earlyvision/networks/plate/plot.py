@@ -1,0 +1,58 @@
+"""Pictures of a membrane as it relaxes, beside its energy."""
+
+from collections.abc import Iterator
+from io import BytesIO
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from PIL import Image
+
+from ...plots import DEPTH_COLOURS, to_png
+from ..surface.plot import blanked, draw_profile
+from .membrane import Relaxation
+
+_MOST_FRAMES = 40
+_FRAME_MILLISECONDS = 120
+
+
+def plot(samples: NDArray, result: Relaxation) -> bytes:
+    """A PNG file of the last look."""
+    return to_png(next(_figures(samples, result, [len(result.steps) - 1])))
+
+
+def animation(samples: NDArray, result: Relaxation) -> bytes:
+    """A GIF file."""
+    looks = np.unique(np.linspace(0, len(result.steps) - 1, _MOST_FRAMES).round().astype(int))
+    frames = []
+    for figure in _figures(samples, result, looks.tolist()):
+        canvas = FigureCanvasAgg(figure)
+        pixels, size = canvas.print_to_buffer()
+        frames.append(Image.frombytes("RGBA", size, pixels).convert("RGB"))
+    stream = BytesIO()
+    frames[0].save(
+        stream, "GIF", save_all=True, append_images=frames[1:], duration=_FRAME_MILLISECONDS, loop=0
+    )
+    return stream.getvalue()
+
+
+def _figures(samples: NDArray, result: Relaxation, looks: list[int]) -> Iterator[Figure]:
+    """One figure, drawn again for each look."""
+    samples, figure = blanked(samples), Figure((10, 4), dpi=80)
+    state, graph = figure.subplots(1, 2, width_ratios=(3, 2))
+    figure.subplots_adjust(0.08, 0.13, 0.98, 0.9, wspace=0.3)
+    graph.plot(result.steps, result.energy, ".-")
+    graph.set(title="Energy", xlabel="step")
+    [now] = graph.plot([], [], "C3o")
+    for look in looks:
+        depth, lines = result.history[look], (result.line_processors[look] > 0.5).any(axis=0)
+        state.clear()
+        if samples.size in samples.shape:
+            draw_profile(state, samples.ravel(), depth.ravel(), lines.ravel(), "depth")
+        else:
+            low, high = np.nanmin(samples), np.nanmax(samples)
+            state.imshow(np.where(lines, np.nan, depth), DEPTH_COLOURS, vmin=low, vmax=high)
+        state.set_title(f"Surface and lines after {result.steps[look]:,} steps")
+        now.set_data([result.steps[look]], [result.energy[look]])
+        yield figure

@@ -1,0 +1,79 @@
+"""The thin plate and the memo's own membrane, through the API on the model and in floats."""
+
+import numpy as np
+import pytest
+
+import earlyvision
+from earlyvision_sim import scenes
+
+MEMO = {"C_d": 0.25, "C_l": 0.5, "C_g": 0.5}
+SPACING = 0.05**-0.5  # of the samples, which cannot place an edge more closely
+TRUTH = 10.0 + 4 * (np.indices((12, 20))[1] > 9)
+STEP = TRUTH + np.random.default_rng(0).normal(0, 0.2, TRUTH.shape)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_plate_halves_the_membranes_error_on_a_roof_and_marks_it(seed):
+    scene = scenes.roof()
+    samples = scene.measure(share=0.05, noise=1, seed=seed)
+    result = earlyvision.surface(samples, plate=True, lines=True)
+    assert scene.error(result.depth) <= scene.error(earlyvision.surface(samples).depth) / 2
+    assert min(scenes.precision_and_recall(result.lines, scene.edges, SPACING)) > 0.9
+    assert min(scenes.precision_and_recall(result.creases, scene.creases, 3)) > 0.85
+
+
+@pytest.mark.parametrize("depth", [[[7.0]], [0, 0, 5.0, 0], np.full((4, 5), 300, np.uint16)])
+def test_a_plate_on_level_samples_is_level(depth):
+    result = earlyvision.surface(depth, plate=True, lines=True)
+    np.testing.assert_array_equal(result.depth, np.full(np.shape(depth), np.max(depth)))
+    assert not result.lines.any() and not result.creases.any()
+
+
+@pytest.mark.parametrize("continuity", [0, 0.2])
+@pytest.mark.parametrize("switching", ["analog", "hybrid"])
+def test_the_lattice_ends_where_the_float_network_does_and_the_energy_falls(switching, continuity):
+    fixed, floats = (
+        earlyvision.membrane(STEP, switching=switching, C_c=continuity, device=device, **MEMO)
+        for device in ("model", "float")
+    )
+    assert np.abs(fixed.depth - floats.depth).max() < 0.005 * np.ptp(STEP)
+    assert np.abs(fixed.line_processors[-1] - floats.line_processors[-1]).max() < 0.1
+    np.testing.assert_array_equal(fixed.lines, scenes.borders(TRUTH))
+    assert np.diff(floats.energy).max() < 1e-9
+    assert fixed.energy[-1] == pytest.approx(floats.energy[-1], rel=0.02)
+
+
+@pytest.mark.parametrize("device", ["model", "float"])
+def test_stochastic_lines_are_binary_and_follow_their_seed(device):
+    first, again, other = (
+        earlyvision.membrane(STEP, switching="stochastic", seed=seed, steps=40, device=device, **MEMO)
+        for seed in (1, 1, 2)
+    )
+    assert set(np.unique(first.line_processors)) == {0, 1}
+    np.testing.assert_array_equal(first.history, again.history)
+    assert (first.line_processors != other.line_processors).any()
+
+
+@pytest.mark.parametrize("device", ["model", "float"])
+def test_the_defaults_find_a_step_in_any_unit(device):
+    metres, millimetres = (earlyvision.membrane(STEP * unit, device=device) for unit in (1e-3, 1))
+    np.testing.assert_allclose(1e3 * metres.history, millimetres.history, rtol=1e-4)
+    np.testing.assert_array_equal(metres.lines, scenes.borders(TRUTH))
+    assert np.abs(millimetres.depth - TRUTH).mean() < 0.08
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"C_l": -1}, "C_l is -1"),
+        ({"lambda_": np.nan}, "λ is nan"),
+        ({"C_d": 1000}, "1/32 to 32"),
+        ({"C_c": 100}, "C_c of up to"),
+        ({"steps": 10**9}, "steps"),
+        ({"looks": 0}, "looks"),
+        ({"switching": "other"}, "hybrid"),
+    ],
+)
+def test_what_cannot_be_used_is_refused(settings, cause):
+    with pytest.raises(earlyvision.InputError, match=cause):
+        earlyvision.membrane(STEP, **settings)
