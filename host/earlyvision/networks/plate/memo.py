@@ -16,6 +16,7 @@ from earlyvision_hdl.spec.surface.formats import DATA_RESISTANCE
 from earlyvision_hdl.spec.surface.plan import data_resistance
 from earlyvision_sim.reference.lines import Constants
 
+from ...annealing import anneal
 from ...choices import Switching
 from .schedule import spreading
 
@@ -23,7 +24,7 @@ _CONTINUITY_COUNTS = lattice.GRADES / np.log(2) * 2**formats.CONTINUITY_DROPPED_
 """In a C_c that equals the temperature."""
 _MOST_CONTINUITY = formats.CONTINUITY.highest / _CONTINUITY_COUNTS
 _HYBRID_SHARPNESS = 8
-_JOINING_STEPS = 8
+_JOINING_STEPS, _OPENING, _OMEGA = 48, 16, 1.5
 _DATA_COSTS = 1 / 32, 32
 """Beyond these, a link or a sample would conduct too little beside the other to count."""
 
@@ -53,7 +54,9 @@ def memo_job(
 
     step, resistance = Step(threshold, 1 << lattice.OMEGA_FRACTION), data_resistance(constants.data_cost)
     # With the samples held, each other pixel joins its likest neighbours, and then the lines come to rest.
-    joining = spreading(samples) + [Step(tables.threshold(1), step.omega)] * _JOINING_STEPS
+    joining = spreading(samples) + anneal(
+        _JOINING_STEPS, np.sqrt(constants.line_cost), _OPENING, _OMEGA, 0.25
+    )
     passes = [
         Pass(Data.SAMPLES, joining, tables.robust_tables(2, 0), DATA_RESISTANCE.lowest),
         Pass(Data.SAMPLES, [step] * 2, law, DATA_RESISTANCE.lowest),
