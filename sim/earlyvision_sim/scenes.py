@@ -54,11 +54,11 @@ def steps(height: int = 120, width: int = 160, *, seed: int = 0) -> Scene:
     return Scene(truth, guide, borders(objects))
 
 
-def roof(height: int = 96, width: int = 128, *, step: float = 80) -> Scene:
-    """Two pitches that fall by 4 a pixel from a slanting ridge, and a step across both."""
+def roof(height: int = 96, width: int = 128, *, slope: float = 4, step: float = 80) -> Scene:
+    """Two pitches that fall by `slope` a pixel from a slanting ridge, and a step across both."""
     y, x = np.indices((height, width))
     from_ridge, raised = x - 0.5 * width + 0.1 * (y - height / 2), y > 0.55 * height + 0.08 * x
-    truth = 1000 - 4 * np.abs(from_ridge) + step * raised
+    truth = 1000 - slope * np.abs(from_ridge) + step * raised
     guide = np.full((height, width, 3), 128, np.uint8)
     return Scene(truth, guide, borders(raised), borders(from_ridge > 0))
 

@@ -73,5 +73,5 @@ def test_the_flow_design_from_its_pins(tmp_path):
         identity=identity,
         divisor=LEAST_DIVISOR,
         jobs=[flow_jobs.random_job(0, 3, 5, steps=2, levels=1, rounds=1)],
-        long_job=flow_jobs.random_job(2, 9, 13, steps=8, levels=1, rounds=1),
+        long_job=flow_jobs.random_job(2, 9, 26, steps=2, levels=1, rounds=1),
     )

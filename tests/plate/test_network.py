@@ -67,6 +67,7 @@ def test_the_defaults_find_a_step_in_any_unit(device):
     [
         ({"C_l": -1}, "C_l is -1"),
         ({"lambda_": np.nan}, "λ is nan"),
+        ({"C_l": 1e300}, "proportion"),
         ({"C_d": 1000}, "1/32 to 32"),
         ({"C_c": 100}, "C_c of up to"),
         ({"steps": 10**9}, "steps"),
@@ -77,3 +78,10 @@ def test_the_defaults_find_a_step_in_any_unit(device):
 def test_what_cannot_be_used_is_refused(settings, cause):
     with pytest.raises(earlyvision.InputError, match=cause):
         earlyvision.membrane(STEP, **settings)
+
+
+def test_the_defaults_leave_a_smooth_profile_whole_and_break_a_clean_step():
+    assert not earlyvision.membrane(5 + np.sin(np.arange(100) / 8)).lines.any()
+    assert not earlyvision.membrane(np.arange(1.0, 41)).lines.any()
+    step = earlyvision.membrane(np.repeat([1.0, 2], 6))
+    assert np.flatnonzero(step.lines).tolist() == [6] and step.steps[[0, -1]].tolist() == [0, 400]

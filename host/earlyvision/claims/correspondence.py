@@ -61,12 +61,14 @@ def _scaled(scene: dots.Dots) -> dots.Dots:
 
 
 def thirty_dots(device: str) -> Finding:
-    scene = _scaled(dots.wandering(30, 0.2, seed=1))
-    found = {
-        FLOATS: _in_floats(scene.first, scene.second),
-        FIXED: _on_device(scene.first, scene.second, device),
-    }
-    results = {name: (f"{share:.0%} right", share >= 0.9) for name, share in _right(scene, found).items()}
+    shares = []
+    for seed in range(5):
+        scene = _scaled(dots.wandering(30, 0.2, seed=seed))
+        first, second = scene.first, scene.second
+        found = {FLOATS: _in_floats(first, second), FIXED: _on_device(first, second, device)}
+        shares.append([*_right(scene, found).values()])
+    means = zip(found, np.mean(shares, axis=0), strict=True)
+    results = {name: (f"{share:.0%} right, over 5 seeds", share >= 0.9) for name, share in means}
     return Finding("Minimal mapping matches 30 dots", "4", results, _arrows(scene, found))
 
 
@@ -136,22 +138,20 @@ def order_reversal(device: str) -> Finding:
 
 
 def leopard(device: str) -> Finding:
-    """A disc of spots leaps over spotted ground. Its outline gives its motion, and the ground to ignore."""
+    """A disc of spots leaps over spotted ground. The guess is a little off, as an outline's would be."""
     random, leap, radius = np.random.default_rng(0), np.array([3.0, 0]), 4
     grid = 2 * np.indices((7, 5)).reshape(2, -1).T - [4.5, 4]
     coat, ground = grid + random.uniform(-0.7, 0.7, (2, *grid.shape))
     coat = coat[np.hypot(*coat.T) < radius]
     before, after = (np.hypot(*(ground - centre).T) > radius for centre in (0, leap))
     guess, still = np.array([3.3, -0.2]), ground[before & after]
-    frames = {
-        "no outline": (np.vstack([coat, ground[before]]), np.vstack([coat + leap, ground[after]])),
-        "outline": (np.vstack([coat + guess, still]), np.vstack([coat + leap, still])),
-    }
+    second = np.vstack([coat + leap, still])
     found = {}
-    for label, (first, second) in frames.items():
+    for label, moved in (("no guess", coat), ("guess", coat + guess)):
+        first = np.vstack([moved, still])
         found[f"{FLOATS}: {label}"] = _in_floats(first, second)[: len(coat)]
         found[f"{FIXED}: {label}"] = _on_device(first, second, device)[: len(coat)]
-    scene = dots.Dots(coat, np.vstack([coat + leap, ground[after]]), np.arange(len(coat)))
+    scene = dots.Dots(coat, second, np.arange(len(coat)))
     a, b, c, d = _right(scene, found).values()
     results = {
         name: (f"{guided:.0%} right from the outline's motion, {blind:.0%} without", guided >= 0.9 > blind)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from ..plots import DEPTH_COLOURS
 
 FLOATS, FIXED = "floats", "fixed point"
+ROUNDING = 1e-6
+"""A rise in an energy counts from this share of its whole fall."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from earlyvision_sim.reference import matrix as reference
 
 from ..networks.matrix.hopfield import hopfield
 from ..networks.matrix.learn import learn
-from .finding import FIXED, FLOATS, Finding, maps, row
+from .finding import FIXED, FLOATS, ROUNDING, Finding, maps, row
 
 
 def asymmetry(device: str) -> Finding:
@@ -31,7 +31,7 @@ def asymmetry(device: str) -> Finding:
         )
         results[name] = (
             f"greatest rise {rise:.1g} of the fall; last move {drift:.1g}",
-            rise < 1e-5 and drift < 0.01,
+            rise < ROUNDING and drift < 0.01,
         )
         axes.plot(times, energies, style, label=name)
     axes.set(xlabel="time")

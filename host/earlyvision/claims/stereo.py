@@ -14,7 +14,7 @@ _SIZE, _DISPARITY = 48, 3
 _INSIDE = np.s_[16:32, 16:32]
 
 
-def _solve(claim: str, scene: pairs.Pair, device: str) -> Finding:
+def _solve(claim: str, scene: pairs.Pair, device: str, *, memo_solves: bool) -> Finding:
     network = StereoNetwork(scene.left / 255, scene.right / 255, Constants(10, 2, 1, 2))
     for _ in range(2000):
         network.step()
@@ -24,7 +24,8 @@ def _solve(claim: str, scene: pairs.Pair, device: str) -> Finding:
     }
     shares = {name: np.mean(np.abs(each - scene.truth)[_INSIDE] < 1) for name, each in found.items()}
     results = {
-        name: (f"{share:.0%} of the square's middle is right", share > 0.9) for name, share in shares.items()
+        name: (f"{share:.0%} of the square's middle is right", (share > 0.9) == solves)
+        for (name, share), solves in zip(shares.items(), (memo_solves, True), strict=True)
     }
     return Finding(claim, "5", results, maps({"true disparity": scene.truth, **found}, -1, 4))
 
@@ -32,10 +33,13 @@ def _solve(claim: str, scene: pairs.Pair, device: str) -> Finding:
 def sine_wave(device: str) -> Finding:
     wave = np.tile(np.rint(128 + 127 * np.sin(np.arange(_SIZE) / 2.5)).astype(np.uint8), (_SIZE, 1))
     return _solve(
-        "Stereo finds a square in a sine wave", pairs.displaced_square(wave, wave, 0, _DISPARITY), device
+        "Stereo finds a square in a sine wave",
+        pairs.displaced_square(wave, wave, 0, _DISPARITY),
+        device,
+        memo_solves=True,
     )
 
 
 def random_dots(device: str) -> Finding:
-    claim = "Stereo finds one in random dots, where the memo reports failure"
-    return _solve(claim, pairs.random_dots(_SIZE, 0, _DISPARITY), device)
+    claim = "In random dots the memo's network fails, and ours does not"
+    return _solve(claim, pairs.random_dots(_SIZE, 0, _DISPARITY), device, memo_solves=False)

@@ -6,6 +6,7 @@ what it needs inside `run`, so that no verb slows another's start.
 
 import argparse
 import logging
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -37,8 +38,8 @@ VERBS = (
     *(surface, flow, stereo, match, structure, learn, apply, recall, membrane),
     *(demo, reproduce, bench, build, flash, selftest, info),
 )
-INTERRUPTED = 130
-"""What shells report after Ctrl-C."""
+INTERRUPTED, PIPE_CLOSED = 130, 141
+"""What shells report after Ctrl-C, and after SIGPIPE."""
 
 log = logging.getLogger("earlyvision")
 
@@ -83,6 +84,9 @@ def main(words: Sequence[str] | None = None) -> int:
         except KeyboardInterrupt:
             log.error("earlyvision: interrupted")
             return INTERRUPTED
+        except BrokenPipeError:  # the reader of standard output, such as `head`, has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
     return 0
 
 

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 _SETTINGS = {
     "C_d": (float, "the cost of leaving a sample (default: 0.25)"),
-    "C_l": (float, "the cost of a line, in depth squared (default: 9 times the noise's variance)"),
+    "C_l": (float, "the cost of a line, in depth squared (default: from the samples)"),
     "C_g": (float, "the cost of the gain term (default: C_l)"),
     "lambda_": (float, "λ, the sharpness of the gain function (default: 2)"),
     "C_c": (float, "line continuity: what two lines gain by lying end to end (default: 0)"),

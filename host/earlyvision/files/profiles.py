@@ -12,13 +12,16 @@ from .tables import encode_table, read_table
 Floats = NDArray[np.float64]
 
 MOST_PIXELS = 100_000
-_LAYOUTS = [("x", "depth"), ("x", "y"), ("depth",)]
+_NAMES = "depth", "y", "z", "height", "value"
+_LAYOUTS = [*(("x", name) for name in _NAMES), *((name,) for name in _NAMES)]
 
 
 def read_profile(path: Path) -> tuple[Floats, Floats]:
     """Evenly spaced x, and the depth at each. An empty cell, `nan` or an absent x is missing; 0 is not."""
     table = read_table(path, _LAYOUTS)
     values = table.numbers([*table.cells][-1], gaps=True)
+    if np.isnan(values).all():
+        raise InputError(f"{path} has no samples: every depth is missing")
     if "x" in table.cells:
         x = table.numbers("x")
     elif (blanks := np.flatnonzero(np.diff(table.lines) > 1)).size:

@@ -28,8 +28,8 @@ class Table:
     decimal_comma: bool
 
     def numbers(self, column: str, *, gaps: bool = False) -> NDArray[np.float64]:
-        """With `gaps`, a cell that is empty or says nan gives NaN."""
-        left_out = np.array([gaps and cell.casefold() in ("", "nan") for cell in self.cells[column]])
+        """With `gaps`, a cell that is empty or says nan or NA gives NaN."""
+        left_out = np.array([gaps and cell.casefold() in ("", "nan", "na") for cell in self.cells[column]])
         values = np.array([_number(cell, self.decimal_comma) for cell in self.cells[column]])
         if (wrong := np.flatnonzero(~np.isfinite(values) & ~left_out)).size:
             cell = self.cells[column][wrong[0]][:40]

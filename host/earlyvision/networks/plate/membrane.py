@@ -26,7 +26,7 @@ FLOAT = "float"
 _LATTICE_STEPS, _FLOAT_STEPS = 400, 4000
 _MOST_STEPS = 1_000_000
 _LOOKS, _LOOKED_PIXELS, _MOST_LOOKED_PIXELS = 40, 1_000_000, 20_000_000
-_BREAK_NOISES = 3
+_BREAK_NOISES, _FEWEST_NEIGHBOURS = 3, 8
 
 Look = tuple[Floats, list[Floats]]
 """f, and V of the links between rows and of those between columns."""
@@ -81,7 +81,7 @@ def membrane(
     Args:
         depth: A frame or a 1-D profile, in any unit. 0, NaN and infinity are missing samples.
         C_d: The cost of leaving a sample, beside that of stretching a link.
-        C_l: The cost of a line, in depth squared. By default a link breaks at three times the noise.
+        C_l: The cost of a line, in depth squared. By default one breaks at three times the usual difference.
         C_g: The cost of the gain term, likewise. By default it is C_l.
         lambda_: λ, the sharpness of the gain function.
         C_c: Line continuity: what two line processors gain by being on side by side along a line.
@@ -103,7 +103,7 @@ def membrane(
     units = Units.fit(frame[is_sample(frame)])
     levels = units.to_levels(frame)
     if C_l is None:
-        C_l = (_BREAK_NOISES * statistics.noise(levels) * units.step) ** 2
+        C_l = (_BREAK_NOISES * _roughness(levels) * units.step) ** 2
     constants = _checked(Constants(C_d, C_l, C_l if C_g is None else C_g, lambda_, C_c))
     if switching not in SWITCHINGS or not (isinstance(seed, Integral) and seed >= 0):
         raise InputError(f"choose a switching of {', '.join(SWITCHINGS)}, and a whole seed from 0")
@@ -127,6 +127,15 @@ def membrane(
     return Relaxation(moments, history, np.reshape(links, (-1, 2, *shape)), energy, constants, report)
 
 
+def _roughness(levels: NDArray[np.uint16]) -> float:
+    """The usual difference between neighbours, be it noise or slope, and at least 1% of the range."""
+    data = np.where(levels, levels, np.nan)
+    differences = np.abs(np.concatenate([np.diff(data, axis=axis).ravel() for axis in (0, 1)]))
+    known = differences[np.isfinite(differences)]
+    usual = np.median(known) if known.size >= _FEWEST_NEIGHBOURS else statistics.noise(levels)
+    return float(max(usual, statistics.span(levels) / 100, 1))
+
+
 def _energy(network: Membrane, lines: list[Floats], rounded: bool) -> float:
     """The lattice's analog lines are at rest, and 4 bits of V are too few for the gain term."""
     if rounded:
@@ -143,7 +152,7 @@ def _checked(constants: Constants) -> Constants:
 
 
 def _moments(steps: int, looks: int | None, pixels: int) -> NDArray[np.int64]:
-    """Evenly spaced, and each even, since a step of the lattice updates half of its pixels."""
+    """From the start, ever further apart. Each is even, as a step of the lattice updates half its pixels."""
     if not (isinstance(steps, Integral) and 2 <= steps <= _MOST_STEPS):
         raise InputError(f"the steps are {steps!r}; give a whole number from 2 to {_MOST_STEPS:,}")
     most = max(1, min(steps // 2, _MOST_LOOKED_PIXELS // pixels))
@@ -151,7 +160,8 @@ def _moments(steps: int, looks: int | None, pixels: int) -> NDArray[np.int64]:
         looks = max(1, min(_LOOKS, most, _LOOKED_PIXELS // pixels))
     if not (isinstance(looks, Integral) and 1 <= looks <= most):
         raise InputError(f"the looks are {looks!r}; for these steps and this frame give 1 to {most:,}")
-    return 2 * (np.arange(1, looks + 1) * (steps // 2) // looks)
+    sweeps = np.geomspace(steps // 2 + 1, 1, looks)[::-1].round().astype(np.int64) - 1
+    return 2 * np.maximum(sweeps, np.arange(looks))
 
 
 def _in_unit(constants: Constants, unit: float) -> Constants:

@@ -25,6 +25,7 @@ _CONTINUITY_COUNTS = lattice.GRADES / np.log(2) * 2**formats.CONTINUITY_DROPPED_
 _MOST_CONTINUITY = formats.CONTINUITY.highest / _CONTINUITY_COUNTS
 _HYBRID_SHARPNESS = 8
 _JOINING_STEPS, _OPENING, _OMEGA = 48, 16, 1.5
+_HELD = DATA_RESISTANCE.lowest
 _DATA_COSTS = 1 / 32, 32
 """Beyond these, a link or a sample would conduct too little beside the other to count."""
 
@@ -40,6 +41,8 @@ def memo_job(
     if not _DATA_COSTS[0] <= constants.data_cost <= _DATA_COSTS[1]:
         raise InputError("the lattice takes a C_d from 1/32 to 32; the float network takes any")
     temperature = constants.temperature
+    if not all(1e-6 < each < 1e30 for each in (constants.line_cost, temperature)):
+        raise InputError("C_l and C_g/λ are in depth squared, and are out of all proportion to this depth")
     if switching == "hybrid":  # only U's sign counts, so any scale that holds C_c will do
         temperature = max(constants.line_cost / _HYBRID_SHARPNESS, constants.continuity / _MOST_CONTINUITY)
     continuity = round(_CONTINUITY_COUNTS * constants.continuity / temperature)
@@ -57,12 +60,15 @@ def memo_job(
     joining = spreading(samples) + anneal(
         _JOINING_STEPS, np.sqrt(constants.line_cost), _OPENING, _OMEGA, 0.25
     )
-    passes = [
-        Pass(Data.SAMPLES, joining, tables.robust_tables(2, 0), DATA_RESISTANCE.lowest),
-        Pass(Data.SAMPLES, [step] * 2, law, DATA_RESISTANCE.lowest),
-    ]
+    passes = [Pass(Data.SAMPLES, joining, tables.robust_tables(2, 0), _HELD)]
     random = np.random.default_rng(seed)
-    for count in np.diff(moments, prepend=0):
+
+    def relax(count: int, resistance: int, continuity: int, *, kept: bool) -> Pass:
         keys = None if switching == "analog" else random.integers(1 << formats.KEY.bits, size=count).tolist()
-        passes.append(Pass(Data.SAMPLES, [step] * count, law, resistance, continuity, keys, kept=True))
+        return Pass(Data.SAMPLES, [step] * count, law, resistance, continuity, keys, kept)
+
+    passes.append(relax(2, _HELD, 0, kept=not moments[0]))
+    passes += [
+        relax(count, resistance, continuity, kept=True) for count in np.diff(moments, prepend=0) if count
+    ]
     return PlateJob(samples, passes, round(float(samples[samples > 0].mean())))

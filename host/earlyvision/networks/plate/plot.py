@@ -43,7 +43,7 @@ def _figures(samples: NDArray, result: Relaxation, looks: list[int]) -> Iterator
     state, graph = figure.subplots(1, 2, width_ratios=(3, 2))
     figure.subplots_adjust(0.08, 0.13, 0.98, 0.9, wspace=0.3)
     graph.plot(result.steps, result.energy, ".-")
-    graph.set(title="Energy", xlabel="step")
+    graph.set(title="Energy", xlabel="step", xscale="symlog", xlim=(-0.2, 1.2 * result.steps[-1]))
     [now] = graph.plot([], [], "C3o")
     for look in looks:
         depth, lines = result.history[look], (result.line_processors[look] > 0.5).any(axis=0)

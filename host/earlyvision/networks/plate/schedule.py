@@ -1,5 +1,7 @@
 """Plans a thin plate: a membrane on Δ minus a slope field, in turn with a weak membrane on each slope."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -21,15 +23,17 @@ from ..surface.guide import contrasts, link_codes
 ROUNDS = {"quick": 4, "full": 10}
 _STEPS = 24
 _OMEGA, _CALMING_SHARE = 1.8, 0.25
-_POWER, _REST = 3.0, -3.25
-_EDGE_NOISES, _EDGE_SLOPES = 3.5, 0.85
+_POWER, _REST = 3.0, -3.0
+_EDGE_NOISES, _EDGE_SLOPES = 1.5, 0.6
 """A line processor is half on at so many σ and so many typical slopes, together."""
-_CREASE_SLOPES, _CREASE_NOISES = 0.09, 0.15
-"""The same for a gradient processor. Here σ is over the distance between samples."""
-_OPENING = 2.5
-"""That of the first round, over that of the last."""
-_DEPTH_WEIGHT, _SLOPE_WEIGHT = 0.035, 0.125
+_CREASE_NOISES, _CREASE_SLOPES = 0.2, 0.11
+"""The same for a gradient processor, at the end. Here σ is over the distance between samples."""
+_DEPTH_WEIGHT, _SLOPE_WEIGHT = 0.035, 0.11
 """C_d for the depth, times the samples' density; and for a slope."""
+_CREASE_OPENING, _SLOPE_OPENING = 3.4, 0.3
+"""That scale and a slope's C_d in the first round, over those in the last."""
+_JOINING_OPENING, _JOINING_OMEGA = 5, 1.5
+"""For the steps after spreading, in which a pixel between two surfaces joins one."""
 _GUIDE_GAIN, _GUIDE_KNEE = 1.0, 9.0
 _PATCHES, _PATCH_SAMPLES = 1000, 9
 _LEAST_NOISE = 16.0
@@ -60,19 +64,20 @@ def schedule(samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, effor
     """The job keeps the last slope down, slope across and depth."""
     (noise, slope), density = noise_and_slope(samples), statistics.density(samples)
     law, half_on = tables.robust_tables(_POWER, _REST), tables.half_on(_POWER, _REST)
-    edge = (_EDGE_NOISES * noise + _EDGE_SLOPES * slope) / half_on
-    crease = (
-        (_CREASE_SLOPES * slope + _CREASE_NOISES * noise * np.sqrt(density)) * 2**SLOPE_FRACTION / half_on
-    )
-    on_depth, on_slope = data_resistance(_DEPTH_WEIGHT / density), data_resistance(_SLOPE_WEIGHT)
+    edge = _EDGE_NOISES * noise + _EDGE_SLOPES * slope
+    crease = (_CREASE_NOISES * noise * np.sqrt(density) + _CREASE_SLOPES * slope) * 2**SLOPE_FRACTION
 
-    def steps(scale: float) -> list[Step]:
-        return anneal(_STEPS, scale, 1, _OMEGA, _CALMING_SHARE)
+    def relax(field: Data, to_go: float, first: Sequence[Step] = ()) -> Pass:
+        if field == Data.SAMPLES:
+            scale, weight = edge, _DEPTH_WEIGHT / density
+        else:
+            scale, weight = crease * _CREASE_OPENING**to_go, _SLOPE_WEIGHT * _SLOPE_OPENING**to_go
+        steps = [*first, *anneal(_STEPS, scale / half_on, 1, _OMEGA, _CALMING_SHARE)]
+        return Pass(field, steps, law, data_resistance(weight), kept=not to_go)
 
-    passes = [Pass(Data.SAMPLES, spreading(samples) + steps(edge), law, on_depth)]
+    joining = anneal(_STEPS, edge / half_on, _JOINING_OPENING, _JOINING_OMEGA, _CALMING_SHARE)
+    passes = [relax(Data.SAMPLES, 1, spreading(samples) + joining)]
     for to_go in np.linspace(1, 0, ROUNDS[effort]):
-        for field in (Data.DOWN, Data.ACROSS):
-            passes.append(Pass(field, steps(crease * _OPENING**to_go), law, on_slope, kept=not to_go))
-        passes.append(Pass(Data.SAMPLES, steps(edge), law, on_depth, kept=not to_go))
+        passes += [relax(field, to_go) for field in (Data.DOWN, Data.ACROSS, Data.SAMPLES)]
     links = None if guide is None else link_codes(next(contrasts(guide)), _GUIDE_GAIN, _GUIDE_KNEE)
     return PlateJob(samples, passes, round(float(samples[samples > 0].mean())), links)
