@@ -117,3 +117,13 @@ def test_a_short_profile_is_not_taken_for_noise(profile):
     samples = np.array(profile)
     moves = (earlyvision.surface(samples).unrounded - samples)[samples > 0]
     assert np.abs(moves).max() < 0.02 * samples.max()
+
+
+@pytest.mark.parametrize("wild", [-9999, 65535, 1e30])
+def test_a_few_wild_samples_do_not_cost_the_rest_their_precision(wild):
+    scene = steps(60, 80)
+    clean = scene.measure(noise=10) / 1000
+    spoilt, rest = clean.copy(), np.ones(clean.shape, bool)
+    spoilt[5::20, 5::20], rest[5::20, 5::20] = wild, False
+    errors = [np.abs(earlyvision.surface(d).depth - scene.truth / 1000)[rest].mean() for d in (clean, spoilt)]
+    assert errors[1] < 1.1 * errors[0]

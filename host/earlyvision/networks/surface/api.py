@@ -18,7 +18,7 @@ from ...devices import Device, Report, Run, run_job
 from ...frames import as_depth, as_rgb
 from ..plate.schedule import schedule as plate_schedule
 from .schedule import schedule
-from .units import Units, is_sample, narrow
+from .units import Units, fit_units, is_sample, narrow
 from .voids import fillable
 
 log = logging.getLogger(__name__)
@@ -118,7 +118,7 @@ class Problem:
             )
 
         samples = frame[is_sample(frame)]
-        units = Units.fit(samples)
+        units = fit_units(samples)
         log.debug("%d samples from %g to %g, in steps of %g", samples.size, units.low, units.high, units.step)
         levels = units.to_levels(frame)
         _warn_of_wild_samples(samples, levels, units)
@@ -135,10 +135,8 @@ class Problem:
         lines = processors = creases = None
         if isinstance(self.job, PlateJob):
             depth, (*bends, breaks) = self.units.to_depth(run.result.states[-1]), run.result.lines
-            if self.lines:
-                creases = (
-                    (np.array(bends) * _links_within(filled) > LINE_FULL / 2).any(axis=(0, 1)).reshape(shape)
-                )
+            bent = np.array(bends) * _links_within(filled) > LINE_FULL / 2
+            creases = bent.any(axis=(0, 1)).reshape(shape) if self.lines else None
         else:
             depth, breaks = self.units.to_depth(run.result.surface), run.result.lines
         unrounded = np.where(filled, depth, frame).reshape(shape)
@@ -159,7 +157,7 @@ def _links_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def _warn_of_wild_samples(samples: NDArray, levels: NDArray[np.uint16], units: Units) -> None:
-    """A sample far from the rest stretches the range, and crowds the rest into a few levels."""
+    """Many samples far from the rest stretch the range, and crowd the rest into a few levels."""
     used = np.count_nonzero(np.bincount(levels.ravel()))
     if used < 256 and np.unique(samples).size > 16 * used:
         log.warning(

@@ -8,6 +8,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 
+from .wild import narrow_gaps
+
 STEPS = 65534
 """The steps from level 1 to level 65535. Level 0 marks a missing sample."""
 
@@ -54,13 +56,43 @@ class Units:
     def to_levels(self, depth: NDArray) -> NDArray[np.uint16]:
         known = is_sample(depth)
         levels = np.zeros(depth.shape, np.uint16)
-        levels[known] = np.rint((depth[known].astype(float) - self.low) / self.step) + self.low_level
+        levels[known] = np.rint(self._rises(depth[known].astype(float)) / self.step) + self.low_level
         return levels
 
     def to_depth(self, levels: NDArray[np.uint16]) -> NDArray[np.float64]:
         """Within the samples' range, and never 0."""
-        depth = np.clip(self.low + (levels.astype(float) - self.low_level) * self.step, self.low, self.high)
+        depth = self._depths((levels.astype(float) - self.low_level) * self.step).clip(self.low, self.high)
         return np.where(depth == 0, np.finfo(float).tiny, depth)
+
+    def _rises(self, samples: NDArray[np.float64]) -> NDArray[np.float64]:
+        return samples - self.low
+
+    def _depths(self, rises: NDArray[np.float64]) -> NDArray[np.float64]:
+        return self.low + rises
+
+
+@dataclass(frozen=True)
+class NarrowedUnits(Units):
+    """The same, but for the wide gaps that wild samples leave, which take few levels."""
+
+    knots: NDArray[np.float64]
+    """As `narrow_gaps` gives them."""
+
+    @property
+    def tolerance(self) -> float:
+        return self.step
+
+    def _rises(self, samples: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(np.interp(samples, *self.knots))
+
+    def _depths(self, rises: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(np.interp(rises, *self.knots[::-1]))
+
+
+def fit_units(samples: NDArray) -> Units:
+    """Linear ones, unless a few samples are wild."""
+    units, knots = Units.fit(samples), narrow_gaps(samples)
+    return units if knots is None else NarrowedUnits(units.low, units.high, knots[1, -1] / STEPS, 1, knots)
 
 
 def narrow(depth: NDArray[np.float64], dtype: DTypeLike) -> NDArray:
