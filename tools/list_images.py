@@ -6,5 +6,5 @@ from earlyvision_firmware.images import engines_for
 for board in BOARDS:
     for engine in engines_for(board):
         print(board, engine)
-print("ulx3s-12f surface --safe -o build/ulx3s-12f-surface-safe")
+print("ulx3s-85f surface --safe -o build/ulx3s-85f-surface-safe")
 print("ulx3s-12f surface --line-width 1920 -o build/ulx3s-12f-surface-1920")
