@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from earlyvision_sim import scenes
 from earlyvision_sim.reference.lines import Constants, Floats
 from earlyvision_sim.reference.plate import Plate
 from earlyvision_sim.reference.surface import Membrane
 
+from ..nearest import fill_from_nearest
 from ..networks.plate.membrane import FLOAT, Relaxation, membrane
 from ..networks.surface.api import surface
 from .finding import FIXED, FLOATS, ROUNDING, Finding, maps, marked, pixels, row
@@ -68,7 +68,7 @@ def thin_plate(device: str) -> Finding:
     scene, results = scenes.roof(), {}
     assert scene.edges is not None and scene.creases is not None
     data = scene.measure(share=0.05, noise=1)
-    start = data[*ndimage.distance_transform_edt(np.isnan(data), return_distances=False, return_indices=True)]
+    start = fill_from_nearest(data, np.isnan(data))
     plate = Plate(data, Constants(1, 60, 60, 1), Constants(0.15, 0.5, 0.5, 1), start)
     for _ in range(4000):
         plate.step()

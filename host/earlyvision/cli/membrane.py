@@ -50,7 +50,6 @@ def run(arguments: Namespace) -> None:
     from ..files.profiles import encode_profile, read_profile
     from ..files.read import read_depth
     from ..files.write import check_outputs, write_all
-    from ..networks.plate import plot
     from ..networks.plate.membrane import FLOAT, membrane
     from ..networks.surface.units import Units, is_sample, narrow
 
@@ -79,9 +78,12 @@ def run(arguments: Namespace) -> None:
     }
     if arguments.lines:
         files[arguments.lines] = encode_mask(arguments.lines, result.lines)
-    for path, draw in ((arguments.plot, plot.plot), (arguments.animation, plot.animation)):
-        if path:
-            files[path] = draw(depth, result)
+    if arguments.plot or arguments.animation:
+        from ..networks.plate.plot import animation, plot
+
+        for path, draw in ((arguments.plot, plot), (arguments.animation, animation)):
+            if path:
+                files[path] = draw(depth, result)
     write_all(files)
 
     log.info(

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from ...nearest import fill_from_nearest
+
 _MARGIN = 2
 """A region's core keeps this far from every line, so that a gap of twice as much does not join two."""
 _SMALLEST_CORE = 32
@@ -17,7 +19,6 @@ def segment(lines: NDArray[np.bool_]) -> NDArray[np.int32]:
     cores = ~near & (np.bincount(regions.ravel()) >= _SMALLEST_CORE)[regions]
     if not cores.any():
         return np.zeros(lines.shape, np.int32)
-    nearest = ndimage.distance_transform_edt(~cores, return_distances=False, return_indices=True)
-    regions = regions[tuple(nearest)]
+    regions = fill_from_nearest(regions, ~cores)
     ranks = np.argsort(np.argsort(-np.bincount(regions.ravel()), kind="stable"))
     return ranks[regions].astype(np.int32)

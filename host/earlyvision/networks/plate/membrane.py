@@ -6,7 +6,6 @@ from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
 from scipy.special import logit
 
 from earlyvision_hdl.spec.errors import InputError
@@ -17,6 +16,7 @@ from earlyvision_sim.reference.surface import BinaryMembrane, Membrane
 from ...choices import DEFAULT_BOARD, SWITCHINGS, Switching
 from ...devices import Device, Report, run_job
 from ...frames import as_depth
+from ...nearest import fill_from_nearest
 from ..surface import statistics
 from ..surface.units import Units, is_sample
 from .memo import memo_job
@@ -176,11 +176,11 @@ def _in_floats(
     # Equation 2.4a has the time constant 1/C_g. In this unit, the path does not depend on the user's.
     unit = np.sqrt(constants.gain_cost)
     data, constants = data / unit, _in_unit(constants, unit)
-    nearest = ndimage.distance_transform_edt(np.isnan(data), return_distances=False, return_indices=True)
+    start = fill_from_nearest(data, np.isnan(data))
     if switching == "analog":
-        network = Membrane(data, constants, data[*nearest])
+        network = Membrane(data, constants, start)
     else:
-        network = BinaryMembrane(data, constants, data[*nearest], seed if switching == "stochastic" else None)
+        network = BinaryMembrane(data, constants, start, seed if switching == "stochastic" else None)
     network.u = network.settled_u()
     for count in np.diff(moments, prepend=0):
         for _ in range(count):

@@ -18,6 +18,7 @@ from earlyvision_sim.reference.lines import Constants
 
 from ...annealing import anneal
 from ...choices import Switching
+from ..surface import statistics
 from .schedule import spreading
 
 _CONTINUITY_COUNTS = lattice.GRADES / np.log(2) * 2**formats.CONTINUITY_DROPPED_BITS / lattice.LINE_FULL
@@ -71,4 +72,4 @@ def memo_job(
     passes += [
         relax(count, resistance, continuity, kept=True) for count in np.diff(moments, prepend=0) if count
     ]
-    return PlateJob(samples, passes, round(float(samples[samples > 0].mean())))
+    return PlateJob(samples, passes, statistics.mean(samples))

@@ -80,4 +80,4 @@ def schedule(samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, effor
     for to_go in np.linspace(1, 0, ROUNDS[effort]):
         passes += [relax(field, to_go) for field in (Data.DOWN, Data.ACROSS, Data.SAMPLES)]
     links = None if guide is None else link_codes(next(contrasts(guide)), _GUIDE_GAIN, _GUIDE_KNEE)
-    return PlateJob(samples, passes, round(float(samples[samples > 0].mean())), links)
+    return PlateJob(samples, passes, statistics.mean(samples), links)

@@ -14,6 +14,7 @@ from earlyvision_sim import scenes
 from ...benchmark import Task, opencv
 from ...choices import EFFORTS, Effort
 from ...devices import Device, Report
+from ...nearest import fill_from_nearest
 from .api import surface
 
 Frame = NDArray[np.float32]
@@ -74,8 +75,7 @@ def _median_chain(depth: Frame, guide: NDArray[np.uint8]) -> Frame:
 def _variation_chain(depth: Frame) -> Frame:
     from skimage.restoration import denoise_tv_chambolle
 
-    nearest = ndimage.distance_transform_edt(depth == 0, return_distances=False, return_indices=True)
-    return _bilateral(denoise_tv_chambolle(depth[tuple(nearest)], 0.8, 2e-5, 100))
+    return _bilateral(denoise_tv_chambolle(fill_from_nearest(depth, depth == 0), 0.8, 2e-5, 100))
 
 
 def _bilateral(depth: Frame) -> Frame:

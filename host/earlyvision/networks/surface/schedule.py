@@ -73,7 +73,7 @@ def schedule(
         samples=samples,
         tables=tables.robust_tables(preset.power, preset.rest),
         levels=levels,
-        background=round(float(samples[samples > 0].mean())),
+        background=statistics.mean(samples),
         readout=_readout(preset, noise, statistics.span(samples)) if lines else None,
     )
 

@@ -70,6 +70,10 @@ def noise(samples: NDArray[np.uint16]) -> float:
     return max(1.0, max(sizes) / _MEDIAN_DIFFERENCE)
 
 
+def mean(samples: NDArray[np.uint16]) -> int:
+    return round(float(samples[samples > 0].mean()))
+
+
 def span(samples: NDArray[np.uint16]) -> float:
     """The range of the samples, without the nearest and the furthest hundredth."""
     return float(np.ptp(np.quantile(samples[samples > 0], [0.01, 0.99])))
