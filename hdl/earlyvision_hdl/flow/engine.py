@@ -8,6 +8,7 @@ from ..channels import add_channels
 from ..engine import Engine
 from ..fixed import shape, struct
 from ..gears import Gatherer, Splitter, add_gatherer, add_splitter
+from ..lattice.block import aim
 from ..lattice.chain import Chain
 from ..registers import Registers
 from ..spec.flow import formats
@@ -70,7 +71,7 @@ class FlowEngine(Engine):
             (front, trip),
             (back, trip),
         ):
-            m.d.comb += [block.width.eq(width), block.height.eq(height), block.start.eq(start & wanted)]
+            aim(m, block, width, height, start & wanted)
         anchors, states = add_gatherer(m, "anchors", readers[0].o), add_gatherer(m, "states", readers[1].o)
         first = add_splitter(m, "first", readers[2].o, clear=start)
         second = add_splitter(m, "second", readers[3].o, clear=start)

@@ -2,58 +2,36 @@
 
 from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
-from amaranth.lib import memory, stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib import memory
+from amaranth.lib.wiring import Out
 
-from ..fixed import round_off, shape
-from ..lattice.raster import Raster
+from ..fixed import round_off
+from ..lattice.block import FrameBlock
 from ..pipeline import Pipeline
 from ..spec.flow.formats import GREY
-from ..spec.layout import SIDE
 from .blur import BINOMIAL_LATENCY, binomial
 
 _ROW_LATENCY = 1 + BINOMIAL_LATENCY
 
 
-class FrameReducer(wiring.Component):
+class FrameReducer(FrameBlock):
     """Blurs a frame by [1 2 1]² with its edges replicated, and keeps the even rows and columns.
 
     After `start` it takes `width` × `height` pixels, one a clock. `busy` is high from the next clock until
     the last has left. Stalls lose nothing.
     """
 
-    width: Signal
-    height: Signal
-    start: Signal
     busy: Signal
-    i: stream.Interface
-    o: stream.Interface
 
     def __init__(self, line_width: int) -> None:
-        self._line_width = line_width
-        super().__init__(
-            {
-                "width": In(range(line_width + 1)),
-                "height": In(shape(SIDE)),
-                "start": In(1),
-                "busy": Out(1),
-                "i": In(stream.Signature(GREY.bits)),
-                "o": Out(stream.Signature(GREY.bits)),
-            }
-        )
+        super().__init__(line_width, GREY.bits, GREY.bits, busy=Out(1))
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         advance = self.o.ready | ~self.o.valid
         pipe = Pipeline(m, advance)
-        m.submodules.raster = raster = Raster(self._line_width)
-        m.d.comb += [
-            raster.width.eq(self.width),
-            raster.height.eq(self.height),
-            raster.start.eq(self.start),
-            self.i.ready.eq(advance & raster.active),
-            raster.step.eq(self.i.valid & self.i.ready),
-        ]
+        raster = self.add_raster(m)
+        m.d.comb += [self.i.ready.eq(advance & raster.active), raster.step.eq(self.i.valid & self.i.ready)]
 
         # Across.
         before, own, after = (
@@ -76,7 +54,7 @@ class FrameReducer(wiring.Component):
         first_row = pipe.delay("first_row", raster.first_row, _ROW_LATENCY)
         stored = []
         for name, written in (("even", ~odd_row), ("odd", odd_row | first_row)):
-            line = memory.Memory(shape=len(row), depth=self._line_width // 2 + 2, init=[])
+            line = memory.Memory(shape=len(row), depth=self.line_width // 2 + 2, init=[])
             m.submodules[f"{name}_line"] = line
             write, read = line.write_port(), line.read_port()
             m.d.comb += [

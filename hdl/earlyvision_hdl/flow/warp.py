@@ -3,9 +3,10 @@
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In
 
 from ..fixed import round_off, shape
+from ..lattice.block import FrameBlock
 from ..lattice.raster import Raster
 from ..multiplier import Multiplier
 from ..pipeline import Pipeline
@@ -28,36 +29,21 @@ _TERM_AGE = _GREY_AGE + Multiplier.latency
 _FIFO_DEPTH, _ON_THEIR_WAY = 16, _TERM_AGE // _TAPS + 4
 
 
-class Warp(wiring.Component):
+class Warp(FrameBlock):
     """After `start`, takes the second `frame` and a frame of flow, and interpolates bilinearly.
 
     A pixel takes four clocks, one for each of the pixels around its target. It is `seen` if all those that
     have any weight lie in the frame, and within `REACH` rows. Gaps and stalls lose nothing.
     """
 
-    width: Signal
-    height: Signal
-    start: Signal
     frame: stream.Interface
-    i: stream.Interface
-    o: stream.Interface
 
     def __init__(self, line_width: int) -> None:
-        self._line_width = line_width
-        super().__init__(
-            {
-                "width": In(range(line_width + 1)),
-                "height": In(shape(SIDE)),
-                "start": In(1),
-                "frame": In(stream.Signature(formats.GREY.bits)),
-                "i": In(stream.Signature(VECTOR)),
-                "o": Out(stream.Signature(WARPED)),
-            }
-        )
+        super().__init__(line_width, VECTOR, WARPED, frame=In(stream.Signature(formats.GREY.bits)))
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        m.submodules.ring = ring = Ring(self._line_width)
+        m.submodules.ring = ring = Ring(self.line_width)
         m.submodules.fifo = fifo = Fifo(WARPED, _FIFO_DEPTH)
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
         filling, fill_slot = self._walk(m, "filling")
@@ -137,8 +123,7 @@ class Warp(wiring.Component):
 
     def _walk(self, m: Module, name: str) -> tuple[Raster, Signal]:
         """A raster over the frame, and its row's slot in the ring."""
-        m.submodules[name] = raster = Raster(self._line_width)
-        m.d.comb += [raster.width.eq(self.width), raster.height.eq(self.height), raster.start.eq(self.start)]
+        raster = self.add_raster(m, name)
         slot = Signal(range(SLOTS), name=f"{name}_slot", reset_less=True)
         with m.If(self.start):
             m.d.sync += slot.eq(0)

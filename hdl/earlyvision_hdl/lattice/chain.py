@@ -19,6 +19,7 @@ from ..spec.job import MOST_STAGES
 from ..spec.layout import SIDE
 from ..spec.raster import pitch
 from ..streams import Fifo, SkidBuffer
+from .block import FrameBlock
 from .raster import Raster
 from .scanner import Scanner, coloured
 
@@ -26,7 +27,7 @@ _MOST_NEARBY = 2
 """A longer chain ends too far from its user for a handshake to cross in one clock."""
 
 
-class Chain(wiring.Component):
+class Chain(FrameBlock):
     """After `start`, takes a frame through so many scanners of each kind, and gives the fields `kept`.
 
     Up to a pixel every other clock. Gaps and stalls lose nothing: the scanners never stop, but a pixel enters
@@ -35,37 +36,23 @@ class Chain(wiring.Component):
     """
 
     registers: stream.Interface
-    width: Signal
-    height: Signal
-    start: Signal
     busy: Signal
-    i: stream.Interface
-    o: stream.Interface
 
     def __init__(self, counts: Mapping[type[Scanner], int], kept: Sequence[str], line_width: int) -> None:
         if not all(1 <= count <= MOST_STAGES for count in counts.values()):
             raise ValueError(f"a chain has from 1 to {MOST_STAGES} of a kind, not {[*counts.values()]}")
         self._counts = counts
         self._kinds = [kind for kind, count in counts.items() for _ in range(count)]
-        self._line_width = line_width
         result = data.StructLayout({name: self._kinds[-1].gives[name].shape for name in kept})
         super().__init__(
-            {
-                "registers": In(RegisterBus),
-                "width": In(range(line_width + 1)),
-                "height": In(shape(SIDE)),
-                "start": In(1),
-                "busy": Out(1),
-                "i": In(stream.Signature(self._kinds[0].takes)),
-                "o": Out(stream.Signature(coloured(result))),
-            }
+            line_width, self._kinds[0].takes, coloured(result), registers=In(RegisterBus), busy=Out(1)
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         scanners = []
         for kind, count in self._counts.items():
-            copies = add_copies(m, platform, kind.__name__.lower(), partial(kind, self._line_width), count)
+            copies = add_copies(m, platform, kind.__name__.lower(), partial(kind, self.line_width), count)
             m.d.comb += [copy.number.eq(number) for number, copy in enumerate(copies)]
             scanners += copies
         first, last = scanners[0].i, scanners[-1].o
@@ -74,11 +61,11 @@ class Chain(wiring.Component):
             wiring.connect(m, earlier.next_registers, later.registers)
             m.d.comb += [later.i.valid.eq(earlier.o.valid), *copy_fields(later.i.payload, earlier.o.payload)]
 
-        longest = pitch(self._line_width)
+        longest = pitch(self.line_width)
         row_pitch = Registers(m, self.registers).register("pitch", lattice.PITCH, range(longest + 1))
         held = len(self._kinds), sum(kind.lag for kind in self._kinds)
-        m.submodules.head = head = _Walk(*held, self._line_width, lead_first=False)
-        m.submodules.tail = tail = _Walk(*held, self._line_width, lead_first=True)
+        m.submodules.head = head = _Walk(*held, self.line_width, lead_first=False)
+        m.submodules.tail = tail = _Walk(*held, self.line_width, lead_first=True)
         for walk in (head, tail):
             m.d.comb += [
                 walk.width.eq(self.width),

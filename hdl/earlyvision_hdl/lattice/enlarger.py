@@ -7,42 +7,17 @@ replicates.
 
 from amaranth import Module, Mux, Signal, Value
 from amaranth.build import Platform
-from amaranth.lib import memory, stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib import memory, wiring
 
-from ..fixed import round_off, shape
+from ..fixed import round_off
 from ..pipeline import Pipeline
 from ..spec.job import WORD_BITS
-from ..spec.layout import SIDE
 from ..streams import SkidBuffer
-from .raster import Raster
+from .block import FrameBlock, aim
 
 
-class _Doubler(wiring.Component):
-    """What the two axes share: the fine frame's size, a raster, and a datapath that stalls with `o`."""
-
-    width: Signal
-    height: Signal
-    start: Signal
-    i: stream.Interface
-    o: stream.Interface
-
-    def __init__(self, line_width: int, bits_in: int, bits_out: int) -> None:
-        self.line_width = line_width
-        super().__init__(
-            {
-                "width": In(range(line_width + 1)),
-                "height": In(shape(SIDE)),
-                "start": In(1),
-                "i": In(stream.Signature(bits_in)),
-                "o": Out(stream.Signature(bits_out)),
-            }
-        )
-
-    def _raster(self, m: Module) -> Raster:
-        m.submodules.raster = raster = Raster(self.line_width)
-        m.d.comb += [raster.width.eq(self.width), raster.height.eq(self.height), raster.start.eq(self.start)]
-        return raster
+class _Doubler(FrameBlock):
+    """What the two axes share: a datapath that stalls with `o`. The size is the fine frame's."""
 
     def _offer(self, m: Module, pipe: Pipeline, value: Value, due: Value, latency: int) -> None:
         """Put `value` on `o`, `latency` beats after each beat on which `due` is high."""
@@ -63,7 +38,7 @@ class _RowDoubler(_Doubler):
         m = Module()
         advance = self.o.ready | ~self.o.valid
         pipe = Pipeline(m, advance)
-        raster = self._raster(m)
+        raster = self.add_raster(m)
 
         # The raster goes by fine columns, two beats to a coarse one. At an odd end it waits a beat.
         reading = Signal()
@@ -109,7 +84,7 @@ class _ColumnDoubler(_Doubler):
         m = Module()
         advance = self.o.ready | ~self.o.valid
         pipe = Pipeline(m, advance)
-        raster = self._raster(m)
+        raster = self.add_raster(m)
 
         takes_column = raster.first_column | (raster.column[0] & ~raster.last_column)
         m.d.comb += [
@@ -132,7 +107,7 @@ class _ColumnDoubler(_Doubler):
         return m
 
 
-class Enlarger(_Doubler):
+class Enlarger(FrameBlock):
     """After `start`, takes the frame a level above `width` × `height`, and gives that size.
 
     Up to a pixel a clock. It rounds once, with ties up. Stalls lose nothing.
@@ -147,7 +122,7 @@ class Enlarger(_Doubler):
         m.submodules.between = between = SkidBuffer(WORD_BITS + 2)
         m.submodules.columns = columns = _ColumnDoubler(self.line_width, WORD_BITS + 2, WORD_BITS)
         for axis in (rows, columns):
-            m.d.comb += [axis.width.eq(self.width), axis.height.eq(self.height), axis.start.eq(self.start)]
+            aim(m, axis, self.width, self.height, self.start)
         wiring.connect(m, wiring.flipped(self.i), rows.i)
         wiring.connect(m, rows.o, between.i)
         wiring.connect(m, between.o, columns.i)

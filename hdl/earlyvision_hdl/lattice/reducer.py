@@ -2,14 +2,11 @@
 
 from amaranth import Module, Mux, Signal, Value
 from amaranth.build import Platform
-from amaranth.lib import memory, stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib import memory
 
-from ..fixed import shape
 from ..pipeline import Pipeline
 from ..spec.job import WORD_BITS
-from ..spec.layout import SIDE
-from .raster import Raster
+from .block import FrameBlock
 
 _MERGE_LATENCY = 2
 
@@ -21,43 +18,22 @@ def _merge(pipe: Pipeline, name: str, a: Value, b: Value) -> Signal:
     return pipe.register(name, Mux(both, total[1:] + total[0], total)[:WORD_BITS])
 
 
-class SampleReducer(wiring.Component):
+class SampleReducer(FrameBlock):
     """Halves a frame in which 0 is missing: the mean of what each pair holds, across and then down.
 
     After `start` it takes `width` × `height` samples, one a clock. Odd sizes round up. Stalls lose nothing.
     """
 
-    width: Signal
-    height: Signal
-    start: Signal
-    i: stream.Interface
-    o: stream.Interface
-
     def __init__(self, line_width: int) -> None:
-        self._line_width = line_width
-        super().__init__(
-            {
-                "width": In(range(line_width + 1)),
-                "height": In(shape(SIDE)),
-                "start": In(1),
-                "i": In(stream.Signature(WORD_BITS)),
-                "o": Out(stream.Signature(WORD_BITS)),
-            }
-        )
+        super().__init__(line_width, WORD_BITS, WORD_BITS)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         advance = self.o.ready | ~self.o.valid
         pipe = Pipeline(m, advance)
 
-        m.submodules.raster = raster = Raster(self._line_width)
-        m.d.comb += [
-            raster.width.eq(self.width),
-            raster.height.eq(self.height),
-            raster.start.eq(self.start),
-            self.i.ready.eq(advance & raster.active),
-            raster.step.eq(self.i.valid & self.i.ready),
-        ]
+        raster = self.add_raster(m)
+        m.d.comb += [self.i.ready.eq(advance & raster.active), raster.step.eq(self.i.valid & self.i.ready)]
 
         # Across. A pair is whole at its right sample, or at a last column that has no partner.
         left, right = (Signal(WORD_BITS, name=name, reset_less=True) for name in ("left", "right"))
@@ -69,7 +45,7 @@ class SampleReducer(wiring.Component):
 
         # Down. An even row's pairs wait in a line buffer for the odd row below.
         m.submodules.line = line = memory.Memory(
-            shape=WORD_BITS, depth=(self._line_width + 1) // 2 + 1, init=[]
+            shape=WORD_BITS, depth=(self.line_width + 1) // 2 + 1, init=[]
         )
         write, read = line.write_port(), line.read_port()
         column = pipe.delay("column", raster.column[1:], pair_latency)

@@ -9,7 +9,6 @@ from ..engine import Engine
 from ..fixed import shape, struct
 from ..gears import add_gatherer, add_splitter
 from ..registers import Registers
-from ..spec.errors import InputError
 from ..spec.job import Limits
 from ..spec.match import formats
 from ..spec.match.registers import MODE, Operation, Register
@@ -32,13 +31,7 @@ class MatchEngine(Engine):
     """
 
     def __init__(self, limits: Limits, port: PortParams) -> None:
-        lanes, points = limits.stages, limits.line_width
-        if lanes.bit_count() != 1 or not 2 <= points <= formats.MOST_POINTS:
-            raise InputError(
-                f"the match engine has a power of two of lanes, for 2 to {formats.MOST_POINTS} points; "
-                f"not {lanes} for {points}"
-            )
-        self._size = lanes, points
+        self._size = limits.lanes_for("match", formats.MOST_POINTS, "points")
         self._port = port
         super().__init__(port, channels=4)
 

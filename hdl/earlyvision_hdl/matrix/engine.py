@@ -7,7 +7,6 @@ from amaranth.lib import wiring
 from ..channels import add_channels
 from ..engine import Engine
 from ..gears import add_gatherer, add_splitter
-from ..spec.errors import InputError
 from ..spec.job import Limits
 from ..spec.matrix.formats import MOST_NEURONS
 from ..spec.matrix.registers import Register
@@ -24,13 +23,7 @@ class MatrixEngine(Engine):
     """
 
     def __init__(self, limits: Limits, port: PortParams) -> None:
-        lanes, neurons = limits.stages, limits.line_width
-        if lanes.bit_count() != 1 or not 2 <= neurons <= MOST_NEURONS:
-            raise InputError(
-                f"the matrix engine has a power of two of lanes, for 2 to {MOST_NEURONS} neurons; "
-                f"not {lanes} for {neurons}"
-            )
-        self._size = lanes, neurons
+        self._size = limits.lanes_for("matrix", MOST_NEURONS, "neurons")
         self._port = port
         super().__init__(port, channels=3)
 

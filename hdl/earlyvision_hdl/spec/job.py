@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import ClassVar, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .errors import InputError
 
 WORD_BITS = 16
 """The frame store is addressed in words of this width."""
@@ -17,6 +20,18 @@ Words = NDArray[np.uint16]
 ResultT_co = TypeVar("ResultT_co", covariant=True)
 
 
+class Coding(IntEnum):
+    """How words cross the line. `spec.coding` has the codes."""
+
+    PLAIN = 0
+    DEPTH = 1
+    """Each word by its step from the last that was not 0."""
+    PAIRS = 2
+    """Each word by its step from the last but one, which suits vectors."""
+    LINKS = 3
+    """Bytes whose halves are mostly small. For writes only."""
+
+
 @dataclass(frozen=True)
 class Limits:
     """The size of an image's engine and frame store. It decides speed and frame size, never a result."""
@@ -26,10 +41,21 @@ class Limits:
     line_width: int
     """The widest frame, in pixels; or the most points, or neurons."""
     memory_words: int
+    origin: int = 0
+    """Where a job's `memory_words` begin. A sequence's frames take turns with a frame store's halves."""
 
     @property
     def address_bits(self) -> int:
-        return (self.memory_words - 1).bit_length()
+        return (self.origin + self.memory_words - 1).bit_length()
+
+    def lanes_for(self, engine: str, most: int, what: str) -> tuple[int, int]:
+        """The lanes and the size of an engine that keeps up to `most` of `what` on the chip."""
+        if self.stages.bit_count() != 1 or not 2 <= self.line_width <= most:
+            raise InputError(
+                f"the {engine} engine has a power of two of lanes, for 2 to {most} {what}; "
+                f"not {self.stages} for {self.line_width}"
+            )
+        return self.stages, self.line_width
 
 
 @dataclass(frozen=True)
@@ -55,6 +81,8 @@ class Program:
     """Where the result lies once the script halts."""
     most_cycles: int
     """A generous bound on the run. A cycle counter that passes it belongs to a hung engine."""
+    read_coding: Coding = Coding.PLAIN
+    """What suits the result, on a board that has a codec."""
 
 
 class Job(Protocol[ResultT_co]):

@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from ..channels import add_channels
 from ..engine import Engine
 from ..fixed import shape
+from ..lattice.block import aim
 from ..lattice.chain import Chain
 from ..registers import Registers
 from ..spec.errors import InputError
@@ -53,7 +54,7 @@ class StereoEngine(Engine):
         for block in (front, volume, back):
             wiring.connect(m, wiring.flipped(self.control.registers), block.registers)
         for chain in (front, back):
-            m.d.comb += [chain.width.eq(width), chain.height.eq(height), chain.start.eq(start)]
+            aim(m, chain, width, height, start)
         m.d.sync += [volume.last_column.eq(width - 1), filler.last_column.eq(width - 1)]
 
         wiring.connect(m, volume.o, filler.i)

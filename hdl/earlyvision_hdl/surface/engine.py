@@ -8,6 +8,7 @@ from ..channels import add_channels
 from ..engine import Engine
 from ..fixed import shape, struct
 from ..gears import add_splitter
+from ..lattice.block import aim
 from ..lattice.chain import Chain
 from ..lattice.enlarger import Enlarger
 from ..lattice.reducer import SampleReducer
@@ -52,7 +53,7 @@ class SurfaceEngine(Engine):
         results = Writer(self._port)
         start = add_channels(m, self, Register.STATE_CHANNEL, [states, samples, links, results], chain.busy)
         for block, wanted in ((reducer, mode.reduce), (enlarger, enlarging), (chain, ~mode.reduce)):
-            m.d.comb += [block.width.eq(width), block.height.eq(height), block.start.eq(start & wanted)]
+            aim(m, block, width, height, start & wanted)
 
         # A pixel for the chain is a state, a sample and a byte of link codes, from those channels in use.
         taking, pixel = chain.i.ready, chain.i.payload
