@@ -54,7 +54,7 @@ class Core(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         m.submodules.deframer = deframer = Deframer()
-        m.submodules.inbox = inbox = Inbox(self._identity.inbox_bytes)
+        m.submodules.inbox = inbox = Inbox(self._identity.inbox_bytes, coded=self._identity.coded)
         m.submodules.server = server = Server(self._identity, self._port)
         m.submodules.framer = framer = Framer()
         m.submodules.sequencer = sequencer = Sequencer(self._port)

@@ -1,4 +1,6 @@
 # amaranth: UnusedElaboratable=no
+from dataclasses import replace
+
 import pytest
 from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
@@ -12,7 +14,9 @@ from earlyvision_hdl.store.port import PortParams
 from earlyvision_hdl.store.ram import RamStore
 from earlyvision_sim.benches.launch import run_bench
 
-IDENTITY = Identity("bench", "probe~}", Limits(stages=3, line_width=40, memory_words=1024), clock_hz=10**8)
+IDENTITY = Identity(
+    "bench", "probe~}", Limits(stages=3, line_width=40, memory_words=1024), clock_hz=10**8, coded=True
+)
 
 
 class Probe(Engine):
@@ -31,8 +35,8 @@ class Probe(Engine):
 class ProbedCore(wiring.Component):
     """A core on a RAM, with its engine's controls and the memory's state brought out."""
 
-    def __init__(self, port):
-        self.port = port
+    def __init__(self, port, identity=IDENTITY):
+        self.port, self.identity = port, identity
         super().__init__(
             {
                 "i": In(stream.Signature(8)),
@@ -49,7 +53,7 @@ class ProbedCore(wiring.Component):
     def elaborate(self, platform):
         m = Module()
         probe = Probe(self.port)
-        m.submodules.core = core = Core(probe, IDENTITY, self.port)
+        m.submodules.core = core = Core(probe, self.identity, self.port)
         m.submodules.store = store = RamStore(self.port, IDENTITY.limits.memory_words)
         wiring.connect(m, wiring.flipped(self.i), core.i)
         wiring.connect(m, core.o, wiring.flipped(self.o))
@@ -69,9 +73,14 @@ def test_core(tmp_path):
     run_bench(ProbedCore(PortParams(10, burst_bits=6)), "core", tmp_path, identity=IDENTITY)
 
 
-def test_bursts_shorter_than_a_block(tmp_path):
-    design = ProbedCore(PortParams(10, burst_bits=3))
-    run_bench(design, "core", tmp_path, only="wraps_addresses", identity=IDENTITY)
+def test_coded_words(tmp_path):
+    run_bench(ProbedCore(PortParams(10, burst_bits=6)), "coding", tmp_path)
+
+
+def test_bursts_shorter_than_a_block_and_no_codec(tmp_path):
+    plain = replace(IDENTITY, coded=False)
+    design = ProbedCore(PortParams(10, burst_bits=3), plain)
+    run_bench(design, "core", tmp_path, only="wraps_addresses|any_alignment/pauses=0", identity=plain)
 
 
 def test_a_memory_beyond_the_port_is_refused():

@@ -29,6 +29,8 @@ class Board(ABC):
     memory_words: ClassVar[int]
     inbox_bytes: ClassVar[int] = 1024
     """Room for requests that wait their turn. More of it hides a USB adapter's latency."""
+    coded: ClassVar[bool] = False
+    """Whether there is room for the link's codec."""
 
     bitstream_suffix: ClassVar[str]
     toolchain_options: ClassVar[Mapping[str, str]] = {}

@@ -19,6 +19,7 @@ class Ulx3s(Board):
     clocks_hz = range(25_000_000, 130_000_001, 5_000_000)
     memory_words = 1 << PORT.address_bits
     inbox_bytes = 8192
+    coded = True
 
     bitstream_suffix = ".bit"
     loader_name = "ulx3s"

@@ -56,7 +56,14 @@ class Image:
     @property
     def identity(self) -> Identity:
         board = self.board
-        return Identity(board.name, self.engine, self.limits, self.clock_hz, inbox_bytes=board.inbox_bytes)
+        return Identity(
+            board.name,
+            self.engine,
+            self.limits,
+            self.clock_hz,
+            inbox_bytes=board.inbox_bytes,
+            coded=board.coded,
+        )
 
     def system(self) -> System:
         """A fresh design."""

@@ -24,7 +24,8 @@ class Inbox(wiring.Component):
     i: stream.Interface
     o: stream.Interface
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, coded: bool) -> None:
+        self._writes = Command.WRITE.spellings(coded)
         self._address_bits = exact_log2(size // WORD_BYTES)
         super().__init__({"i": In(Received), "o": Out(stream.Signature(WORD_BITS))})
 
@@ -58,7 +59,7 @@ class Inbox(wiring.Component):
         with m.Elif(self.i.valid):
             m.d.sync += [low_byte.eq(received.byte), odd.eq(~odd)]
             with m.If(odd & ~started):
-                payload_words = Mux(low_byte == Command.WRITE, received.byte, 0)
+                payload_words = Mux(low_byte.matches(*self._writes), received.byte, 0)
                 m.d.sync += [started.eq(1), words_left.eq(payload_words + (HEADER_WORDS - 1 + CRC_WORDS))]
                 m.d.comb += store.eq(1)
             with m.Elif(odd):

@@ -8,14 +8,14 @@ from amaranth.build import Platform
 from amaranth.hdl import ValueLike
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
-from amaranth.utils import ceil_log2, exact_log2
+from amaranth.utils import ceil_log2
 
 from ..sequencer import JobControl
 from ..spec.job import WORD_BITS
-from ..spec.packets import BLOCK_WORDS, MOST_WORDS, TOKEN_BITS, Command, Identity, MemoryState
+from ..spec.packets import COMMAND_BITS, MOST_WORDS, TOKEN_BITS, Command, Identity, JobState, MemoryState
 from ..store.port import BurstPort, PortParams
-from ..streams import Fifo
 from .framing import Reply
+from .mover import Mover
 
 
 def _next_of(m: Module, words: Sequence[ValueLike], words_left: Value) -> Value:
@@ -46,6 +46,7 @@ class Server(wiring.Component):
     def __init__(self, identity: Identity, port: PortParams) -> None:
         self._identity = [word for (word,) in struct.iter_unpack("<H", identity.pack())]
         self._port = port
+        self._coded = identity.coded
         super().__init__(
             {
                 "i": In(stream.Signature(WORD_BITS)),
@@ -59,14 +60,14 @@ class Server(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        i, job, memory = self.i, self.job, self.memory
-        block_bits = min(exact_log2(BLOCK_WORDS), self._port.burst_bits)
+        i, job = self.i, self.job
+        m.submodules.mover = mover = Mover(self._port, coded=self._coded)
+        wiring.connect(m, mover.memory, wiring.flipped(self.memory))
 
         command = Signal(8, reset_less=True)
-        words_left = Signal(range(MOST_WORDS + 1), reset_less=True)
+        count = Signal(range(MOST_WORDS + 1), reset_less=True)
         argument = Signal(max(self._port.address_bits, TOKEN_BITS), reset_less=True)
         token = Signal(TOKEN_BITS)
-        whole_block = Signal(reset_less=True)
 
         memory_state = Signal(range(len(MemoryState)))
         with m.If(self.memory_fault):
@@ -85,17 +86,18 @@ class Server(wiring.Component):
         with m.Elif(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
 
-        m.submodules.burst = burst = Fifo(WORD_BITS, BLOCK_WORDS)
         m.d.comb += [
-            memory.command.payload.address.eq(argument),
-            memory.command.payload.extra.eq(whole_block.replicate(block_bits)),
-            memory.w.payload.eq(i.payload),
-            burst.i.payload.eq(memory.r.payload),
-            burst.i.valid.eq(memory.r.valid),
+            mover.coding.eq(command[COMMAND_BITS:]),
+            mover.address.eq(argument),
+            mover.count.eq(count),
+            mover.memory_ready.eq(memory_state == MemoryState.READY),
+            mover.i.payload.eq(i.payload),
+            mover.i.valid.eq(i.valid),
+            mover.o.ready.eq(free),
+            i.ready.eq(mover.i.ready),
             job.entry.eq(argument),
         ]
-        m.d.sync += [job.abort.eq(0), job.run.eq(0)]
-        count_word = words_left.eq(words_left - 1)
+        m.d.sync += [job.abort.eq(0), job.run.eq(0), mover.start.eq(0)]
 
         def header_word(target: Value | None, following: str) -> None:
             m.d.comb += [reply.valid.eq(i.valid), i.ready.eq(free)]
@@ -104,22 +106,18 @@ class Server(wiring.Component):
             with m.If(i.valid & free):
                 m.next = following
 
+        words_left = Signal(range(len(self._identity) + 1), reset_less=True)
+
         def recite(words: Sequence[ValueLike]) -> None:
             m.d.comb += [reply.valid.eq(1), reply.payload.word.eq(_next_of(m, words, words_left))]
             with m.If(free):
-                m.d.sync += count_word
+                m.d.sync += words_left.eq(words_left - 1)
                 with m.If(words_left == 1):
                     m.next = "END"
 
-        def word_moved() -> None:
-            m.d.sync += [count_word, argument.eq(argument + 1)]
-            with m.If(~whole_block | argument[:block_bits].all()):
-                m.next = "PLAN"
-
-        writing = memory.command.payload.write
         with m.FSM():
             with m.State("COMMAND"):
-                header_word(Cat(command, words_left), "TAG")
+                header_word(Cat(command, count), "TAG")
             with m.State("TAG"):
                 header_word(None, "ARGUMENT_LOW")
             with m.State("ARGUMENT_LOW"):
@@ -127,63 +125,38 @@ class Server(wiring.Component):
             with m.State("ARGUMENT_HIGH"):
                 header_word(argument[WORD_BITS:], "DISPATCH")
 
-            with m.State("DISPATCH"), m.Switch(command):
-                with m.Case(Command.IDENTIFY):
-                    m.d.sync += words_left.eq(len(self._identity))
-                    m.next = "IDENTITY"
-                with m.Case(Command.STATUS):
-                    m.d.sync += words_left.eq(len(status))
-                    m.next = "STATUS"
-                with m.Case(Command.WRITE, Command.READ):
-                    m.d.sync += writing.eq(command == Command.WRITE)
-                    m.next = "PLAN"
-                with m.Case(Command.ABORT):
-                    m.d.sync += [job.abort.eq(1), token.eq(argument)]
-                    m.next = "END"
-                with m.Case(Command.RUN):
-                    m.d.sync += job.run.eq(1)
-                    m.next = "END"
-                with m.Default():
-                    m.next = "END"
+            with m.State("DISPATCH"):
+                m.next = "END"
+                with m.Switch(command):
+                    with m.Case(Command.IDENTIFY):
+                        m.d.sync += words_left.eq(len(self._identity))
+                        m.next = "IDENTITY"
+                    with m.Case(Command.STATUS):
+                        m.d.sync += words_left.eq(len(status))
+                        m.next = "STATUS"
+                    with m.Case(
+                        *(b for c in (Command.WRITE, Command.READ) for b in c.spellings(self._coded))
+                    ):
+                        m.d.sync += [
+                            mover.start.eq(1),
+                            mover.write.eq(command[:COMMAND_BITS] == Command.WRITE),
+                        ]
+                        m.next = "MOVE"
+                    with m.Case(Command.ABORT):
+                        m.d.sync += [job.abort.eq(1), token.eq(argument)]
+                    with m.Case(Command.RUN):
+                        m.d.sync += job.run.eq(1)
+                    with m.Case(Command.REOPEN):
+                        m.d.sync += job.abort.eq(job.state == JobState.DONE)
 
             with m.State("IDENTITY"):
                 recite(self._identity)
             with m.State("STATUS"):
                 recite(status)
-
-            with m.State("PLAN"):
-                m.d.sync += whole_block.eq((argument[:block_bits] == 0) & words_left[block_bits:].any())
-                with m.If(words_left == 0):
-                    m.next = "END"
-                with m.Elif(memory_state == MemoryState.READY):
-                    m.d.sync += memory.command.valid.eq(1)
-                    m.next = "ASK"
-                with m.Elif(writing):
-                    m.next = "SKIP"
-                with m.Else():
-                    m.next = "END"
-            with m.State("ASK"), m.If(memory.command.ready):
-                m.d.sync += memory.command.valid.eq(0)
-                with m.If(writing):
-                    m.next = "WRITE"
-                with m.Else():
-                    m.next = "READ"
-            with m.State("WRITE"), m.If(memory.w.ready):
-                m.d.comb += i.ready.eq(1)
-                word_moved()
-            with m.State("READ"):
-                m.d.comb += [
-                    reply.valid.eq(burst.o.valid),
-                    reply.payload.word.eq(burst.o.payload),
-                    burst.o.ready.eq(free),
-                ]
-                with m.If(burst.o.valid & free):
-                    word_moved()
-            with m.State("SKIP"):
-                m.d.comb += i.ready.eq(1)
-                m.d.sync += [count_word, argument.eq(argument + 1)]
-                m.next = "PLAN"
-
+            with m.State("MOVE"):
+                m.d.comb += [reply.valid.eq(mover.o.valid), reply.payload.eq(mover.o.payload)]
+                with m.If(mover.o.valid & mover.o.payload.end & free):
+                    m.next = "COMMAND"
             with m.State("END"):
                 m.d.comb += [reply.valid.eq(1), reply.payload.end.eq(1)]
                 with m.If(free):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .errors import InputError
 from .formats import Format
-from .job import WORD_BITS, Extent, Limits, Program, Words
+from .job import WORD_BITS, Coding, Extent, Limits, Program, Words
 from .script import Script
 
 SIDE = Format(16)
@@ -28,7 +28,7 @@ def pack_bytes(values: NDArray[np.uint8]) -> Words:
 
 
 class Layout:
-    """Hands out the frame store from address 0 up, and gathers what the host must write there."""
+    """Hands out the frame store from its origin up, and gathers what the host must write there."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -44,14 +44,16 @@ class Layout:
 
     def reserve(self, length: int) -> Extent:
         self._used += length
-        return Extent(self._used - length, length)
+        return Extent(self._limits.origin + self._used - length, length)
 
     def store(self, words: Words) -> Extent:
         extent = self.reserve(words.size)
         self._writes.append((extent.address, words.ravel()))
         return extent
 
-    def finish(self, script: Script, reads: Sequence[Extent], engine_cycles: int) -> Program:
+    def finish(
+        self, script: Script, reads: Sequence[Extent], engine_cycles: int, coding: Coding = Coding.PLAIN
+    ) -> Program:
         """Store the script last. `engine_cycles` bounds the time of all its launches."""
         code = self.store(script.assemble())
         if self._used > self._limits.memory_words:
@@ -60,4 +62,4 @@ class Layout:
                 f"{2 * self._limits.memory_words:,}: crop or shrink the input, or use a larger board"
             )
         most_cycles = engine_cycles + _CYCLES_A_SCRIPT_WORD * code.length
-        return Program(self._writes, code.address, reads, most_cycles)
+        return Program(self._writes, code.address, reads, most_cycles, coding)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
-from .job import Limits
+from .job import Coding, Limits
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 
 DEFAULT_BAUD = 3_000_000
 BITS_PER_BYTE = 10
@@ -27,12 +27,14 @@ MOST_WORDS = 255
 """The longest read or write."""
 BLOCK_WORDS = 32
 """A board moves whole aligned blocks in bursts, and the words around them one at a time."""
+COMMAND_BITS = 4
+"""Of a header's first byte. Above them is the `Coding` of a read or a write."""
 TAG_BITS = 16
 TOKEN_BITS = 16
 CYCLE_BITS = 32
 
 _HEADER = struct.Struct("<BBHI")
-_IDENTITY = struct.Struct("<HHHHIII")
+_IDENTITY = struct.Struct("<HHHHIIIH")
 _STATUS = struct.Struct("<BBHHH")
 
 
@@ -71,13 +73,24 @@ class Command(IntEnum):
     STATUS = 1
     """Reply with the `Status`."""
     WRITE = 2
-    """Store the `count` words of the payload from the address in `argument`."""
+    """Store what the `count` words of the payload stand for, from the address in `argument`."""
     READ = 3
-    """Reply with `count` words from the address in `argument`."""
+    """Reply with `count` words from the address in `argument`, or with the code of `count` blocks."""
     ABORT = 4
     """Reset the sequencer and the engine, and open a job whose token is `argument`."""
     RUN = 5
     """Play the script at the address in `argument`, if the open job has not yet run."""
+    REOPEN = 6
+    """If the job is done, open it again under the same token, for another script."""
+
+    def spelling(self, coding: Coding) -> int:
+        """A header's first byte."""
+        return coding << COMMAND_BITS | self
+
+    def spellings(self, coded: bool) -> list[int]:
+        """Those that a board knows, with a codec or without."""
+        codings = {Command.WRITE: [*Coding], Command.READ: [Coding.PLAIN, Coding.DEPTH, Coding.PAIRS]}
+        return [self.spelling(coding) for coding in codings[self]] if coded and self in codings else [self]
 
 
 @dataclass(frozen=True)
@@ -86,10 +99,11 @@ class Request:
     argument: int = 0
     count: int = 0
     payload: bytes = b""
+    coding: Coding = Coding.PLAIN
 
     def pack(self, tag: int) -> bytes:
         """The packet. Its reply begins with the same `HEADER_BYTES`, and so with the same tag."""
-        return _HEADER.pack(self.command, self.count, tag, self.argument) + self.payload
+        return _HEADER.pack(self.command.spelling(self.coding), self.count, tag, self.argument) + self.payload
 
 
 @dataclass(frozen=True)
@@ -103,6 +117,8 @@ class Identity:
     baud: int = DEFAULT_BAUD
     inbox_bytes: int = 1024
     """The room for requests that wait their turn, counted without escapes, CRCs and flags."""
+    coded: bool = False
+    """Whether it has a codec. If not, words cross the line only as `Coding.PLAIN`."""
 
     def __post_init__(self) -> None:
         if self.inbox_bytes not in [1 << bits for bits in range(10, 16)]:
@@ -117,6 +133,7 @@ class Identity:
             self.limits.memory_words,
             self.clock_hz,
             self.baud,
+            self.coded,
         )
         names = f"{self.board}\0{self.engine}".encode("ascii")
         return numbers + names + bytes(len(names) % WORD_BYTES)
@@ -128,9 +145,12 @@ class Identity:
 
     @classmethod
     def unpack(cls, payload: bytes) -> Self:
-        _, inbox_bytes, stages, line_width, memory_words, clock_hz, baud = _IDENTITY.unpack_from(payload)
+        _, inbox_bytes, stages, line_width, memory_words, clock_hz, baud, coded = _IDENTITY.unpack_from(
+            payload
+        )
         board, engine = payload[_IDENTITY.size :].rstrip(b"\0").decode("ascii").split("\0")
-        return cls(board, engine, Limits(stages, line_width, memory_words), clock_hz, baud, inbox_bytes)
+        limits = Limits(stages, line_width, memory_words)
+        return cls(board, engine, limits, clock_hz, baud, inbox_bytes, bool(coded))
 
 
 class JobState(IntEnum):

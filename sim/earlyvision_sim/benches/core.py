@@ -11,7 +11,7 @@ import numpy as np
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotb.utils import get_sim_time
 
-from earlyvision_hdl.spec.job import Program, Words
+from earlyvision_hdl.spec.job import Coding, Program, Words
 from earlyvision_hdl.spec.packets import (
     BLOCK_WORDS,
     ESCAPE,
@@ -71,7 +71,7 @@ class Rig:
             dut.control__busy.value = busy > 0
 
 
-async def _start(dut: Any, pauses: Pauses = EVERY_WAY[0]) -> Rig:
+async def start_rig(dut: Any, pauses: Pauses = EVERY_WAY[0]) -> Rig:
     rig = Rig(dut, pauses)
     await power_up(dut)
     cocotb.start_soon(rig.play_engine(dut))
@@ -100,7 +100,7 @@ def _launches(count: int) -> Program:
 @cocotb.test()
 @cocotb.parametrize(pauses=EVERY_WAY)
 async def identifies_itself_and_stores_words_at_any_alignment(dut: Any, pauses: Pauses) -> None:
-    rig = await _start(dut, pauses)
+    rig = await start_rig(dut, pauses)
     assert Identity.unpack(await rig.host.ask(Request(Command.IDENTIFY))) == setting("identity")
 
     stored = _words(0, 130)
@@ -117,7 +117,7 @@ async def identifies_itself_and_stores_words_at_any_alignment(dut: Any, pauses: 
 
 @cocotb.test()
 async def moves_a_byte_in_under_two_clocks(dut: Any) -> None:
-    rig = await _start(dut)
+    rig = await start_rig(dut)
     count = 7 * BLOCK_WORDS
     payloads = [random.Random(n).randbytes(2 * count) for n in range(4)]
     writes = [Request(Command.WRITE, n * count, count, payload) for n, payload in enumerate(payloads)]
@@ -133,7 +133,7 @@ async def moves_a_byte_in_under_two_clocks(dut: Any) -> None:
 
 @cocotb.test()
 async def forgets_damaged_and_malformed_packets(dut: Any) -> None:
-    rig = await _start(dut)
+    rig = await start_rig(dut)
     stored = _words(1, 4)
     await rig.host.write(8, stored)
     packet = Request(Command.WRITE, 8, 4, bytes(range(8))).pack(0)
@@ -155,8 +155,8 @@ async def forgets_damaged_and_malformed_packets(dut: Any) -> None:
 
 @cocotb.test()
 async def answers_unknown_commands_and_wraps_addresses(dut: Any) -> None:
-    rig = await _start(dut)
-    for command in (len(Command), 0x80 | Command.WRITE, 0xFF):
+    rig = await start_rig(dut)
+    for command in (len(Command), Command.READ.spelling(Coding.LINKS), 0x80 | Command.WRITE, 0xFF):
         header = bytes([command]) + b"\xff" * (HEADER_BYTES - 1)
         await rig.host.send(frame(header))
         assert await rig.host.reply() == header
@@ -168,7 +168,7 @@ async def answers_unknown_commands_and_wraps_addresses(dut: Any) -> None:
 
 @cocotb.test()
 async def a_full_inbox_drops_whole_packets(dut: Any) -> None:
-    rig = await _start(dut, Pauses(stalls=0.9))
+    rig = await start_rig(dut, Pauses(stalls=0.9))
     await rig.host.write(0, np.zeros(6 * 124, np.uint16))
     slow = Request(Command.READ, 0, MOST_WORDS).pack(0)
     payloads = [_words(n, 124).tobytes() for n in range(6)]
@@ -185,7 +185,7 @@ async def a_full_inbox_drops_whole_packets(dut: Any) -> None:
 
 @cocotb.test()
 async def leaves_an_unready_memory_alone(dut: Any) -> None:
-    rig = await _start(dut)
+    rig = await start_rig(dut)
     stored = _words(4, 40)
     await rig.host.write(0, stored)
     dut.memory_ready.value = 0
@@ -201,7 +201,7 @@ async def leaves_an_unready_memory_alone(dut: Any) -> None:
 @cocotb.test()
 @cocotb.parametrize(busy_clocks=[1, 60], halt=[0, 3 << COUNT_BITS])
 async def plays_a_script_once_and_counts_its_clocks(dut: Any, busy_clocks: int, halt: int) -> None:
-    rig = await _start(dut)
+    rig = await start_rig(dut)
     rig.busy_clocks = busy_clocks
     script, expected = Script(), list[object]()
     for register, count, launches in [(3, 2, 0), (0, 0, 1), (472, 40, 2), (7, 1, 0)]:
@@ -225,7 +225,7 @@ async def plays_a_script_once_and_counts_its_clocks(dut: Any, busy_clocks: int, 
 
 @cocotb.test()
 async def an_abort_ends_a_script_at_any_point(dut: Any) -> None:
-    rig = await _start(dut)
+    rig = await start_rig(dut)
     endless = Script()
     endless.set(0, range(12))
     endless.launch()
@@ -243,7 +243,7 @@ async def an_abort_ends_a_script_at_any_point(dut: Any) -> None:
 
 @cocotb.test()
 async def an_abort_holds_the_engine_in_reset_until_the_memory_is_idle(dut: Any) -> None:
-    rig = await _start(dut)
+    rig = await start_rig(dut)
     dut.memory_idle.value = 0
     await rig.host.ask(Request(Command.ABORT))
     await rig.host.ask(Request(Command.RUN))
@@ -255,8 +255,26 @@ async def an_abort_holds_the_engine_in_reset_until_the_memory_is_idle(dut: Any) 
 
 
 @cocotb.test()
+async def only_a_finished_job_is_reopened(dut: Any) -> None:
+    rig = await start_rig(dut)
+    reopen, program = Request(Command.REOPEN), _launches(1)
+    await rig.host.ask(reopen)
+    assert (await rig.host.status()).job == JobState.NONE
+    rig.busy_clocks = 200
+    await rig.host.start(program, token=7)
+    await rig.host.ask(reopen)
+    await rig.host.finish(program)
+    for _ in range(2):
+        await rig.host.ask(reopen)
+    assert await rig.host.status() == Status(JobState.OPEN, MemoryState.READY, 7, 0)
+    await rig.host.ask(Request(Command.RUN, program.entry))
+    await rig.host.finish(program)
+    assert rig.log == [LAUNCH, LAUNCH]
+
+
+@cocotb.test()
 async def a_reset_forgets_the_job(dut: Any) -> None:
-    rig = await _start(dut)
+    rig = await start_rig(dut)
     program = _launches(1)
     await rig.host.start(program, token=7)
     await rig.host.finish(program)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import lattice
 from ..formats import pack
-from ..job import Extent, Limits, Program
+from ..job import Coding, Extent, Limits, Program
 from ..layout import Layout, extent_registers, pack_bytes
 from ..raster import Shape, halved, pitch
 from ..script import Script
@@ -52,7 +52,7 @@ def compile_program(
         reads.append(Extent(planes[1], (height * width + 1) // 2))
         engine.load(readout.laws, shapes[0])
         engine.relax(readout.rounds[0], shapes[0], pairs[0], flow, reads[1], lines_only=True)
-    return layout.finish(engine.script, reads, engine.most_cycles)
+    return layout.finish(engine.script, reads, engine.most_cycles, Coding.PAIRS)
 
 
 class _Scripter:

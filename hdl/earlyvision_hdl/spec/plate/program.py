@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .. import lattice
 from ..formats import pack
-from ..job import Extent, Limits, Program, Words
+from ..job import Coding, Extent, Limits, Program, Words
 from ..layout import Layout, extent_registers
 from ..raster import pitch
 from ..script import Script
@@ -53,4 +53,4 @@ def compile_program(data: Words, passes: Sequence[Pass], background: int, limits
             source, launches = target, launches + 1
         fields[each.field] = target
         reads += [target] * each.kept
-    return layout.finish(script, reads, 40 * launches * (height + stages + 1) * (width + 20))
+    return layout.finish(script, reads, 40 * launches * (height + stages + 1) * (width + 20), Coding.PAIRS)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .. import lattice
 from ..errors import InputError
 from ..formats import check_table, pack
-from ..job import Limits, Program, Words
+from ..job import Coding, Limits, Program, Words
 from ..layout import Layout, extent_registers
 from ..raster import pitch
 from ..script import Script
@@ -79,7 +79,7 @@ class StereoJob:
         script.set(lattice.PITCH, [pitch(width), width, height, self.disparities - 1, *self.laws.words()])
         script.set(Register.LEFT_CHANNEL, [word for each in channels for word in extent_registers(each)])
         script.launch()
-        return layout.finish(script, channels[-1:], 60 * (height + 6) * (width + 20))
+        return layout.finish(script, channels[-1:], 60 * (height + 6) * (width + 20), Coding.DEPTH)
 
     def decode(self, reads: Sequence[Words]) -> StereoResult:
         occluded, disparity = np.divmod(reads[0].reshape(self.pair.shape[1:]), 1 << formats.DISPARITY.bits)

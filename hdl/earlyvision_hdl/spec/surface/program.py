@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import lattice
 from ..formats import pack
-from ..job import Extent, Limits, Program, Words
+from ..job import Coding, Extent, Limits, Program, Words
 from ..layout import Layout, extent_registers, pack_bytes
 from ..raster import Shape, halved, pitch
 from ..script import Script
@@ -47,7 +47,7 @@ def compile_program(
     if readout:
         reads.append(layout.reserve((frame.size + 1) // 2))
         engine.read_lines(readout, shapes[0], state, reads[1])
-    return layout.finish(engine.script, reads, engine.most_cycles)
+    return layout.finish(engine.script, reads, engine.most_cycles, Coding.DEPTH)
 
 
 def _pack_links(links: NDArray[np.uint8]) -> Words:

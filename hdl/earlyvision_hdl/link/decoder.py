@@ -1,0 +1,96 @@
+"""Recovers words from their code, as `spec.coding` defines it."""
+
+from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth.build import Platform
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..fixed import lookup
+from ..pipeline import Pipeline
+from ..spec.coding import DIGIT_BITS, LINK_ESCAPE, LONGEST, OPCODE_FORMS, WORD_DIGITS, Kind
+from ..spec.job import WORD_BITS, Coding
+
+
+class Decoder(wiring.Component):
+    """Turns the words of one code into those that they stand for. Reset it before the next.
+
+    Every string of digits is a code, and none gives more than the longest run for each token. A digit takes a
+    clock, and so does each word given. `idle` says that all which has entered has left, but for a token or a
+    word that is unfinished. Stalls lose nothing.
+    """
+
+    coding: Signal
+    idle: Signal
+    i: stream.Interface
+    o: stream.Interface
+
+    def __init__(self) -> None:
+        words = stream.Signature(WORD_BITS)
+        super().__init__({"coding": In(range(len(Coding))), "idle": Out(1), "i": In(words), "o": Out(words)})
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        advance = ~self.o.valid
+        pipe = Pipeline(m, advance)
+        links = self.coding == Coding.LINKS
+        spelt, numbered, unfolded = (Signal(name=name) for name in ("spelt", "numbered", "unfolded"))
+
+        # Digits, high one of the low byte first.
+        digits, present = Signal(WORD_BITS, reset_less=True), Signal(WORD_DIGITS)
+        digit = digits[:DIGIT_BITS]
+        m.d.comb += self.i.ready.eq(~present[0])
+        with m.If(~present[0]):
+            swapped = Cat(self.i.payload.word_select(place ^ 1, DIGIT_BITS) for place in range(WORD_DIGITS))
+            m.d.sync += [digits.eq(swapped), present.eq(self.i.valid.replicate(WORD_DIGITS))]
+        with m.Elif(advance):
+            m.d.sync += [digits.eq(digits >> DIGIT_BITS), present.eq(present >> 1)]
+
+        # Tokens. A number has the width of a word, so the longest token's opcode may fall off.
+        opcode, token = Signal(DIGIT_BITS, reset_less=True), Signal(WORD_BITS, reset_less=True)
+        digits_left = Signal(range(WORD_DIGITS + 1))
+        length = Mux(links, Mux(digit == LINK_ESCAPE, 2, 0), lookup((f.digits for f in OPCODE_FORMS), digit))
+        with m.If(advance):
+            m.d.sync += spelt.eq(0)
+            with m.If(present[0] & (digits_left == 0)):
+                m.d.sync += [opcode.eq(digit), token.eq(digit), digits_left.eq(length), spelt.eq(length == 0)]
+            with m.Elif(present[0]):
+                m.d.sync += [
+                    token.eq(Cat(digit, token)),
+                    digits_left.eq(digits_left - 1),
+                    spelt.eq(digits_left == 1),
+                ]
+
+        # Their numbers. Two tokens of links make a word, which passes for a step from 0.
+        kind = pipe.register("kind", Mux(links, Kind.STEP, lookup((f.kind for f in OPCODE_FORMS), opcode)))
+        offset = lookup((-form.offset % (1 << WORD_BITS) for form in OPCODE_FORMS), opcode)
+        number = pipe.register("number", (token + offset)[:WORD_BITS])
+        octets, odd = Signal(WORD_BITS, reset_less=True), Signal()
+        with m.If(advance & spelt):
+            octet = Mux(opcode == LINK_ESCAPE, token[:8], Cat(opcode[:2], Const(0, 2), opcode[2:]))
+            m.d.sync += [octets.eq(Cat(octets[8:], octet)), odd.eq(~odd)]
+        pipe.load(numbered, spelt & (odd | ~links))
+
+        # Steps and runs.
+        run = kind != Kind.STEP
+        signed_step = number[1:] ^ number[0].replicate(WORD_BITS)
+        step = pipe.register("step", Mux(links, octets, Mux(run, 0, signed_step)))
+        count = pipe.register("count", Mux(run, number[: max(LONGEST.values()).bit_length()], 1))
+        gap = pipe.register("gap", kind == Kind.GAP)
+        pipe.load(unfolded, numbered)
+
+        # Words. `last` and `other` are the latest of the two lanes, which a run of pairs gives in turn.
+        last, other = Signal(WORD_BITS), Signal(WORD_BITS)
+        words_left, missing = Signal.like(count), Signal()
+        pairs = self.coding == Coding.PAIRS
+        m.d.comb += self.o.payload.eq(Mux(missing, 0, last))
+        with m.If(advance):
+            m.d.sync += [self.o.valid.eq(unfolded), words_left.eq(count), missing.eq(gap)]
+            with m.If(unfolded & ~gap):
+                m.d.sync += [last.eq(Mux(pairs, other, Mux(links, 0, last)) + step), other.eq(last)]
+        with m.Elif(self.o.ready):
+            m.d.sync += [self.o.valid.eq(words_left != 1), words_left.eq(words_left - 1)]
+            with m.If(pairs & ~missing & (words_left != 1)):
+                m.d.sync += [last.eq(other), other.eq(last)]
+
+        m.d.comb += self.idle.eq(~Cat(present[0], spelt, numbered, unfolded, self.o.valid).any())
+        return m
