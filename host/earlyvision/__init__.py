@@ -13,7 +13,7 @@ from earlyvision_hdl.spec.errors import (
 
 if TYPE_CHECKING:
     from .devices import open_device
-    from .networks.flow.api import Flow, flow
+    from .networks.flow.api import Flow, flow, flow_sequence
     from .networks.match.api import Matches, match
     from .networks.match.structure import Structure, structure
     from .networks.matrix.apply import Applied, apply
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from .networks.matrix.operator import Operator
     from .networks.matrix.recall import Recalled, recall
     from .networks.plate.membrane import Relaxation, membrane
-    from .networks.stereo.api import Stereo, stereo
-    from .networks.surface.api import Surface, surface
+    from .networks.stereo.api import Stereo, stereo, stereo_sequence
+    from .networks.surface.api import Surface, surface, surface_sequence
 
 __all__ = [
     "Applied",
@@ -44,6 +44,7 @@ __all__ = [
     "Surface",
     "apply",
     "flow",
+    "flow_sequence",
     "hopfield",
     "learn",
     "learn_filter",
@@ -52,14 +53,16 @@ __all__ = [
     "open_device",
     "recall",
     "stereo",
+    "stereo_sequence",
     "structure",
     "surface",
+    "surface_sequence",
 ]
 
 # Imported on first use, so that a command pays only for the network that it runs.
 _NAMES = {
     ".devices": ["open_device"],
-    ".networks.flow.api": ["Flow", "flow"],
+    ".networks.flow.api": ["Flow", "flow", "flow_sequence"],
     ".networks.match.api": ["Matches", "match"],
     ".networks.match.structure": ["Structure", "structure"],
     ".networks.matrix.apply": ["Applied", "apply"],
@@ -68,8 +71,8 @@ _NAMES = {
     ".networks.matrix.operator": ["Operator"],
     ".networks.matrix.recall": ["Recalled", "recall"],
     ".networks.plate.membrane": ["Relaxation", "membrane"],
-    ".networks.stereo.api": ["Stereo", "stereo"],
-    ".networks.surface.api": ["Surface", "surface"],
+    ".networks.stereo.api": ["Stereo", "stereo", "stereo_sequence"],
+    ".networks.surface.api": ["Surface", "surface", "surface_sequence"],
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 

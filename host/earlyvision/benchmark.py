@@ -11,8 +11,9 @@ from typing import Any
 
 from earlyvision_hdl.spec.errors import MissingToolError
 
-from .devices import Device, Report
+from .devices import Device
 from .reports import engine_seconds, link_seconds
+from .runs import Report
 
 _PEER_SECONDS = 1.0
 """A peer is run again and again for so long, and its best time counts."""

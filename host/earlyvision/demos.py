@@ -12,7 +12,8 @@ import numpy as np
 from earlyvision_hdl.spec.job import Job
 from earlyvision_sim import model
 
-from .devices import Device, Report, ResultT, Run
+from .devices import Device, ResultT
+from .runs import Report, Run
 
 log = logging.getLogger(__name__)
 

@@ -1,46 +1,24 @@
 """The things that run a job: the golden model, a virtual board, and a board on a serial port."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
-from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
-from earlyvision_hdl.spec.errors import DeviceError, InputError
+from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.job import Job
 from earlyvision_hdl.spec.packets import DEFAULT_BAUD, Identity
 from earlyvision_sim import model
 
+from .board import Board
 from .choices import DEFAULT_BOARD
-from .driver import PATIENCE_SECONDS, Driver
-from .serial_port import SerialPort
-
-ResultT = TypeVar("ResultT")
+from .link.driver import PATIENCE_SECONDS, Driver
+from .link.serial_port import SerialPort
+from .runs import Report, ResultT, Run
 
 VIRTUAL_PATIENCE_SECONDS = 30.0
 """A virtual board's clocks are hundreds of times slower than a board's, and it waits for a free core."""
-
-
-@dataclass(frozen=True)
-class Report:
-    """What a job cost. The model has only the first two fields."""
-
-    device: str
-    seconds: float
-    """Wall time, with the upload and the download."""
-    cycles: int | None = None
-    """The board's own count, from the inputs lying in its frame store to the result lying there."""
-    clock_hz: int | None = None
-    bytes_sent: int | None = None
-    bytes_received: int | None = None
-    baud: int | None = None
-
-
-@dataclass(frozen=True)
-class Run(Generic[ResultT]):
-    result: ResultT
-    report: Report
 
 
 class Device(Protocol):
@@ -52,6 +30,9 @@ class Device(Protocol):
 
     def run(self, job: Job[ResultT]) -> Run[ResultT]: ...
 
+    def run_all(self, jobs: Iterable[Job[Any] | InputError]) -> Generator[Run[Any] | InputError, None, None]:
+        """Each job's run, in order. An error keeps its place, and one takes that of a job that cannot fit."""
+
 
 class _Model:
     identity = None
@@ -61,38 +42,8 @@ class _Model:
         result = model.run(job)
         return Run(result, Report("model", time.perf_counter() - start))
 
-
-class Board:
-    """A board, real or virtual, behind its driver."""
-
-    def __init__(self, name: str, driver: Driver) -> None:
-        self.identity = driver.identity
-        self._name = name
-        self.driver = driver
-
-    def require(self, engine: str) -> None:
-        if engine != self.identity.engine:
-            raise DeviceError(
-                f"{self._name} holds the {self.identity.engine} engine, not {engine}: "
-                f"load that with `earlyvision flash {self.identity.board} {engine}`"
-            )
-
-    def run(self, job: Job[ResultT]) -> Run[ResultT]:
-        self.require(job.engine)
-        driver = self.driver
-        start, sent, received = time.perf_counter(), driver.bytes_sent, driver.bytes_received
-        reads, cycles = driver.run(job.compile(self.identity.limits))
-        result = job.decode(reads)
-        report = Report(
-            device=self._name,
-            seconds=time.perf_counter() - start,
-            cycles=cycles,
-            clock_hz=self.identity.clock_hz,
-            bytes_sent=driver.bytes_sent - sent,
-            bytes_received=driver.bytes_received - received,
-            baud=self.identity.baud,
-        )
-        return Run(result, report)
+    def run_all(self, jobs: Iterable[Job[Any] | InputError]) -> Generator[Run[Any] | InputError, None, None]:
+        return (job if isinstance(job, InputError) else self.run(job) for job in jobs)
 
 
 @contextmanager
@@ -143,10 +94,3 @@ def opened(
 def run_job(job: Job[ResultT], device: str | Device, *, board: str, progress: bool) -> Run[ResultT]:
     with opened(device, job.engine, board=board, progress=progress) as ready:
         return ready.run(job)
-
-
-def total_report(reports: Sequence[Report]) -> Report:
-    """The cost of several jobs on one device."""
-    counted = ["seconds", *(["cycles", "bytes_sent", "bytes_received"] if reports[0].clock_hz else [])]
-    totals: dict[str, Any] = {name: sum(getattr(each, name) for each in reports) for name in counted}
-    return replace(reports[0], **totals)

@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 
+from .steady import Steady
+
 MOST_PIXELS = 4096 * 2160
 """The largest frame that the host decodes or gives to the model. A board's limits are lower."""
 
@@ -37,12 +39,14 @@ def as_depth(depth: ArrayLike) -> NDArray:
     return np.ascontiguousarray(grey, grey.dtype.newbyteorder("="))
 
 
-def as_rgb(image: ArrayLike, what: str) -> NDArray[np.uint8]:
+def as_rgb(image: ArrayLike, what: str, steady: Steady | None = None) -> NDArray[np.uint8]:
     """Rows by columns by 8-bit R, G and B, from grey or colour. Alpha is ignored."""
-    return _to_bytes(_colours(image, what), what)
+    return _to_bytes(_colours(image, what), what, steady)
 
 
-def as_rgb_pair(first: ArrayLike, second: ArrayLike, names: tuple[str, str]) -> NDArray[np.uint8]:
+def as_rgb_pair(
+    first: ArrayLike, second: ArrayLike, names: tuple[str, str], steady: Steady | None = None
+) -> NDArray[np.uint8]:
     """Two pictures of one size, each as `as_rgb` gives it. Those of one type are scaled alike."""
     a, b = _colours(first, names[0]), _colours(second, names[1])
     if a.shape != b.shape:
@@ -51,8 +55,8 @@ def as_rgb_pair(first: ArrayLike, second: ArrayLike, names: tuple[str, str]) -> 
             "crop or scale them to one size"
         )
     if a.dtype == b.dtype:
-        return _to_bytes(np.stack([a, b]), " or ".join(names))
-    return np.stack([_to_bytes(a, names[0]), _to_bytes(b, names[1])])
+        return _to_bytes(np.stack([a, b]), " or ".join(names), steady)
+    return np.stack([_to_bytes(a, names[0], steady), _to_bytes(b, names[1], steady)])
 
 
 def luma(colours: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -65,7 +69,7 @@ def _colours(image: ArrayLike, what: str) -> NDArray:
     return np.broadcast_to(colour, (*colour.shape[:2], 3))
 
 
-def _to_bytes(colours: NDArray, what: str) -> NDArray[np.uint8]:
+def _to_bytes(colours: NDArray, what: str, steady: Steady | None) -> NDArray[np.uint8]:
     """Floats that stay near 0 to 1 have white at 1. Cameras store 8, 10, 12 or 16 bits in 16, so other values
     have the fewest of those that holds them, unless they are a dark 8-bit picture that was widened.
     """
@@ -78,8 +82,10 @@ def _to_bytes(colours: NDArray, what: str) -> NDArray[np.uint8]:
     if unit:  # resampling overshoots both ends
         return np.rint(np.clip(colours, 0, 1) * 255.0).astype(np.uint8)
     words = np.rint(colours).astype(np.uint16)
-    widened = not (words % 257).any() or not (words % 256).any()
-    bits = 16 if widened else next(bits for bits in _SENSOR_BITS if round(brightest) < 2**bits)
+    if not (words % 257).any() or not (words % 256).any():
+        return (words >> 8).astype(np.uint8)
+    enough = [bits for bits in _SENSOR_BITS if round(brightest) < 2**bits]
+    bits = (steady or Steady()).keep(f"bits of {what}", enough[0], lambda held: held in enough[:2])
     return (words >> bits - 8).astype(np.uint8)
 
 

@@ -2,7 +2,7 @@
 
 from earlyvision_hdl.spec.packets import BITS_PER_BYTE
 
-from .devices import Report
+from .runs import Report
 
 
 def engine_seconds(report: Report) -> float:

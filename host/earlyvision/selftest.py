@@ -11,8 +11,8 @@ import numpy as np
 from earlyvision_hdl.spec.errors import DeviceError
 from earlyvision_hdl.spec.job import WORD_BITS, Job, Words
 
+from .board import Board
 from .demos import compare_with_model
-from .devices import Board
 
 _PINGS = 1024
 _BURST_WORDS, _BURST_PLACES = 2048, 8
@@ -50,9 +50,9 @@ def selftest(board: Board) -> Iterator[Check]:
 
 
 def _echo(board: Board) -> str:
-    before = board.driver.requests_resent
+    before = board.driver.exchange.requests_resent
     board.driver.ping(np.random.default_rng(0).integers(1 << 32, size=_PINGS).tolist())
-    resent = board.driver.requests_resent - before
+    resent = board.driver.exchange.requests_resent - before
     if resent > _PINGS // 8:  # a busy host alone can cost a window of requests
         raise DeviceError(f"{resent} of {_PINGS} requests had to be sent again: try another cable")
     return f"{_PINGS} requests, {resent} sent again"

@@ -27,7 +27,7 @@ def netlist(tmp_path_factory):
 def board(netlist):
     with serve_netlist(IMAGE, netlist) as path, earlyvision.open_device(path, baud=BAUD) as device:
         yield device
-        assert device.driver.requests_resent == 0
+        assert device.driver.exchange.requests_resent == 0
 
 
 def test_the_pll_that_is_not_simulated_makes_the_clock(netlist):

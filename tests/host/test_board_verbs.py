@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import earlyvision
-from earlyvision import benchmark, driver
+from earlyvision import benchmark
 from earlyvision.cli import main
+from earlyvision.link import transfers
 from earlyvision.networks.surface import bench
 from earlyvision_firmware import build
-from earlyvision_hdl.spec.packets import Request
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 from earlyvision_sim import scenes
 
@@ -48,10 +48,8 @@ def test_an_absent_port_fails_the_link(capfd):
 
 
 def test_a_stuck_data_line_fails_the_memory(capfd, monkeypatch):
-    def stuck(command, argument=0, count=0, payload=b""):
-        return Request(command, argument, count, (np.frombuffer(payload, "<u2") | 0x0400).tobytes())
-
-    monkeypatch.setattr(driver, "Request", stuck)
+    writes = transfers.writes
+    monkeypatch.setattr(transfers, "writes", lambda at, words, coded: writes(at, words | 0x0400, coded=coded))
     checks, err = selftest(capfd, 3)
     assert failures(checks)[0] == ("memory", "data lines")
     assert checks[-1]["part"] == "memory"
@@ -59,10 +57,8 @@ def test_a_stuck_data_line_fails_the_memory(capfd, monkeypatch):
 
 
 def test_a_stuck_address_line_fails_the_memory(capfd, monkeypatch):
-    upload = driver.Driver._upload
-    monkeypatch.setattr(
-        driver.Driver, "_upload", lambda self, writes: upload(self, [(at & ~0x800, w) for at, w in writes])
-    )
+    writes = transfers.writes
+    monkeypatch.setattr(transfers, "writes", lambda at, words, coded: writes(at & ~0x800, words, coded=coded))
     checks, _ = selftest(capfd, 3)
     assert failures(checks)[0] == ("memory", "address lines")
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from serial.tools.list_ports_common import ListPortInfo
 
 import earlyvision
 from earlyvision import devices
@@ -124,7 +125,7 @@ def save_bad_files():
     ("words", "cause"),
     [
         ("absent.png", "no such file"),
-        ("folder.png", "not a file"),
+        ("folder.png", "holds no .png"),
         *((f"text.{suffix}", f"not a .{suffix} file") for suffix in ("png", "pgm", "pfm", "tif", "npy")),
         *((name, "damaged") for name in ("empty.png", "cut.png", "cut.pgm", "huge.npy", "pickle.npy")),
         *((f"huge.{suffix}", "100000x100000, over the limit") for suffix in ("png", "pgm", "pfm")),
@@ -196,6 +197,23 @@ def test_info_names_tools_and_boards(capfd):
     assert all(word in out for word in ("verilator", "ulx3s-85f", "icebreaker"))
     assert command("info --device virtual --board icebreaker --json") == 0
     assert json.loads(capfd.readouterr().out)["identity"]["board"] == "icebreaker"
+
+
+def test_info_lists_likely_boards_and_opens_no_port(capfd, monkeypatch):
+    ports = [ListPortInfo(name, skip_link_detection=True) for name in ("./ulx3s", "./modem", "./built-in")]
+    (ports[0].vid, ports[0].pid), (ports[1].vid, ports[1].pid) = (0x0403, 0x6015), (0x1234, 0x6015)
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: ports)
+    monkeypatch.setattr("serial.Serial", None)
+    assert command("info") == 0
+    assert "may be ulx3s (USB 0403:6015" in capfd.readouterr().out
+    assert command("info --json") == 0
+    assert [port["port"] for port in json.loads(capfd.readouterr().out)["ports"]] == ["./ulx3s"]
+
+
+def test_options_may_come_before_the_depth():
+    assert command("surface --guide guide.png depth.png -o before.png") == 0
+    assert command("surface depth.png -o after.png --guide guide.png") == 0
+    assert Path("before.png").read_bytes() == Path("after.png").read_bytes()
 
 
 def test_the_demo_beats_interpolation_on_the_motorcycle(capfd):

@@ -104,6 +104,16 @@ def test_bad_arguments_are_named(arguments, cause):
         earlyvision.surface(**{"depth": MILLIMETRES} | arguments)
 
 
+@pytest.mark.parametrize("guided", [False, True])
+def test_depth_registered_to_a_larger_picture_is_filled_and_keeps_its_edges(guided):
+    scene = steps(96, 128)
+    depth = np.full(scene.truth.shape, np.nan)
+    depth[::2, ::2] = scene.measure(share=1, noise=5)[::2, ::2]
+    result = earlyvision.surface(depth, scene.guide if guided else None).depth
+    assert np.median(np.abs(result - scene.truth)) < 1.5
+    assert np.mean(np.abs(result - scene.truth) > 20) < (0.005 if guided else 0.04)
+
+
 def test_scan_lines_on_a_slope_do_not_become_a_staircase():
     y, x = np.mgrid[:97, :128]
     plane = 1000 + 4.0 * y + x

@@ -1,7 +1,6 @@
 """The driver and the devices, against the virtual board."""
 
 import os
-import random
 import subprocess
 import sys
 from contextlib import closing
@@ -11,8 +10,8 @@ import numpy as np
 import pytest
 
 from earlyvision.devices import VIRTUAL_PATIENCE_SECONDS, open_device
-from earlyvision.driver import Driver
-from earlyvision.serial_port import SerialPort
+from earlyvision.link.driver import Driver
+from earlyvision.link.serial_port import SerialPort
 from earlyvision_hdl.spec.errors import DeviceError, InputError
 from earlyvision_hdl.spec.job import Extent, Program
 from earlyvision_hdl.spec.packets import (
@@ -22,13 +21,13 @@ from earlyvision_hdl.spec.packets import (
     JobState,
     MemoryState,
     Request,
-    Unframer,
     frame,
 )
 from earlyvision_hdl.spec.script import Script
 from earlyvision_sim import model
 from earlyvision_sim.model.surface_jobs import random_job
 from earlyvision_sim.virtual import serve
+from earlyvision_sim.virtual.faults import Lossy, Tap
 
 BOARD = "icebreaker"
 JOB = random_job(1, 45, 61)
@@ -55,7 +54,7 @@ def silent_path():
         os.close(end)
 
 
-def connect(transport, patience=VIRTUAL_PATIENCE_SECONDS):
+def connect(transport, patience=5):
     return Driver(transport, "the board", baud=DEFAULT_BAUD, patience=patience)
 
 
@@ -66,51 +65,7 @@ def assert_right(result, job):
 
 
 def run(driver, job=JOB):
-    reads, _ = driver.run(job.compile(driver.identity.limits))
-    return job.decode(reads)
-
-
-class Lossy:
-    """Drops, corrupts and inserts bytes in both directions, each at `rate`."""
-
-    def __init__(self, port, rate, seed):
-        self.port, self.rate = port, rate
-        self.dice = {"up": random.Random(seed), "down": random.Random(~seed - 100)}
-        self.faults = {"up": 0, "down": 0}
-
-    def damage(self, data, way):
-        dice, damaged = self.dice[way], bytearray()
-        for byte in data:
-            if dice.random() < 3 * self.rate:
-                self.faults[way] += 1
-                damaged += bytes(
-                    dice.choice([[], [byte ^ dice.randrange(1, 256)], [dice.randrange(256), byte]])
-                )
-            else:
-                damaged.append(byte)
-        return bytes(damaged)
-
-    def write(self, data):
-        self.port.write(self.damage(data, "up"))
-
-    def read(self):
-        return self.damage(self.port.read(), "down")
-
-
-class Tap:
-    """Calls `on_request` before each request is sent, and passes each reply through `on_reply`."""
-
-    def __init__(self, port, on_request=lambda packet: None, on_reply=lambda packet: packet):
-        self.port, self.on_request, self.on_reply = port, on_request, on_reply
-        self.unframer = Unframer()
-
-    def write(self, data):
-        for packet in Unframer().feed(data):
-            self.on_request(packet)
-        self.port.write(data)
-
-    def read(self):
-        return b"".join(frame(self.on_reply(packet)) for packet in self.unframer.feed(self.port.read()))
+    return job.decode(driver.run(job.compile(driver.identity.limits)).reads)
 
 
 def rewriting(command, offset, data):
@@ -154,13 +109,6 @@ print(device.identity, report.device, report.cycles, "amaranth" in sys.modules)
     assert printed.stdout == "None model None False\n"
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_lossy_line_changes_no_bit(port, seed):
-    line, job = Lossy(port, 1e-4, seed), random_job(seed, 90, 121, steps=1)
-    assert_right(run(connect(line), job), job)
-    assert all(line.faults.values())
-
-
 def test_a_hopeless_line_fails_and_the_next_job_is_right(port):
     line = Lossy(port, 0, seed=1)
     driver = connect(line, patience=1)
@@ -172,38 +120,8 @@ def test_a_hopeless_line_fails_and_the_next_job_is_right(port):
 
 def test_a_job_runs_once_when_every_request_arrives_twice(port):
     program = JOB.compile(connect(port).identity.limits)
-    reads, _ = connect(Tap(port, on_request=lambda packet: port.write(frame(packet)))).run(program)
+    reads = connect(Tap(port, on_request=lambda packet: port.write(frame(packet)))).run(program).reads
     assert_right(JOB.decode(reads), JOB)
-
-
-@pytest.mark.parametrize("command", [Command.WRITE, Command.STATUS, Command.READ])
-def test_a_job_is_right_after_a_killed_host_and_garbage(port, command):
-    seen = []
-
-    def die(packet):
-        seen.append(packet[0])
-        if seen.count(command) == 2:
-            port.write(random.Random(command).randbytes(3000) + frame(packet)[:5])
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        run(connect(Tap(port, die)), random_job(2, 45, 61, steps=12))
-    assert_right(run(connect(port)), JOB)
-
-
-@pytest.mark.parametrize("command", [Command.WRITE, Command.RUN, Command.READ])
-def test_a_reset_is_never_mistaken_for_a_finished_job(port, command):
-    with serve(BOARD, "surface") as path, closing(SerialPort(path, DEFAULT_BAUD, 1)) as freshly_reset:
-
-        def reset(packet):
-            if packet[0] == command:
-                tap.port = freshly_reset
-
-        tap = Tap(port, reset)
-        driver = connect(tap)
-        with pytest.raises(DeviceError, match="was reset during the job"):
-            run(driver)
-        assert_right(run(driver), JOB)
 
 
 def test_a_job_taken_over_by_another_program_is_noticed(port):
@@ -237,7 +155,10 @@ def test_a_counter_that_stands_still_is_hung(port):
 @pytest.mark.parametrize(
     ("on_reply", "message"),
     [
-        (rewriting(Command.IDENTIFY, 0, b"\x63\x00"), "protocol version 99"),
+        (
+            rewriting(Command.IDENTIFY, 0, b"\x63\x00"),
+            "protocol version 99.*`earlyvision flash icebreaker surface`",
+        ),
         (rewriting(Command.STATUS, 1, bytes([MemoryState.FAULT])), "fault in its memory"),
         (rewriting(Command.STATUS, 1, bytes([MemoryState.STARTING])), "does not become ready"),
         (lambda packet: packet[:HEADER_BYTES] if packet[0] == Command.READ else packet, "could not read"),

@@ -37,6 +37,8 @@ class Board(ABC):
     """Overrides for Amaranth's build templates, such as `synth_opts`."""
     loader_name: ClassVar[str]
     """openFPGALoader's name for the board."""
+    usb_id: ClassVar[tuple[int, int]]
+    """The vendor and the product of its serial adapter, which other devices may have too."""
     loads_to_ram: ClassVar[bool] = True
 
     def platform(self, *, vendor_cells: bool) -> Platform:

@@ -40,6 +40,7 @@ class Icebreaker(Board):
         "nextpnr_opts": "--placer-heap-cell-placement-timeout 100",
     }
     loader_name = "ice40_generic"
+    usb_id = 0x0403, 0x6010  # FT2232H, of whose two ports the second is the serial line
     loads_to_ram = False
 
     def store(self, words: int, clock_hz: int) -> RamStore:

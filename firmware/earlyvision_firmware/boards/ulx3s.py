@@ -23,6 +23,7 @@ class Ulx3s(Board):
 
     bitstream_suffix = ".bit"
     loader_name = "ulx3s"
+    usb_id = 0x0403, 0x6015  # FT231X
 
     def platform(self, *, vendor_cells: bool) -> Platform:
         platform = self.platform_class()

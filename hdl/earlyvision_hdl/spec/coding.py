@@ -71,7 +71,7 @@ FORMS = _forms(  # kind, digits, and how many opcodes
     (Kind.STEP, 4, 1),
 )
 OPCODE_FORMS = [[form for form in FORMS if form.opcode <= opcode][-1] for opcode in range(1 << DIGIT_BITS)]
-LONGEST = {form.kind: form.most for form in FORMS if form.kind != Kind.STEP}
+LONGEST: dict[Kind, int] = {form.kind: form.most for form in FORMS if form.kind != Kind.STEP}
 """A longer run is cut into runs of this length, and a last one."""
 
 LINK_ESCAPE = FILLER

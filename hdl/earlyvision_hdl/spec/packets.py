@@ -1,5 +1,6 @@
 """The packets that pass between a host and a board. `docs/protocol.md` explains the exchange."""
 
+import re
 import struct
 import zlib
 from dataclasses import dataclass
@@ -143,6 +144,12 @@ class Identity:
         """The protocol version, which is the first word of the identity in every version."""
         return int.from_bytes(payload[:WORD_BYTES], "little")
 
+    @staticmethod
+    def names(payload: bytes) -> str:
+        """The board's and the engine's, as `earlyvision flash` takes them. They end it in every version."""
+        found = re.search(rb"([a-z][-\w]+)\0(\w+)\0?\Z", payload)
+        return b" ".join(found.groups()).decode() if found else "BOARD IMAGE"
+
     @classmethod
     def unpack(cls, payload: bytes) -> Self:
         _, inbox_bytes, stages, line_width, memory_words, clock_hz, baud, coded = _IDENTITY.unpack_from(
@@ -178,6 +185,9 @@ class Status:
     token: int
     cycles: int
     """Clocks from run to halt. The high word is sent first, so a running count is never overstated."""
+
+    def pack(self) -> bytes:
+        return _STATUS.pack(self.job, self.memory, self.token, *divmod(self.cycles, 1 << 16))
 
     @classmethod
     def unpack(cls, payload: bytes) -> Self:

@@ -11,7 +11,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 from earlyvision_hdl.spec.errors import EarlyVisionError, InputError
 
@@ -47,6 +48,14 @@ log = logging.getLogger("earlyvision")
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
+        """A verb's `inputs` may have options among them."""
+        arguments, others = super().parse_known_args(args, namespace)
+        if hasattr(arguments, "inputs") and isinstance(arguments.inputs, list):
+            arguments.inputs += [Path(word) for word in others if not word.startswith("-")]
+            others = [word for word in others if word.startswith("-")]
+        return arguments, others
 
 
 def make_parser() -> argparse.ArgumentParser:

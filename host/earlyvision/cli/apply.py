@@ -2,45 +2,57 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
-from .options import add_job_options, add_plot_option, chosen_device, show_report
+from .frames import Done, Frame, add_output_options, add_picture_option, run_frames
+from .options import add_job_options
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("operator", type=Path, metavar="OPERATOR.npz", help="from `earlyvision learn`")
     parser.add_argument(
-        "inputs", type=Path, metavar="INPUTS.npy", help="one example a row; for a filter, a picture"
+        "inputs",
+        type=Path,
+        nargs="+",
+        metavar="INPUTS.npy",
+        help="one example a row, or for a filter a picture; or several, or a folder",
     )
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="OUT.npy", help="for a filter, also .tif or .png"
+    add_output_options(
+        parser, "the outputs; only a filter's may be pictures", ["npy", "tif", "png"], default="npy"
     )
-    add_plot_option(parser, "the inputs and outputs")
+    add_picture_option(parser, "--plot", "a picture of the inputs and outputs")
     add_job_options(parser)
 
 
 def run(arguments: Namespace) -> None:
     from ..files.encode import array_encoder, picture_encoder
-    from ..files.read import read_array, read_image
-    from ..files.write import check_outputs, write_all
-    from ..networks.matrix.apply import apply
+    from ..files.listing import is_sequence, listed
+    from ..files.read import PICTURE_SUFFIXES, read_array, read_image
+    from ..networks.matrix import apply
     from ..networks.matrix.operator import Operator
+    from ..runs import Run
+    from ..sequence import Task
 
     operator = Operator.load(arguments.operator)
-    inputs = (read_image if operator.window else read_array)(arguments.inputs)
-    check_outputs([arguments.output, arguments.plot], [arguments.operator, arguments.inputs])
-    encode = (
-        picture_encoder(arguments.output, inputs.dtype)
-        if operator.window
-        else array_encoder(arguments.output)
-    )
 
-    with chosen_device(arguments, "matrix") as device:
-        result = apply(operator, inputs, device=device)
+    def pose(frame: Frame) -> Task[Done]:
+        inputs = (read_image if operator.window else read_array)(frame.inputs[0])
+        encode = (
+            picture_encoder(frame.output, inputs.dtype) if operator.window else array_encoder(frame.output)
+        )
+        task = apply.pose(operator, inputs)
 
-    files = {arguments.output: encode(result.outputs)}
-    if arguments.plot:
-        from ..networks.matrix.plot import plot_arrays
+        def answer(*runs: Run[Any]) -> Done:
+            result = task.answer(*runs)
+            files = {frame.output: encode(result.outputs)}
+            if path := frame.pictures.get("plot"):
+                from ..networks.matrix.plot import plot_arrays
 
-        files[arguments.plot] = plot_arrays({"Inputs": inputs, "Outputs": result.outputs})
-    write_all(files)
-    show_report(arguments, result.report)
+                files[path] = plot_arrays({"Inputs": inputs, "Outputs": result.outputs})
+            return files, result.report
+
+        return Task(task.jobs, answer)
+
+    paths = listed(arguments.inputs, PICTURE_SUFFIXES if operator.window else [".npy"])
+    inputs = [(path, arguments.operator) for path in paths]
+    run_frames(arguments, "matrix", inputs, pose, many=is_sequence(arguments.inputs))

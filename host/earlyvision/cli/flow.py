@@ -1,57 +1,59 @@
 """Find the motion from one frame to the next, and where it breaks."""
 
 from argparse import ArgumentParser, Namespace
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-from .options import add_job_options, add_plot_option, chosen_device, png_path, show_report
+from earlyvision_hdl.spec.errors import InputError
+
+from .frames import Done, Frame, add_output_options, add_picture_option, run_frames
+from .options import add_job_options
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("first", type=Path, metavar="FIRST", help="a grey or colour picture")
-    parser.add_argument("second", type=Path, metavar="SECOND", help="the next one, of the same size")
     parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        required=True,
-        metavar="OUT",
-        help="the flow in pixels, u right and v down: .flo, KITTI .png or .npy",
+        "inputs", type=Path, nargs="+", metavar="FRAME", help="two pictures of one size; or more, or a folder"
     )
-    parser.add_argument("--lines", type=png_path, metavar="PNG", help="save where the motion breaks")
-    parser.add_argument(
-        "--segments", type=png_path, metavar="PNG", help="save the labels of the regions that lines enclose"
-    )
-    add_plot_option(parser, "frame, flow, lines and segments")
+    add_output_options(parser, "the flow in pixels, u right and v down", ["flo", "png", "npy"], default="flo")
+    add_picture_option(parser, "--lines", "where the motion breaks")
+    add_picture_option(parser, "--segments", "the labels of the regions that lines enclose")
+    add_picture_option(parser, "--plot", "a picture of frame, flow, lines and segments")
     add_job_options(parser)
 
 
 def run(arguments: Namespace) -> None:
     from ..files.encode import encode_labels, encode_mask, flow_encoder
-    from ..files.read import read_image
-    from ..files.write import check_outputs, write_all
-    from ..networks.flow.api import answer, pose
+    from ..files.listing import is_sequence, listed
+    from ..files.read import PICTURE_SUFFIXES, read_image
+    from ..networks.flow import api
+    from ..runs import Run
+    from ..sequence import Task
+    from ..steady import Steady
 
-    inputs, pictures = (
-        [arguments.first, arguments.second],
-        [arguments.lines, arguments.segments, arguments.plot],
-    )
-    first, second = map(read_image, inputs)
-    check_outputs([arguments.output, *pictures], inputs)
-    encode_flow = flow_encoder(arguments.output)
-    job = pose(first, second, effort=arguments.effort, lines=any(pictures))
+    steady = Steady()
 
-    with chosen_device(arguments, job.engine) as device:
-        result = answer(device.run(job))
+    def pose(frame: Frame) -> Task[Done]:
+        first, second = map(read_image, frame.inputs)
+        encode_flow, pictures = flow_encoder(frame.output), frame.pictures
+        job = api.pose(first, second, effort=arguments.effort, lines=bool(pictures), steady=steady)
 
-    files = {arguments.output: encode_flow(result.flow)}
-    if arguments.lines:
-        assert result.lines is not None
-        files[arguments.lines] = encode_mask(arguments.lines, result.lines)
-    if arguments.segments:
-        files[arguments.segments] = encode_labels(arguments.segments, result.segments)
-    if arguments.plot:
-        from ..networks.flow.plot import plot
+        def answer(run: Run[Any]) -> Done:
+            result = api.answer(run)
+            files = {frame.output: encode_flow(result.flow)}
+            for name, encode in (("lines", encode_mask), ("segments", encode_labels)):
+                if name in pictures:
+                    files[pictures[name]] = encode(pictures[name], getattr(result, name))
+            if "plot" in pictures:
+                from ..networks.flow.plot import plot
 
-        files[arguments.plot] = plot(job.frames[0], result)
-    write_all(files)
-    show_report(arguments, result.report)
+                files[pictures["plot"]] = plot(job.frames[0], result)
+            return files, result.report
+
+        return Task([job], answer)
+
+    many = is_sequence(arguments.inputs, usual=2)
+    paths = listed(arguments.inputs, PICTURE_SUFFIXES) if many else arguments.inputs
+    if len(paths) < 2:
+        raise InputError(f"flow needs two frames, and has only {paths[0]}; name the next one too")
+    run_frames(arguments, "flow", list(pairwise(paths)), pose, many=many)

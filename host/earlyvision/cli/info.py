@@ -1,4 +1,4 @@
-"""Show the version, the tools found and the boards; with --device, what that board says of itself."""
+"""Show the version, the tools and likely boards; with --device, what that board says of itself."""
 
 import json
 import platform
@@ -37,17 +37,40 @@ def run(arguments: Namespace) -> None:
             identity = device.identity
     versions = {"earlyvision": version("earlyvision"), "python": platform.python_version()}
     tools = {name: shutil.which(name) for name in _TOOLS}
+    ports = _likely_ports()
 
     if arguments.json:
         said = asdict(identity) if identity else None
-        known = {"boards": list(BOARDS), "engines": ENGINES}
+        known = {"boards": list(BOARDS), "engines": ENGINES, "ports": ports}
         print(json.dumps({"versions": versions, "tools": tools, **known, "identity": said}))
         return
     rows = versions | {name: path or f"not found; {_TOOLS[name]} needs it" for name, path in tools.items()}
     rows |= {"boards": ", ".join(BOARDS), "engines": ", ".join(ENGINES)}
+    rows |= {port["port"]: "may be {board} (USB {usb_id}, {description})".format(**port) for port in ports}
+    if not ports:
+        rows["ports"] = "none has the USB id of a board"
     if arguments.device:
         rows["device"] = arguments.device
     print_table(rows | (_describe(identity) if identity else {}))
+
+
+def _likely_ports() -> list[dict[str, str]]:
+    """From the system's list of USB devices. No port is opened."""
+    from serial.tools import list_ports
+
+    from earlyvision_firmware.boards import BOARDS
+
+    families = {board.usb_id: board.name.partition("-")[0] for board in BOARDS.values()}
+    return [
+        {
+            "port": port.device,
+            "board": family,
+            "usb_id": f"{port.vid:04x}:{port.pid:04x}",
+            "description": port.description,
+        }
+        for port in sorted(list_ports.comports())
+        if (family := families.get((port.vid, port.pid)))
+    ]
 
 
 def _describe(identity: "Identity") -> dict[str, str]:

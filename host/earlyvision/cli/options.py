@@ -14,7 +14,8 @@ from ..choices import DEFAULT_BOARD, EFFORTS, NETWORKS
 if TYPE_CHECKING:
     from earlyvision_firmware.images import Image
 
-    from ..devices import Device, Report
+    from ..devices import Device
+    from ..runs import Report
 
 log = logging.getLogger(__name__)
 

@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _checks(arguments: Namespace, engine: str | None) -> "Iterator[Check]":
-    from ..devices import Board
+    from ..board import Board
     from ..selftest import Check, selftest
 
     virtual = arguments.device == "virtual"

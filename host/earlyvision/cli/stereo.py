@@ -2,21 +2,26 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
-from .options import add_job_options, add_plot_option, chosen_device, png_path, show_report
+from earlyvision_hdl.spec.errors import InputError
+
+from .frames import Done, Frame, add_output_options, add_picture_option, run_frames
+from .options import add_job_options
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("left", type=Path, metavar="LEFT", help="a grey or colour picture")
-    parser.add_argument("right", type=Path, metavar="RIGHT", help="the other eye's, with its rows aligned")
     parser.add_argument(
-        "-o",
-        "--output",
+        "inputs",
         type=Path,
-        required=True,
-        metavar="OUT",
-        help="the left picture's disparity in pixels: .pfm, .npy or KITTI .png",
+        nargs="+",
+        metavar="LEFT RIGHT",
+        help="two pictures with their rows aligned, or two folders; with --right, only the left ones",
     )
+    parser.add_argument(
+        "--right", type=Path, nargs="+", metavar="IMAGE", help="the right pictures of a sequence"
+    )
+    add_output_options(parser, "the left picture's disparity in pixels", ["pfm", "png", "npy"], default="pfm")
     parser.add_argument(
         "--disparities",
         type=int,
@@ -24,32 +29,46 @@ def configure(parser: ArgumentParser) -> None:
         metavar="N",
         help="try 0 to N − 1 (default and most: %(default)s)",
     )
-    parser.add_argument("--occlusions", type=png_path, metavar="PNG", help="save what only the left eye sees")
-    add_plot_option(parser, "pair, disparity and occlusions")
+    add_picture_option(parser, "--occlusions", "what only the left eye sees")
+    add_picture_option(parser, "--plot", "a picture of pair, disparity and occlusions")
     add_job_options(parser)
 
 
 def run(arguments: Namespace) -> None:
     from ..files.encode import disparity_encoder, encode_mask
-    from ..files.read import read_image
-    from ..files.write import check_outputs, write_all
-    from ..networks.stereo.api import answer, pose
+    from ..files.listing import is_sequence, listed, partners
+    from ..files.read import PICTURE_SUFFIXES, read_image
+    from ..networks.stereo import api
+    from ..runs import Run
+    from ..sequence import Task
+    from ..steady import Steady
 
-    inputs = [arguments.left, arguments.right]
-    left, right = map(read_image, inputs)
-    check_outputs([arguments.output, arguments.occlusions, arguments.plot], inputs)
-    encode_disparity = disparity_encoder(arguments.output)
-    job = pose(left, right, arguments.disparities)
+    if not arguments.right and len(arguments.inputs) != 2:
+        raise InputError(
+            "stereo takes two pictures or two folders; for more, name the right ones after --right"
+        )
+    api.check_disparities(arguments.disparities)
+    steady = Steady()
 
-    with chosen_device(arguments, job.engine) as device:
-        result = answer(device.run(job))
+    def pose(frame: Frame) -> Task[Done]:
+        left, right = map(read_image, frame.inputs)
+        encode_disparity, pictures = disparity_encoder(frame.output), frame.pictures
 
-    files = {arguments.output: encode_disparity(result.disparity)}
-    if arguments.occlusions:
-        files[arguments.occlusions] = encode_mask(arguments.occlusions, result.occluded)
-    if arguments.plot:
-        from ..networks.stereo.plot import plot
+        def answer(run: Run[Any]) -> Done:
+            result = api.answer(run)
+            files = {frame.output: encode_disparity(result.disparity)}
+            if path := pictures.get("occlusions"):
+                files[path] = encode_mask(path, result.occluded)
+            if path := pictures.get("plot"):
+                from ..networks.stereo.plot import plot
 
-        files[arguments.plot] = plot(left, right, result)
-    write_all(files)
-    show_report(arguments, result.report)
+                files[path] = plot(left, right, result)
+            return files, result.report
+
+        return Task([api.pose(left, right, arguments.disparities, steady)], answer)
+
+    eyes = (arguments.inputs, arguments.right) if arguments.right else ([path] for path in arguments.inputs)
+    left_paths, right_paths = eyes
+    lefts, rights = listed(left_paths, PICTURE_SUFFIXES), listed(right_paths, PICTURE_SUFFIXES)
+    inputs = list(zip(lefts, partners(lefts, rights, "right pictures"), strict=True))
+    run_frames(arguments, "stereo", inputs, pose, many=is_sequence(left_paths))

@@ -3,27 +3,36 @@
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
+from typing import Any
 
 from earlyvision_hdl.spec.errors import InputError
 
-from .options import add_job_options, add_plot_option, chosen_device, png_path, show_report
+from .frames import Done, Frame, add_output_options, add_picture_option, run_frames
+from .options import add_job_options
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "depth",
+        "inputs",
         type=Path,
+        nargs="*",
         metavar="DEPTH",
-        help="PNG, PGM, TIFF, PFM or .npy; 0, NaN and infinity are missing",
+        help="PNG, PGM, TIFF, PFM or .npy, in which 0, NaN and infinity are missing; or several, or a folder",
     )
-    parser.add_argument("--guide", type=Path, metavar="IMAGE", help="a picture of the same view and size")
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="OUT", help="the surface, in the input's units"
+        "--guide",
+        type=Path,
+        nargs="+",
+        metavar="IMAGE",
+        help="a picture of the same view and size; or several, or a folder",
     )
-    parser.add_argument("--lines", type=png_path, metavar="PNG", help="save where the depth breaks")
+    add_output_options(
+        parser, "the surface, in the input's units", ["png", "pgm", "pfm", "tif", "tiff", "npy"]
+    )
+    add_picture_option(parser, "--lines", "where the depth breaks")
     parser.add_argument("--plate", action="store_true", help="a thin plate, which keeps slopes and creases")
-    parser.add_argument("--creases", type=png_path, metavar="PNG", help="save where a plate's slope breaks")
-    add_plot_option(parser, "samples, surface and lines")
+    add_picture_option(parser, "--creases", "where a plate's slope breaks")
+    add_picture_option(parser, "--plot", "a picture of samples, surface and lines")
     parser.add_argument(
         "--fill-distance",
         type=_fill_distance,
@@ -42,40 +51,48 @@ def _fill_distance(word: str) -> float:
 
 def run(arguments: Namespace) -> None:
     from ..files.encode import encode, encode_mask, stored_type
-    from ..files.read import read_depth, read_image
-    from ..files.write import check_outputs, write_all
-    from ..networks.surface.api import Problem
+    from ..files.listing import is_sequence, listed, partners
+    from ..files.read import DEPTH_SUFFIXES, PICTURE_SUFFIXES, read_depth, read_image
+    from ..networks.surface.api import Problem, check_fill_distance
     from ..networks.surface.units import is_sample, narrow
+    from ..runs import Run
+    from ..sequence import Task
+    from ..steady import Steady
 
+    depths, guides = arguments.inputs, arguments.guide or []
+    if not depths:  # `--guide IMAGE DEPTH`
+        guides, depths = guides[:1], guides[1:]
+    if not depths:
+        raise InputError("there is no DEPTH to fill; see `earlyvision surface --help`")
     if arguments.creases and not arguments.plate:
         raise InputError("only a plate has creases; add --plate")
-    depth = read_depth(arguments.depth)
-    guide = read_image(arguments.guide) if arguments.guide else None
-    check_outputs(
-        [arguments.output, arguments.lines, arguments.creases, arguments.plot],
-        [arguments.depth, arguments.guide],
-    )
-    problem = Problem.pose(
-        depth,
-        guide,
-        effort=arguments.effort,
-        fill_distance=arguments.fill_distance,
-        lines=bool(arguments.lines or arguments.creases or arguments.plot),
-        plate=arguments.plate,
-    )
-    dtype = stored_type(arguments.output, problem.depth[is_sample(problem.depth)], problem.units.tolerance)
+    check_fill_distance(arguments.fill_distance)
+    steady = Steady()
 
-    with chosen_device(arguments, problem.job.engine) as device:
-        result = problem.answer(device.run(problem.job))
+    def pose(frame: Frame) -> Task[Done]:
+        output, pictures = frame.output, frame.pictures
+        depth, *guide = read_depth(frame.inputs[0]), *map(read_image, frame.inputs[1:])
+        options = {name: getattr(arguments, name) for name in ("effort", "fill_distance", "plate")}
+        problem = Problem.pose(depth, *guide, lines=bool(pictures), steady=steady, **options)
+        dtype = stored_type(output, problem.depth[is_sample(problem.depth)], problem.units.tolerance)
 
-    files = {arguments.output: encode(arguments.output, narrow(result.unrounded, dtype))}
-    for path, marks in ((arguments.lines, result.lines), (arguments.creases, result.creases)):
-        if path:
-            assert marks is not None
-            files[path] = encode_mask(path, marks)
-    if arguments.plot:
-        from ..networks.surface.plot import plot
+        def answer(run: Run[Any]) -> Done:
+            result = problem.answer(run)
+            files = {output: encode(output, narrow(result.unrounded, dtype))}
+            for name in pictures.keys() & {"lines", "creases"}:
+                files[pictures[name]] = encode_mask(pictures[name], getattr(result, name))
+            if "plot" in pictures:
+                from ..networks.surface.plot import plot
 
-        files[arguments.plot] = plot(problem.depth, result, guide=guide)
-    write_all(files)
-    show_report(arguments, result.report)
+                files[pictures["plot"]] = plot(problem.depth, result, guide=guide[0] if guide else None)
+            return files, result.report
+
+        return Task([problem.job], answer)
+
+    columns = [listed(depths, DEPTH_SUFFIXES)]
+    if guides:
+        pictures = listed(guides, PICTURE_SUFFIXES)
+        shared = not is_sequence(guides)
+        columns.append(pictures * len(columns[0]) if shared else partners(columns[0], pictures, "guides"))
+    inputs = list(zip(*columns, strict=True))
+    run_frames(arguments, "plate" if arguments.plate else "surface", inputs, pose, many=is_sequence(depths))

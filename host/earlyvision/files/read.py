@@ -80,6 +80,7 @@ _EXACT: dict[str, Decoder] = {
     ".npy": _npy,
 }
 _LOSSY: dict[str, Decoder] = {".jpg": _jpeg, ".jpeg": _jpeg}
+DEPTH_SUFFIXES, PICTURE_SUFFIXES = [*_EXACT], [*_EXACT, *_LOSSY]
 
 
 def read_depth(path: Path) -> NDArray:

@@ -50,15 +50,37 @@ def _number(cell: str, decimal_comma: bool = True) -> float:
         return math.nan
 
 
+def _start(lines: Sequence[str], layouts: Sequence[Sequence[str]]) -> int:
+    """The header's line, past any title; or with no such header, the first that is no comment."""
+    for number, line in enumerate(lines):
+        cells = [cell.strip('# "').casefold() for cell in re.split("[,;\t]", line)]
+        if any(set(layout) <= set(cells) for layout in layouts):
+            return number
+        if not line.startswith("#") and not math.isnan(_number(cells[0])):
+            break
+    return next((n for n, line in enumerate(lines) if line.strip() and not line.startswith("#")), len(lines))
+
+
+def _may_number_columns(top: list[str], *others: list[str]) -> bool:
+    """Whether the first row counts from 0, and no other cell is written as a whole number."""
+    counts = top == [str(number) for number in range(len(top))]
+    return (
+        counts and len(others) > 2 and not any(cell.lstrip("-").isdigit() for row in others for cell in row)
+    )
+
+
 def read_table(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
     """The columns of the first of `layouts` that the header names, or with no header, of that width."""
     with reading(path, "CSV text in UTF-8"):
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path} is over the limit of {MOST_BYTES // 10**6} MB; split it")
-        text = path.read_text("utf-8-sig")
-        delimiter = next((each for each in ";\t" if each in text.lstrip().partition("\n")[0]), ",")
+        lines = path.read_text("utf-8-sig").split("\n")
+        start = _start(lines, layouts)
+        delimiter = next((each for each in ";\t" if each in "".join(lines[start : start + 1])), ",")
+        text = "\n".join(lines[start:]).lstrip("#")
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        rows = {line: [*map(str.strip, row)] for line, row in enumerate(reader, 1) if "".join(row).strip()}
+        numbered = enumerate(reader, start + 1)
+        rows = {line: [*map(str.strip, row)] for line, row in numbered if "".join(row).strip()}
     if not rows:
         raise InputError(f"{path} has no points")
 
@@ -68,6 +90,11 @@ def read_table(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
     if all(math.isnan(_number(cell)) for cell in top) and top != ["nan"]:
         del rows[min(rows)]
         names, width = top, len(top)
+    elif _may_number_columns(*rows.values()):
+        raise InputError(
+            f"{path} starts with {delimiter.join(top)!r}, which may be a row or the columns' numbers, as "
+            f"pandas writes them; give it the header {wanted}"
+        )
     else:
         names = next((list(layout) for layout in layouts if len(layout) == width), [])
     columns = next((layout for layout in layouts if set(layout) <= set(names)), None)

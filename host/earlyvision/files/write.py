@@ -11,7 +11,7 @@ from earlyvision_hdl.spec.errors import InputError
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
     """Before a job runs: refuse outputs that cannot be written, or would replace an input or each other."""
-    sources = [path for path in inputs if path]
+    sources = {_identity(path) for path in inputs if path and os.path.exists(path)}  # noqa: PTH110  # it never raises
     targets: set[Path] = set()
     for path in filter(None, outputs):
         with _writing(path):
@@ -20,13 +20,18 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
                 raise InputError(f"{path} is named for two outputs; give each a name of its own")
             if target.exists() and not target.is_file():
                 raise InputError(f"{path} is a folder or a device; name a file for the output")
-            if target.exists() and any(map(target.samefile, sources)):
+            if target.exists() and _identity(target) in sources:
                 raise InputError(f"{path} is also an input; choose another name for the output")
             if not target.parent.is_dir():
                 raise InputError(f"cannot write {path}: there is no folder {path.parent}; create it first")
             if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
                 raise InputError(f"cannot write {path}: it is read-only; choose another place")
             targets.add(target)
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def make_folder(folder: Path) -> None:

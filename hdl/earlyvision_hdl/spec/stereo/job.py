@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +17,16 @@ from ..raster import pitch
 from ..script import Script
 from . import formats
 from .registers import Register
+
+
+def check_disparities(disparities: int) -> None:
+    if not isinstance(disparities, Integral):
+        raise InputError(f"the number of disparities is {disparities!r}; give a whole number")
+    if not 1 <= int(disparities) <= formats.MOST_DISPARITIES:
+        raise InputError(
+            f"{disparities} disparities are outside the limit of 1 to {formats.MOST_DISPARITIES}; "
+            "a pair that needs more must be scaled down"
+        )
 
 
 @dataclass(frozen=True)
@@ -60,11 +71,7 @@ class StereoJob:
     def __post_init__(self) -> None:
         if self.pair.shape[:-2] != (2,) or self.pair.dtype != np.uint16 or not self.pair.size:
             raise InputError("a pair must be a uint16 array of two pictures, of at least one pixel")
-        if not 1 <= self.disparities <= formats.MOST_DISPARITIES:
-            raise InputError(
-                f"{self.disparities} disparities are outside the limit of 1 to {formats.MOST_DISPARITIES}; "
-                "a pair that needs more must be scaled down"
-            )
+        check_disparities(self.disparities)
 
     def compile(self, limits: Limits) -> Program:
         layout, script = Layout(limits), Script()

@@ -1,7 +1,9 @@
 """`earlyvision.flow`: the host's work before a flow job and after it."""
 
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -12,8 +14,11 @@ from earlyvision_hdl.spec.flow.job import FlowJob, FlowResult
 from earlyvision_hdl.spec.lattice import LINE_FULL
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, Report, Run, run_job
+from ...devices import Device, run_job
 from ...frames import as_rgb_pair, luma
+from ...runs import Report, Run
+from ...sequence import Task, answers
+from ...steady import Steady
 from .schedule import schedule
 from .segments import segment
 
@@ -69,9 +74,39 @@ def flow(
     return answer(run_job(job, device, board=board, progress=progress))
 
 
-def pose(first: ArrayLike, second: ArrayLike, *, effort: Effort = "full", lines: bool = False) -> FlowJob:
-    frames = luma(as_rgb_pair(first, second, ("the first frame", "the second frame")))
-    return schedule(frames, effort=check_effort(effort), lines=lines)
+def flow_sequence(
+    frames: Iterable[ArrayLike],
+    *,
+    device: str | Device = "model",
+    board: str = DEFAULT_BOARD,
+    effort: Effort = "full",
+    lines: bool = False,
+) -> Generator[Flow | None, None, None]:
+    """`flow` from each of `frames` to the next, so one result fewer than there are frames.
+
+    The parameters hold steady from pair to pair. One that cannot be used has a warning, and gives `None`.
+    """
+    check_effort(effort)
+    steady = Steady()
+
+    def task(pair: tuple[NDArray, NDArray]) -> Task[Flow]:
+        return Task([pose(*pair, effort=effort, lines=lines, steady=steady)], answer)
+
+    copies = map(np.array, frames)  # a camera may use its buffer again
+    return answers(pairwise(copies), task, FlowJob.engine, device, board)
+
+
+def pose(
+    first: ArrayLike,
+    second: ArrayLike,
+    *,
+    effort: Effort = "full",
+    lines: bool = False,
+    steady: Steady | None = None,
+) -> FlowJob:
+    steady = steady or Steady()
+    frames = luma(as_rgb_pair(first, second, ("the first frame", "the second frame"), steady))
+    return schedule(frames, effort=check_effort(effort), lines=lines, steady=steady)
 
 
 def answer(run: Run[FlowResult]) -> Flow:

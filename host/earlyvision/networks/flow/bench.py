@@ -9,7 +9,8 @@ from earlyvision_sim import motions
 
 from ...benchmark import Task, opencv
 from ...choices import EFFORTS, Effort
-from ...devices import Device, Report
+from ...devices import Device
+from ...runs import Report
 from .api import flow
 
 _SHAPE = 480, 640

@@ -3,16 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ...steady import Steady
+
 _SAME_EXPOSURE = 0.04
 """Motion alone changes a frame's mean and deviation by about this share of the deviation."""
 _FLAT_SPAN, _DIM_SPAN, _MOST_STRETCH = 16, 96, 4
 """In grey levels. A frame that spans less than the first is only noise."""
+_SAME_SPAN = 1.25
+"""A frame that spans so much more than the one that set the stretch still fits a byte."""
+_SAME_UNSTEADINESS = 0.25
 _CELLS = 4
 _STEADY, _CHANGED = 2, 7
 """In grey levels. Motion alone shifts a cell by the first."""
 
 
-def levelled(frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def levelled(frames: NDArray[np.uint8], steady: Steady) -> NDArray[np.uint8]:
     """The second frame at the first one's exposure, if that differs, and both stretched if they are dim."""
     first, second = frames.astype(np.float32)
     gain = first.std() / second.std() if first.std() and second.std() else 1
@@ -20,13 +25,13 @@ def levelled(frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
     if abs(gain - 1) > _SAME_EXPOSURE or abs(shift) > _SAME_EXPOSURE * first.std():
         second = (second - second.mean()) * gain + first.mean()
     low, span = int(frames[0].min()), int(np.ptp(frames[0]))
-    if _FLAT_SPAN < span < _DIM_SPAN:
-        stretch = min(_MOST_STRETCH, 2 * _DIM_SPAN / span)
+    if _FLAT_SPAN < (usual_span := steady.size("span", span, factor=_SAME_SPAN)) < _DIM_SPAN:
+        stretch = min(_MOST_STRETCH, 2 * _DIM_SPAN / usual_span)
         first, second = ((frame - low - span / 2) * stretch + 128 for frame in (first, second))
     return np.rint([first, second]).clip(0, 255).astype(np.uint8)
 
 
-def unsteadiness(frames: NDArray[np.uint8]) -> float:
+def unsteadiness(frames: NDArray[np.uint8], steady: Steady) -> float:
     """From 0 for steady light to 1 for a shadow or a glare, by the two cells of a grid that change most.
 
     A cell's change is the median of its pixels', which motion within it moves little.
@@ -34,4 +39,5 @@ def unsteadiness(frames: NDArray[np.uint8]) -> float:
     change = frames[1].astype(np.int16) - frames[0]
     cells = (cell for band in np.array_split(change, _CELLS) for cell in np.array_split(band, _CELLS, axis=1))
     greatest = np.mean(sorted(abs(np.median(cell)) for cell in cells if cell.size)[-2:])
-    return float(np.clip((greatest - _STEADY) / (_CHANGED - _STEADY), 0, 1))
+    own = float(np.clip((greatest - _STEADY) / (_CHANGED - _STEADY), 0, 1))
+    return steady.keep("unsteadiness", own, lambda held: abs(held - own) <= _SAME_UNSTEADINESS)

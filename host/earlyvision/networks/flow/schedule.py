@@ -12,6 +12,7 @@ from earlyvision_hdl.spec.raster import halved
 
 from ...annealing import anneal
 from ...choices import Effort
+from ...steady import Steady
 from . import light, presets
 from .presets import Preset
 
@@ -28,10 +29,10 @@ _LINE_JUMP = 0.25
 _PIXEL = 1 << formats.FLOW_FRACTION
 
 
-def schedule(frames: NDArray[np.uint8], *, effort: Effort, lines: bool) -> FlowJob:
+def schedule(frames: NDArray[np.uint8], *, effort: Effort, lines: bool, steady: Steady) -> FlowJob:
     """`frames` is 2×H×W."""
-    frames = light.levelled(frames)
-    unsteadiness = light.unsteadiness(frames)
+    frames = light.levelled(frames, steady)
+    unsteadiness = light.unsteadiness(frames, steady)
     shape, counts = frames[0].shape, ROUNDS[effort]
     depth = 1 + sum(min(halved(shape, number)) >= _SHORTEST_SIDE for number in range(1, _MOST_LEVELS))
     levels = [

@@ -10,7 +10,8 @@ from earlyvision_hdl.spec.match import formats
 from earlyvision_hdl.spec.match.job import MatchJob, MatchResult
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, Report, Run, run_job
+from ...devices import Device, run_job
+from ...runs import Report, Run
 from .points import as_points
 from .schedule import by_proximity, by_rigidity
 

@@ -11,7 +11,8 @@ from earlyvision_sim import dots
 
 from ...benchmark import Task
 from ...choices import EFFORTS, Effort
-from ...devices import Device, Report
+from ...devices import Device
+from ...runs import Report
 from .api import match
 
 Pairs = tuple[NDArray[np.int64], NDArray[np.int64]]

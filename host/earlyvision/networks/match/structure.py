@@ -12,7 +12,8 @@ from earlyvision_hdl.spec.match.job import StructureJob, StructureResult
 from earlyvision_hdl.spec.match.plan import Frame
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, Report, Run, run_job
+from ...devices import Device, run_job
+from ...runs import Report, Run
 from .points import as_points, nearness, quantise, spacing
 from .schedule import cooling
 from .tracks import Rows, labels_from_links, links_from_labels

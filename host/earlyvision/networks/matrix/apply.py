@@ -1,6 +1,7 @@
 """`earlyvision.apply`: the host's work before an operator is applied on a device, and after."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -11,7 +12,9 @@ from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Apply
 
 from ...choices import DEFAULT_BOARD
-from ...devices import Device, Report, opened, total_report
+from ...devices import Device, opened
+from ...runs import Report, Run, total_report
+from ...sequence import Task
 from .arrays import COARSE_WEIGHT, Floats, as_numbers, as_rows, peaks, whole
 from .operator import Operator, monomials
 from .windows import TILE, as_planes, from_tiles, tile_matrix, to_tiles
@@ -54,6 +57,12 @@ def apply(
         InputError: The inputs do not fit the operator.
         DeviceError: The device is absent, silent or faulty.
     """
+    task = pose(operator, inputs)
+    with opened(device, MatrixJob.engine, board=board, progress=progress) as engine:
+        return task.solve(engine)
+
+
+def pose(operator: Operator | ArrayLike, inputs: ArrayLike) -> Task[Applied]:
     if not isinstance(operator, Operator):
         operator = Operator.linear(as_rows(operator, "the matrix"))
     values = as_numbers(inputs, "the inputs")
@@ -64,16 +73,18 @@ def apply(
     else:
         matrix, rows = operator.weights, _terms(operator, values)
 
-    with opened(device, MatrixJob.engine, board=board, progress=progress) as engine:
-        runs = [
-            _multiply(engine, matrix, rows[first : first + _BATCH]) for first in range(0, len(rows), _BATCH)
-        ]
-    outputs = np.concatenate([products for products, _ in runs]) + operator.output_centre
-    if operator.window:
-        outputs = from_tiles(outputs, tiles.shape, values)
-    elif values.ndim == 1 and operator.input_centre.size > 1:
-        outputs = outputs[0]
-    return Applied(outputs, total_report([report for _, report in runs]))
+    batches = [_Batch(matrix, rows[first : first + _BATCH]) for first in range(0, len(rows), _BATCH)]
+
+    def answer(*runs: Run[Any]) -> Applied:
+        products = [batch.products(run.result) for batch, run in zip(batches, runs, strict=True)]
+        outputs = np.concatenate(products) + operator.output_centre
+        if operator.window:
+            outputs = from_tiles(outputs, tiles.shape, values)
+        elif values.ndim == 1 and operator.input_centre.size > 1:
+            outputs = outputs[0]
+        return Applied(outputs, total_report([run.report for run in runs]))
+
+    return Task([batch.job for batch in batches], answer)
 
 
 def _terms(operator: Operator, values: Floats) -> Floats:
@@ -90,14 +101,17 @@ def _terms(operator: Operator, values: Floats) -> Floats:
     return terms - operator.term_centre
 
 
-def _multiply(engine: Device, matrix: Floats, rows: Floats) -> tuple[Floats, Report]:
+class _Batch:
     """Each column, each row of the matrix and each example is scaled to fill its format exactly."""
-    columns = peaks(matrix, 0)
-    matrix, rows = matrix / columns, rows * columns * matrix.any(axis=0)
-    weight_units, input_units = peaks(matrix, 1) / COARSE_WEIGHT, peaks(rows, 1) / formats.INPUT.highest
-    job = MatrixJob(
-        whole(matrix / weight_units) << formats.FINE_BITS, [Apply(whole(rows / input_units), _SHIFT)]
-    )
-    run = engine.run(job)
-    [sums] = job.split(run.result)
-    return sums * 2.0**_SHIFT * input_units * weight_units.T, run.report
+
+    def __init__(self, matrix: Floats, rows: Floats) -> None:
+        columns = peaks(matrix, 0)
+        matrix, rows = matrix / columns, rows * columns * matrix.any(axis=0)
+        self._weight_units = peaks(matrix, 1) / COARSE_WEIGHT
+        self._input_units = peaks(rows, 1) / formats.INPUT.highest
+        weights = whole(matrix / self._weight_units) << formats.FINE_BITS
+        self.job = MatrixJob(weights, [Apply(whole(rows / self._input_units), _SHIFT)])
+
+    def products(self, result: Any) -> Floats:
+        [sums] = self.job.split(result)
+        return sums * 2.0**_SHIFT * self._input_units * self._weight_units.T

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from earlyvision_sim import examples
 
 from ...benchmark import Task
-from ...devices import Device, Report
+from ...devices import Device
+from ...runs import Report
 from .apply import apply
 from .learn import learn
 

@@ -14,7 +14,8 @@ from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Settle
 
 from ...choices import DEFAULT_BOARD
-from ...devices import Device, Report, run_job
+from ...devices import Device, run_job
+from ...runs import Report
 from .arrays import COARSE_WEIGHT, Floats, as_numbers, as_rows, peaks, whole
 
 log = logging.getLogger(__name__)

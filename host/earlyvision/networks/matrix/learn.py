@@ -12,7 +12,8 @@ from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Apply, Learn
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, Report, opened
+from ...devices import Device, opened
+from ...runs import Report
 from .arrays import Floats, as_rows, peaks, whole
 from .operator import Operator, monomials, term_count
 from .schedule import SHIFT, UNIT_BITS, WEIGHT_BITS, lessons

@@ -8,7 +8,8 @@ from earlyvision_sim import scenes
 
 from ...benchmark import Task
 from ...choices import EFFORTS, Effort
-from ...devices import Device, Report
+from ...devices import Device
+from ...runs import Report
 from ..surface.api import surface
 from ..surface.demo import interpolate
 

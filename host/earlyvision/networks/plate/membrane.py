@@ -14,9 +14,10 @@ from earlyvision_sim.reference.lines import Constants, Floats
 from earlyvision_sim.reference.surface import BinaryMembrane, Membrane
 
 from ...choices import DEFAULT_BOARD, SWITCHINGS, Switching
-from ...devices import Device, Report, run_job
+from ...devices import Device, run_job
 from ...frames import as_depth
 from ...nearest import fill_from_nearest
+from ...runs import Report
 from ..surface import statistics
 from ..surface.units import Units, is_sample
 from .memo import memo_job

@@ -17,6 +17,7 @@ from earlyvision_hdl.spec.surface.plan import data_resistance
 
 from ...annealing import anneal
 from ...choices import Effort
+from ...steady import Steady
 from ..surface import statistics
 from ..surface.guide import contrasts, link_codes
 
@@ -60,9 +61,13 @@ def noise_and_slope(samples: NDArray[np.uint16]) -> tuple[float, float]:
     return max(_LEAST_NOISE, float(np.median(residuals))), float(np.median(np.linalg.norm(slopes, axis=1)))
 
 
-def schedule(samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, effort: Effort) -> PlateJob:
-    """The job keeps the last slope down, slope across and depth."""
-    (noise, slope), density = noise_and_slope(samples), statistics.density(samples)
+def schedule(
+    samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, effort: Effort, steady: Steady, unit: float
+) -> PlateJob:
+    """The job keeps the last slope down, slope across and depth. `unit` is the depth of one level."""
+    noise, slope = noise_and_slope(samples)
+    noise, slope = steady.size("noise", noise, unit), steady.size("slope", slope, unit)
+    density = steady.size("density", statistics.density(samples))
     law, half_on = tables.robust_tables(_POWER, _REST), tables.half_on(_POWER, _REST)
     edge = _EDGE_NOISES * noise + _EDGE_SLOPES * slope
     crease = (_CREASE_NOISES * noise * np.sqrt(density) + _CREASE_SLOPES * slope) * 2**SLOPE_FRACTION
@@ -80,4 +85,4 @@ def schedule(samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, effor
     for to_go in np.linspace(1, 0, ROUNDS[effort]):
         passes += [relax(field, to_go) for field in (Data.DOWN, Data.ACROSS, Data.SAMPLES)]
     links = None if guide is None else link_codes(next(contrasts(guide)), _GUIDE_GAIN, _GUIDE_KNEE)
-    return PlateJob(samples, passes, statistics.mean(samples), links)
+    return PlateJob(samples, passes, statistics.background(samples, steady), links)

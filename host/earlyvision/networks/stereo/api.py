@@ -1,19 +1,21 @@
 """`earlyvision.stereo`: the host's work before a stereo job and after it."""
 
 import logging
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.stereo.formats import FRACTION, MOST_DISPARITIES
-from earlyvision_hdl.spec.stereo.job import StereoJob, StereoResult
+from earlyvision_hdl.spec.stereo.job import StereoJob, StereoResult, check_disparities
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, Report, Run, run_job
+from ...devices import Device, run_job
 from ...frames import as_rgb_pair
+from ...runs import Report, Run
+from ...sequence import Task, answers
+from ...steady import Steady
 from .schedule import schedule
 
 log = logging.getLogger(__name__)
@@ -63,10 +65,33 @@ def stereo(
     return answer(run_job(pose(left, right, disparities), device, board=board, progress=progress))
 
 
-def pose(left: ArrayLike, right: ArrayLike, disparities: int) -> StereoJob:
-    if not isinstance(disparities, Integral):
-        raise InputError(f"the number of disparities is {disparities!r}; give a whole number")
-    return schedule(as_rgb_pair(left, right, ("the left picture", "the right picture")), int(disparities))
+def stereo_sequence(
+    pairs: Iterable[tuple[ArrayLike, ArrayLike]],
+    *,
+    disparities: int = MOST_DISPARITIES,
+    device: str | Device = "model",
+    board: str = DEFAULT_BOARD,
+    effort: Effort = "full",
+) -> Generator[Stereo | None, None, None]:
+    """`stereo` for each of `pairs`, left and then right.
+
+    The parameters hold steady from pair to pair. One that cannot be used has a warning, and gives `None`.
+    """
+    check_effort(effort)
+    check_disparities(disparities)
+    steady = Steady()
+
+    def task(pair: tuple[ArrayLike, ArrayLike]) -> Task[Stereo]:
+        return Task([pose(*pair, disparities, steady)], answer)
+
+    return answers(pairs, task, StereoJob.engine, device, board)
+
+
+def pose(left: ArrayLike, right: ArrayLike, disparities: int, steady: Steady | None = None) -> StereoJob:
+    check_disparities(disparities)
+    steady = steady or Steady()
+    pair = as_rgb_pair(left, right, ("the left picture", "the right picture"), steady)
+    return schedule(pair, int(disparities), steady)
 
 
 def answer(run: Run[StereoResult]) -> Stereo:

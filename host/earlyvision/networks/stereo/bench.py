@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from earlyvision_sim import pairs
 
 from ...benchmark import Task, opencv
-from ...devices import Device, Report
+from ...devices import Device
 from ...frames import luma
+from ...runs import Report
 from .api import stereo
 
 _WINDOW = np.s_[10:490, 50:690]

@@ -8,9 +8,11 @@ from earlyvision_hdl.spec.stereo import formats
 from earlyvision_hdl.spec.stereo.job import Laws, StereoJob
 
 from ...frames import luma
+from ...steady import Steady
 
 _SAME_EXPOSURE = 0.05
 """Two views differ by about this much in mean brightness just because they see different things."""
+_SAME_GAIN = 1.03
 _CHROMA_STEP, _CHROMA_POWER = 4, 0.8
 
 _CALM_GATE, _EDGE_GATE = 63, 13
@@ -29,11 +31,12 @@ def _laws() -> Laws:
     )
 
 
-def schedule(pair: NDArray[np.uint8], disparities: int) -> StereoJob:
+def schedule(pair: NDArray[np.uint8], disparities: int, steady: Steady) -> StereoJob:
     """`pair` is 2×H×W×3. If the exposures differ, the right picture is scaled to the left one's."""
     left, right = pair.mean(axis=(1, 2, 3))
-    if right and abs(left / right - 1) > _SAME_EXPOSURE:
-        pair = np.array([pair[0], np.rint(pair[1] * (left / right)).clip(max=255)], np.uint8)
+    gain = steady.size("gain", left / right if right else 1, factor=_SAME_GAIN)
+    if abs(gain - 1) > _SAME_EXPOSURE:
+        pair = np.array([pair[0], np.rint(pair[1] * gain).clip(max=255)], np.uint8)
 
     y = luma(pair).astype(np.int16)
     words, low = y.astype(np.uint16), formats.COLOUR["y"].bits

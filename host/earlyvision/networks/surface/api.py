@@ -1,7 +1,9 @@
 """`earlyvision.surface`: the host's work before a surface job and after it."""
 
 import logging
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
@@ -14,8 +16,11 @@ from earlyvision_hdl.spec.plate.job import PlateJob
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, Report, Run, run_job
+from ...devices import Device, run_job
 from ...frames import as_depth, as_rgb
+from ...runs import Report, Run
+from ...sequence import Task, answers
+from ...steady import Steady
 from ..plate.schedule import schedule as plate_schedule
 from .schedule import schedule
 from .units import Units, fit_units, is_sample, narrow
@@ -80,6 +85,41 @@ def surface(
     return problem.answer(run_job(problem.job, device, board=board, progress=progress))
 
 
+def surface_sequence(
+    frames: Iterable[ArrayLike | tuple[ArrayLike, ArrayLike | None]],
+    *,
+    device: str | Device = "model",
+    board: str = DEFAULT_BOARD,
+    effort: Effort = "full",
+    fill_distance: FillDistance = None,
+    lines: bool = False,
+    plate: bool = False,
+) -> Generator[Surface | None, None, None]:
+    """`surface` for each of `frames`, which is a depth frame or a tuple of one and its guide.
+
+    The parameters hold steady from frame to frame. One that cannot be used has a warning, and gives `None`.
+    """
+    check_effort(effort)
+    check_fill_distance(fill_distance)
+    pose = partial(
+        Problem.pose, effort=effort, fill_distance=fill_distance, lines=lines, plate=plate, steady=Steady()
+    )
+
+    def task(frame: Any) -> Task[Surface]:
+        depth, guide = frame if isinstance(frame, tuple) and len(frame) == 2 else (frame, None)
+        problem = pose(np.array(depth, subok=True), guide)  # a camera may use its buffer again
+        return Task([problem.job], problem.answer)
+
+    return answers(frames, task, (PlateJob if plate else SurfaceJob).engine, device, board)
+
+
+def check_fill_distance(fill_distance: FillDistance) -> float | None:
+    distance = np.inf if fill_distance == "all" else fill_distance
+    if distance is not None and not (isinstance(distance, Real) and float(distance) >= 0):
+        raise InputError(f"the fill distance is {fill_distance!r}; give 0 or more pixels, or 'all'")
+    return distance
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """A checked frame: the job that a device must run, and what turns its result into a `Surface`."""
@@ -101,16 +141,14 @@ class Problem:
         fill_distance: FillDistance = None,
         lines: bool = False,
         plate: bool = False,
+        steady: Steady | None = None,
     ) -> "Problem":
         check_effort(effort)
-        distance = np.inf if fill_distance == "all" else fill_distance
-        if distance is not None and not (isinstance(distance, Real) and float(distance) >= 0):
-            raise InputError(f"the fill distance is {fill_distance!r}; give 0 or more pixels, or 'all'")
-
+        distance, steady = check_fill_distance(fill_distance), steady or Steady()
         frame = as_depth(depth)
         if frame.dtype == np.float16:  # too coarse for the result
             frame = frame.astype(np.float32)
-        colours = None if guide is None else as_rgb(guide, "the guide")
+        colours = None if guide is None else as_rgb(guide, "the guide", steady)
         if colours is not None and colours.shape[:2] != frame.shape:
             raise InputError(
                 f"the guide is {colours.shape[1]}x{colours.shape[0]} and the depth is "
@@ -118,14 +156,14 @@ class Problem:
             )
 
         samples = frame[is_sample(frame)]
-        units = fit_units(samples)
+        units = fit_units(samples, steady)
         log.debug("%d samples from %g to %g, in steps of %g", samples.size, units.low, units.high, units.step)
         levels = units.to_levels(frame)
         _warn_of_wild_samples(samples, levels, units)
         job = (
-            plate_schedule(levels, colours, effort)
+            plate_schedule(levels, colours, effort, steady, units.step)
             if plate
-            else schedule(levels, colours, effort=effort, lines=lines)
+            else schedule(levels, colours, effort=effort, lines=lines, steady=steady, unit=units.step)
         )
         return cls(job, frame[0] if np.ndim(depth) == 1 else frame, units, distance, lines)
 

@@ -13,8 +13,9 @@ from earlyvision_sim import scenes
 
 from ...benchmark import Task, opencv
 from ...choices import EFFORTS, Effort
-from ...devices import Device, Report
+from ...devices import Device
 from ...nearest import fill_from_nearest
+from ...runs import Report
 from .api import surface
 
 Frame = NDArray[np.float32]

@@ -12,6 +12,7 @@ from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, data_res
 
 from ...annealing import anneal
 from ...choices import Effort
+from ...steady import Steady
 from . import presets, statistics
 from .guide import contrasts, link_codes
 from .presets import Preset
@@ -36,10 +37,21 @@ The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope
 
 
 def schedule(
-    samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, *, effort: Effort, lines: bool
+    samples: NDArray[np.uint16],
+    guide: NDArray[np.uint8] | None,
+    *,
+    effort: Effort,
+    lines: bool,
+    steady: Steady | None = None,
+    unit: float = 1.0,
 ) -> SurfaceJob:
-    """`samples` has 0 for missing, and at least one that is not. `guide` is H×W×3."""
-    noise, density = statistics.noise(samples), statistics.density(samples)
+    """`samples` has 0 for missing, and at least one that is not. `guide` is H×W×3.
+
+    In a sequence, `steady` holds the statistics, and `unit` is the depth of one level in this frame.
+    """
+    steady = steady or Steady()
+    noise = steady.size("noise", statistics.noise(samples), unit)
+    density = steady.size("density", statistics.density(samples))
     preset = presets.choose(effort, guide is not None, density)
     depth = min(_MOST_LEVELS, 1 + (max(samples.shape) - 1).bit_length())
 
@@ -73,8 +85,10 @@ def schedule(
         samples=samples,
         tables=tables.robust_tables(preset.power, preset.rest),
         levels=levels,
-        background=statistics.mean(samples),
-        readout=_readout(preset, noise, statistics.span(samples)) if lines else None,
+        background=statistics.background(samples, steady),
+        readout=_readout(preset, noise, steady.size("span", statistics.span(samples), unit))
+        if lines
+        else None,
     )
 
 

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ...steady import Steady
+
 _TILE = 16
 _FEWEST_PAIRS = 200
 _MEDIAN_DIFFERENCE = 0.954
@@ -72,6 +74,12 @@ def noise(samples: NDArray[np.uint16]) -> float:
 
 def mean(samples: NDArray[np.uint16]) -> int:
     return round(float(samples[samples > 0].mean()))
+
+
+def background(samples: NDArray[np.uint16], steady: Steady) -> int:
+    """The mean, or an earlier frame's if that is within the samples' range."""
+    known = samples[samples > 0]
+    return steady.keep("background", mean(samples), lambda held: known.min() <= held <= known.max())
 
 
 def span(samples: NDArray[np.uint16]) -> float:

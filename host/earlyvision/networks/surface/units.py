@@ -1,13 +1,15 @@
 """Carries depth in the user's units to the lattice's 16-bit levels, and back."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 
+from ...steady import Steady
 from .wild import narrow_gaps
 
 STEPS = 65534
@@ -25,7 +27,7 @@ class Units:
     low: float
     high: float
     step: float
-    low_level: int
+    low_level: float
 
     @classmethod
     def fit(cls, samples: NDArray) -> "Units":
@@ -48,6 +50,22 @@ class Units:
             step = max(span / STEPS, float(np.finfo(float).tiny))
         return cls(low, high, step, 1 + (STEPS - round(span / step)) // 2)
 
+    def following(self, last: "Units", *, exact: bool) -> "Units":
+        """These, on the grid of the `last` frame's if that suits them, or else on one a power of two from it.
+
+        An `exact` grid holds every whole number.
+        """
+        if self.low == self.high:
+            return self
+        octaves, span = math.log2(last.step) - math.log2(self.step), self.high - self.low
+        step = last.step if 0 <= octaves < 2 else self.step * 2 ** (octaves % 1)
+        if exact and (1 / step) % 1:
+            return self
+        low_level = last.low_level + (self.low - last.low) / step
+        if step != last.step or not 1 <= low_level <= 1 + STEPS - span / step:
+            low_level = 1 + (STEPS - math.ceil(span / step)) // 2
+        return replace(self, step=step, low_level=max(1, low_level))
+
     @property
     def tolerance(self) -> float:
         """The error that the finest quantisation may make, and so a file may too."""
@@ -56,7 +74,7 @@ class Units:
     def to_levels(self, depth: NDArray) -> NDArray[np.uint16]:
         known = is_sample(depth)
         levels = np.zeros(depth.shape, np.uint16)
-        levels[known] = np.rint(self._rises(depth[known].astype(float)) / self.step) + self.low_level
+        levels[known] = np.rint(self._rises(depth[known].astype(float)) / self.step + self.low_level)
         return levels
 
     def to_depth(self, levels: NDArray[np.uint16]) -> NDArray[np.float64]:
@@ -89,10 +107,13 @@ class NarrowedUnits(Units):
         return np.asarray(np.interp(rises, *self.knots[::-1]))
 
 
-def fit_units(samples: NDArray) -> Units:
+def fit_units(samples: NDArray, steady: Steady | None = None) -> Units:
     """Linear ones, unless a few samples are wild."""
     units, knots = Units.fit(samples), narrow_gaps(samples)
-    return units if knots is None else NarrowedUnits(units.low, units.high, knots[1, -1] / STEPS, 1, knots)
+    if knots is not None:
+        return NarrowedUnits(units.low, units.high, knots[1, -1] / STEPS, 1, knots)
+    exact = samples.dtype.kind != "f"
+    return (steady or Steady()).follow("units", units, partial(units.following, exact=exact))
 
 
 def narrow(depth: NDArray[np.float64], dtype: DTypeLike) -> NDArray:

@@ -1,0 +1,125 @@
+"""What the verbs for images share: one frame to a file, or a sequence of them to a folder."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from earlyvision_hdl.spec.errors import InputError
+
+from ..runs import Report, total_report
+from .options import chosen_device, show_report
+
+if TYPE_CHECKING:
+    from ..sequence import Task
+
+log = logging.getLogger(__name__)
+
+Done = tuple[Mapping[Path, bytes], Report]
+"""A frame's files, and what it cost."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    inputs: tuple[Path, ...]
+    output: Path
+    pictures: Mapping[str, Path]
+    """Those asked for, by their option's name."""
+
+
+Pose = Callable[[Frame], "Task[Done]"]
+
+
+def add_output_options(parser: ArgumentParser, what: str, formats: list[str], default: str = "") -> None:
+    text = f"{what}: .{', .'.join(formats)}; for a sequence, a folder"
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=text)
+    usual = default or "each input's own"
+    parser.add_argument("--format", choices=formats, help=f"of a sequence's outputs (default: {usual})")
+    parser.set_defaults(formats=formats, usual_format=default, picture_options=[])
+
+
+def add_picture_option(parser: ArgumentParser, option: str, what: str) -> None:
+    parser.add_argument(option, type=Path, metavar="PNG", help=f"save {what}; for a sequence, in this folder")
+    parser.get_default("picture_options").append(option.lstrip("-"))
+
+
+def run_frames(
+    arguments: Namespace, engine: str, inputs: Sequence[tuple[Path, ...]], pose: Pose, *, many: bool
+) -> None:
+    """A sequence's outputs are named after the first of each frame's `inputs`."""
+    pictures = {name: path for name in arguments.picture_options if (path := getattr(arguments, name))}
+    if many:
+        _run_sequence(arguments, engine, _sequence(arguments, inputs, pictures), pose)
+    else:
+        _run_one(arguments, engine, Frame(inputs[0], arguments.output, pictures), pose)
+
+
+def _run_one(arguments: Namespace, engine: str, frame: Frame, pose: Pose) -> None:
+    from ..files.write import check_outputs, write_all
+
+    for path in frame.pictures.values():
+        if path.suffix.lower() != ".png":
+            raise InputError(f"{path} will be a PNG file, so end its name with .png")
+    if arguments.format and frame.output.suffix.lower() != f".{arguments.format}":
+        raise InputError(
+            f"--format is for a sequence; for one frame, end the output's name with .{arguments.format}"
+        )
+    check_outputs([frame.output, *frame.pictures.values()], frame.inputs)
+    task = pose(frame)
+    with chosen_device(arguments, engine) as device:
+        files, report = task.solve(device)
+    write_all(files)
+    show_report(arguments, report)
+
+
+def _sequence(
+    arguments: Namespace, inputs: Sequence[tuple[Path, ...]], folders: Mapping[str, Path]
+) -> list[Frame]:
+    """Its frames, once their folders are there and all their outputs are known to be safe."""
+    from ..files.write import check_outputs, make_folder
+
+    for folder in (arguments.output, *folders.values()):
+        if folder.is_file() or (folder.suffix.lower()[1:] in arguments.formats and not folder.is_dir()):
+            raise InputError(f"{folder} is a file's name, but a sequence has many outputs; name a folder")
+    frames = []
+    for paths in inputs:
+        first = paths[0]
+        suffix = arguments.format or arguments.usual_format or first.suffix[1:].replace("ppm", "pgm")
+        pictures = {name: folder / f"{first.stem}.png" for name, folder in folders.items()}
+        frames.append(Frame(paths, arguments.output / f"{first.stem}.{suffix}", pictures))
+    for folder in (arguments.output, *folders.values()):
+        make_folder(folder)
+    outputs = (path for frame in frames for path in (frame.output, *frame.pictures.values()))
+    check_outputs(outputs, (path for paths in inputs for path in paths))
+    return frames
+
+
+def _run_sequence(arguments: Namespace, engine: str, frames: Sequence[Frame], pose: Pose) -> None:
+    from earlyvision_firmware.progress import bar
+
+    from ..files.write import write_all
+    from ..sequence import solve_all
+
+    failed: list[str] = []
+    total: list[Report] = []
+    with (
+        chosen_device(arguments, engine) as device,
+        closing(solve_all(frames, pose, device)) as solved,
+        bar("frames", not arguments.quiet, total=len(frames), unit="frame") as progress,
+    ):
+        for frame, done in zip(frames, solved, strict=True):
+            if isinstance(done, InputError):
+                failed.append(str(frame.inputs[0]))
+                progress.clear()
+                log.error("earlyvision: skipped %s: %s", failed[-1], " ".join(str(done).splitlines()))
+            else:
+                write_all(done[0])
+                total = [total_report([*total, done[1]])]
+            progress.update()
+    if total:
+        show_report(arguments, total[0], frames=len(frames) - len(failed), failed=failed)
+    if failed:
+        raise InputError(f"{len(failed)} of {len(frames)} frames were skipped, for the reasons above")

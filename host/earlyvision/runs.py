@@ -1,0 +1,35 @@
+"""What comes of a job: its result, and what it cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+ResultT = TypeVar("ResultT")
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a job cost. The model has only the first two fields."""
+
+    device: str
+    seconds: float
+    """Wall time, with the upload and the download."""
+    cycles: int | None = None
+    """The board's own count, from the inputs lying in its frame store to the result lying there."""
+    clock_hz: int | None = None
+    bytes_sent: int | None = None
+    bytes_received: int | None = None
+    baud: int | None = None
+
+
+@dataclass(frozen=True)
+class Run(Generic[ResultT]):
+    result: ResultT
+    report: Report
+
+
+def total_report(reports: Sequence[Report]) -> Report:
+    """The cost of several jobs on one device."""
+    counted = ["seconds", *(["cycles", "bytes_sent", "bytes_received"] if reports[0].clock_hz else [])]
+    totals: dict[str, Any] = {name: sum(getattr(each, name) for each in reports) for name in counted}
+    return replace(reports[0], **totals)

@@ -1,0 +1,57 @@
+"""What a job costs on the line, by a simulated link clock: no wall time is measured."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from earlyvision.board import Board
+from earlyvision.demos import compare_with_model
+from earlyvision.link.driver import Driver
+from earlyvision.link.serial_port import SerialPort
+from earlyvision.networks.surface.api import Problem
+from earlyvision.reports import engine_seconds, link_seconds
+from earlyvision.runs import total_report
+from earlyvision_hdl.spec.packets import DEFAULT_BAUD
+from earlyvision_sim import scenes
+from earlyvision_sim.model.surface_jobs import random_job
+from earlyvision_sim.virtual import serve
+from earlyvision_sim.virtual.link_clock import LinkClock
+
+
+def timed(board, jobs):
+    """The line, the time that the host waits, and the jobs' cost."""
+    with serve(board, "surface") as path, closing(SerialPort(path, DEFAULT_BAUD, 30)) as port:
+        line = LinkClock(port)
+        device = Board("virtual", Driver(line, board, baud=DEFAULT_BAUD, clock=line))
+        start, runs = line.monotonic(), list(device.run_all(jobs))
+    assert not any(compare_with_model(job, run.result)[1] for job, run in zip(jobs, runs, strict=True))
+    assert device.driver.exchange.requests_resent == 0
+    return line, line.monotonic() - start, total_report([run.report for run in runs])
+
+
+def brief(job):
+    """With few steps, which the line's figures do not depend on."""
+    return replace(job, levels=[replace(level, steps=level.steps[:2]) for level in job.levels])
+
+
+def test_a_sequence_keeps_the_line_busy_both_ways():
+    jobs = [random_job(seed, 180, 240, steps=1, levels=1) for seed in range(4)]
+    line, waited, report = timed("ulx3s-12f", jobs)
+    assert line.busy() > 0.9
+    assert waited < 0.8 * link_seconds(report)
+
+
+def test_a_small_inbox_does_not_slow_the_line():
+    _, waited, report = timed("icebreaker", [random_job(1, 128, 160, steps=1, levels=1)])
+    assert waited - engine_seconds(report) < link_seconds(report) + 5 * 0.016
+
+
+@pytest.mark.parametrize(("share", "guided", "most"), [(0.05, False, 0.1), (0.05, True, 0.1 + 280 / 614)])
+def test_sparse_depth_and_a_guide_go_up_coded(share, guided, most):
+    scene = scenes.motorcycle()
+    depth = scene.measure(share=share, noise=0.25)[:200, :320]
+    guide = scene.guide[:200, :320] // 2 if guided else None
+    *_, report = timed("ulx3s-12f", [brief(Problem.pose(depth, guide).job)])
+    assert report.bytes_sent < most * 2 * np.size(depth)
