@@ -12,7 +12,7 @@ from earlyvision.cli import main, make_parser
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["usage", *NETWORKS[1:]])
+@pytest.mark.parametrize("page", ["usage", "sequences", *NETWORKS[1:]])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     text = (DOCS / f"{page}.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
@@ -25,4 +25,4 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             words = shlex.split(line, comments=True)[1:]
             if make_parser().parse_args(words).device in ("model", None):  # the others need a board
                 assert main(words) == 0, line
-    assert Path("plot.png").exists()
+    assert any(Path().glob("plot*"))

@@ -27,8 +27,10 @@ MOST_LOSSES = 40
 """How often one request may be lost while later ones get through."""
 WINDOW_BYTES = 8192
 """In flight each way. It outlasts a USB adapter's 16 ms of latency, and an operating system can hold it."""
-_LEAST_CODE_BYTES = 128
-"""A coded reply is expected to be as long as the last, or this: so few are in flight when a void ends."""
+_FIRST_CODE_BYTES, _LEAST_CODE_BYTES, _CODE_DECAY = 1024, 256, 0.8
+"""The length expected of a coded reply rises at once and falls slowly, so few are in flight when a void ends."""
+_SPARE_BYTES = 256
+"""Writes leave so much of the window to other requests."""
 _NAP_SECONDS = 0.02
 
 T = TypeVar("T")
@@ -130,12 +132,13 @@ class Exchange:
     def __post_init__(self) -> None:
         self._unframer = Unframer()
         self._tag = secrets.randbits(TAG_BITS)  # a board may still be answering a host that was killed
-        self._code_bytes = WINDOW_BYTES // 8
+        self._code_bytes = _FIRST_CODE_BYTES
         self._flying: dict[bytes, _Flight] = {}  # by header, in the order sent
 
     def converse(self, *talks: tuple[Talk[Any], Tally]) -> list[Any]:
         """Hold the talks all at once, and return what they return. The first has the right of way."""
         talkers = [_Talker(*talk) for talk in talks]
+        self._code_bytes = _FIRST_CODE_BYTES
         try:
             while not self.cancelled.is_set():
                 while any([self._advance(talker) for talker in talkers]):  # noqa: C419  # each has its turn
@@ -175,13 +178,13 @@ class Exchange:
         )
 
     def _has_room(self, another: _Flight) -> bool:
-        flights = [*self._flying.values(), another]
+        flying = self._flying.values()
+        held = sum(len(flight.packet) for flight in (*flying, another))
+        asking = [flight for flight in flying if flight.request.command != Command.WRITE]
+        if another.request.command != Command.WRITE:
+            return held <= self.inbox_bytes and sum(flight.reply_bytes for flight in asking) < WINDOW_BYTES
         # A board clears writes faster than the line brings them. Only longer replies make requests queue.
-        queueing = any(flight.request.command != Command.WRITE for flight in flights)
-        return (
-            sum(len(flight.packet) for flight in flights) <= (self.inbox_bytes if queueing else WINDOW_BYTES)
-            and sum(flight.reply_bytes for flight in self._flying.values()) < WINDOW_BYTES
-        )
+        return held + _SPARE_BYTES <= (self.inbox_bytes if asking else WINDOW_BYTES)
 
     def _send(self, flight: _Flight) -> None:
         self._flying[flight.packet[:HEADER_BYTES]] = flight
@@ -205,7 +208,7 @@ class Exchange:
             self._resend(oldest)
         flight = self._flying.pop(header)
         if flight.request.command == Command.READ and flight.request.coding != Coding.PLAIN:
-            self._code_bytes = max(_LEAST_CODE_BYTES, len(payload))
+            self._code_bytes = max(_LEAST_CODE_BYTES, len(payload), int(_CODE_DECAY * self._code_bytes))
         flight.talker.unanswered -= 1
         flight.talker.batch.on_reply(flight.request, payload)
 
