@@ -59,11 +59,6 @@ def as_rgb_pair(
     return np.stack([_to_bytes(a, names[0], steady), _to_bytes(b, names[1], steady)])
 
 
-def luma(colours: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """By the weights of ITU-R BT.601, as OpenCV has them. Grey stays as it is."""
-    return (colours @ np.array([9798, 19235, 3735], np.int32) + (1 << 14) >> 15).astype(np.uint8)
-
-
 def _colours(image: ArrayLike, what: str) -> NDArray:
     colour, _ = _split_alpha(_with_channels(image, what))
     return np.broadcast_to(colour, (*colour.shape[:2], 3))
@@ -84,8 +79,8 @@ def _to_bytes(colours: NDArray, what: str, steady: Steady | None) -> NDArray[np.
     words = np.rint(colours).astype(np.uint16)
     if not (words % 257).any() or not (words % 256).any():
         return (words >> 8).astype(np.uint8)
-    enough = [bits for bits in _SENSOR_BITS if round(brightest) < 2**bits]
-    bits = (steady or Steady()).keep(f"bits of {what}", enough[0], lambda held: held in enough[:2])
+    own = next(bits for bits in _SENSOR_BITS if round(brightest) < 2**bits)
+    bits = (steady or Steady()).keep(f"bits of {what}", own, lambda held: held in (own, own + 2))
     return (words >> bits - 8).astype(np.uint8)
 
 

@@ -30,6 +30,12 @@ class Task(Generic[AnswerT]):
         return self.answer(*map(device.run, self.jobs))
 
 
+def as_pair(frame: Any, what: str) -> tuple[Any, Any]:
+    if not isinstance(frame, tuple | list) or len(frame) != 2:
+        raise InputError(f"it is no pair of {what}; yield a tuple of the two")
+    return frame[0], frame[1]
+
+
 def solve_all(
     frames: Iterable[FrameT], pose: Callable[[FrameT], Task[AnswerT]], device: Device
 ) -> Generator[AnswerT | InputError, None, None]:

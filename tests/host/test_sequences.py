@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,10 @@ import pytest
 from PIL import Image
 
 import earlyvision
+from earlyvision.choices import NETWORKS
 from earlyvision.cli import main
-from earlyvision.files.listing import listed
+from earlyvision.demos import compare_with_model
+from earlyvision.files.listing import listed, partners
 from earlyvision.link.serial_port import SerialPort
 from earlyvision.networks.surface.api import Problem
 from earlyvision.steady import Steady
@@ -58,6 +61,59 @@ def folder(tmp_path, monkeypatch):
     save("colour", [SCENE.guide] * len(NAMES))
     save("left", PICTURES)
     save("right", PICTURES[3:])
+
+
+def test_a_count_after_a_dot_is_no_fraction():
+    names = [Path(f"take1.{number}.png") for number in range(12)]
+    assert listed(names[::-1], []) == names
+
+
+@pytest.mark.parametrize(
+    ("frames", "others", "expected"),
+    [
+        ("cam0_0 cam0_2 cam0_3", "cam1_00 cam1_01 cam1_03", "cam1_00 - cam1_03"),
+        ("3 4 5", "5 6 7", "- - 5"),
+        ("7.02 7.05 7.08 7.11", "6.99 7.025 7.075 7.11", "7.025 - 7.075 7.11"),
+        ("100000000 100000033", "99999970 100000003 100000036", "100000003 100000036"),
+        ("d5", "c4 c5", "c5"),
+        ("a b", "x y", "x y"),
+    ],
+)
+def test_frames_are_paired_by_number_or_time(frames, others, expected):
+    found = partners(
+        *([Path(f"{name}.png") for name in names.split()] for names in (frames, others)), "guides"
+    )
+    assert " ".join(path.stem if isinstance(path, Path) else "-" for path in found) == expected
+
+
+def test_two_recordings_in_one_folder_are_told_apart(capfd):
+    save("both", DEPTHS[:2], ["f0.depth", "f1.depth"])
+    save("both", [SCENE.guide] * 2, ["f0.colour", "f1.colour"])
+    assert command("flow both -o out") == 2
+    assert "two recordings, f*.colour.png and f*.depth.png" in capfd.readouterr().err
+    assert command("surface both/f0.depth.png both/f1.depth.png --guide both -o out") == 0
+    np.testing.assert_array_equal(load("out")[0], earlyvision.surface(DEPTHS[0], SCENE.guide))
+
+
+def test_one_hot_pixel_does_not_dim_the_later_frames():
+    frames = [each * np.uint16(16) + 1 for each in PICTURES[:4]]
+    frames[0][0, 0] = 65535
+    *_, last = earlyvision.flow_sequence(frames, effort="quick")
+    np.testing.assert_array_equal(last, earlyvision.flow(*frames[2:], effort="quick"))
+
+
+def test_an_item_of_the_wrong_form_is_a_bad_frame():
+    items = [[DEPTHS[0], SCENE.guide], (DEPTHS[0], SCENE.guide, 1), None, DEPTHS[0].tolist()]
+    assert [each is None for each in earlyvision.surface_sequence(items)] == [False, True, True, False]
+    assert list(earlyvision.stereo_sequence([None])) == [None]
+
+
+@pytest.mark.parametrize("engine", NETWORKS[1:])
+def test_every_engine_runs_from_both_halves_of_the_frame_store(engine):
+    with earlyvision.open_device("virtual", engine=engine) as device:
+        jobs = import_module(f"earlyvision_sim.model.{engine}_jobs").board_jobs(device.identity.limits)
+        job = list(jobs.values())[1]
+        assert [compare_with_model(job, run.result)[1] for run in device.run_all([job] * 2)] == [0, 0]
 
 
 def test_numbers_and_time_stamps_go_by_value():
@@ -135,7 +191,7 @@ def test_bad_frames_are_reported_and_the_others_kept_over_one_connection(capfd, 
 def test_a_frame_without_its_guide_fails_alone(capfd):
     Path("colour/2.png").unlink()
     assert command("surface depth --guide colour -o out") == 2
-    assert len(load("out")) == 3 and "colour/2.png: there is no such file" in capfd.readouterr().err
+    assert len(load("out")) == 3 and "depth/2.png: none of the guides" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -146,6 +202,8 @@ def test_a_frame_without_its_guide_fails_alone(capfd):
         ("surface depth left -o out", "two outputs"),
         ("surface depth -o out --lines out", "two outputs"),
         ("surface depth --guide colour/1.png left/1.png -o out", "cannot be paired"),
+        ("surface depth --guide depth -o out", "but the frames themselves"),
+        ("surface depth --guide absent -o out", "no such file"),
         ("surface depth/1.png -o out.png --format npy", "for a sequence"),
         ("flow left/1.png -o out.flo", "two frames"),
         ("stereo left/1.png left/2.png right/1.png -o out", "after --right"),

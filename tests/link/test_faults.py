@@ -72,6 +72,20 @@ def test_a_lossy_line_changes_no_bit(port, seed):
     assert all(line.faults.values())
 
 
+def test_a_last_reply_that_is_damaged_again_and_again_still_comes(port):
+    damaged = count()
+
+    class Stubborn(Tap):
+        def read(self):
+            data = super().read()
+            return data[1:] if data and data[0] % 16 == Command.READ and next(damaged) < 15 else data
+
+    line = Stubborn(port)
+    board = Board("virtual", Driver(line, "the board", baud=DEFAULT_BAUD, patience=1))
+    check(board, [random_job(8, 3, 5)])
+    assert next(damaged) > 15
+
+
 @examples(8)
 @given(st.integers(1, 45), SEEDS)
 def test_the_next_job_is_right_after_a_killed_host_and_garbage(port, request_number, seed):

@@ -53,7 +53,9 @@ def run(arguments: Namespace) -> None:
         return Task([job], answer)
 
     many = is_sequence(arguments.inputs, usual=2)
-    paths = listed(arguments.inputs, PICTURE_SUFFIXES) if many else arguments.inputs
+    paths = arguments.inputs  # a lone pair goes the way that it was given
+    if many or len(paths) == 1:
+        paths = listed(paths, PICTURE_SUFFIXES)
     if len(paths) < 2:
         raise InputError(f"flow needs two frames, and has only {paths[0]}; name the next one too")
     run_frames(arguments, "flow", list(pairwise(paths)), pose, many=many)

@@ -20,14 +20,27 @@ log = logging.getLogger(__name__)
 
 Done = tuple[Mapping[Path, bytes], Report]
 """A frame's files, and what it cost."""
+Sources = tuple[Path | InputError, ...]
+"""The files that a frame reads. After the first, an error may stand for one that was not found."""
 
 
 @dataclass(frozen=True)
 class Frame:
-    inputs: tuple[Path, ...]
+    sources: Sources
     output: Path
     pictures: Mapping[str, Path]
     """Those asked for, by their option's name."""
+
+    @property
+    def inputs(self) -> list[Path]:
+        for source in self.sources:
+            if isinstance(source, InputError):
+                raise InputError(str(source))
+        return _paths(self.sources)
+
+
+def _paths(sources: Sources) -> list[Path]:
+    return [source for source in sources if isinstance(source, Path)]
 
 
 Pose = Callable[[Frame], "Task[Done]"]
@@ -47,7 +60,7 @@ def add_picture_option(parser: ArgumentParser, option: str, what: str) -> None:
 
 
 def run_frames(
-    arguments: Namespace, engine: str, inputs: Sequence[tuple[Path, ...]], pose: Pose, *, many: bool
+    arguments: Namespace, engine: str, inputs: Sequence[Sources], pose: Pose, *, many: bool
 ) -> None:
     """A sequence's outputs are named after the first of each frame's `inputs`."""
     pictures = {name: path for name in arguments.picture_options if (path := getattr(arguments, name))}
@@ -75,9 +88,7 @@ def _run_one(arguments: Namespace, engine: str, frame: Frame, pose: Pose) -> Non
     show_report(arguments, report)
 
 
-def _sequence(
-    arguments: Namespace, inputs: Sequence[tuple[Path, ...]], folders: Mapping[str, Path]
-) -> list[Frame]:
+def _sequence(arguments: Namespace, inputs: Sequence[Sources], folders: Mapping[str, Path]) -> list[Frame]:
     """Its frames, once their folders are there and all their outputs are known to be safe."""
     from ..files.write import check_outputs, make_folder
 
@@ -86,14 +97,14 @@ def _sequence(
             raise InputError(f"{folder} is a file's name, but a sequence has many outputs; name a folder")
     frames = []
     for paths in inputs:
-        first = paths[0]
-        suffix = arguments.format or arguments.usual_format or first.suffix[1:].replace("ppm", "pgm")
+        first = _paths(paths)[0]
+        suffix = arguments.format or arguments.usual_format or first.suffix[1:].lower().replace("ppm", "pgm")
         pictures = {name: folder / f"{first.stem}.png" for name, folder in folders.items()}
         frames.append(Frame(paths, arguments.output / f"{first.stem}.{suffix}", pictures))
     for folder in (arguments.output, *folders.values()):
         make_folder(folder)
     outputs = (path for frame in frames for path in (frame.output, *frame.pictures.values()))
-    check_outputs(outputs, (path for paths in inputs for path in paths))
+    check_outputs(outputs, (path for paths in inputs for path in _paths(paths)))
     return frames
 
 
@@ -112,7 +123,7 @@ def _run_sequence(arguments: Namespace, engine: str, frames: Sequence[Frame], po
     ):
         for frame, done in zip(frames, solved, strict=True):
             if isinstance(done, InputError):
-                failed.append(str(frame.inputs[0]))
+                failed.append(str(frame.sources[0]))
                 progress.clear()
                 log.error("earlyvision: skipped %s: %s", failed[-1], " ".join(str(done).splitlines()))
             else:

@@ -69,6 +69,7 @@ def run(arguments: Namespace) -> None:
 
     eyes = (arguments.inputs, arguments.right) if arguments.right else ([path] for path in arguments.inputs)
     left_paths, right_paths = eyes
-    lefts, rights = listed(left_paths, PICTURE_SUFFIXES), listed(right_paths, PICTURE_SUFFIXES)
+    lefts = listed(left_paths, PICTURE_SUFFIXES)
+    rights = listed(right_paths, PICTURE_SUFFIXES, but=lefts)
     inputs = list(zip(lefts, partners(lefts, rights, "right pictures"), strict=True))
     run_frames(arguments, "stereo", inputs, pose, many=is_sequence(left_paths))

@@ -7,7 +7,7 @@ from typing import Any
 
 from earlyvision_hdl.spec.errors import InputError
 
-from .frames import Done, Frame, add_output_options, add_picture_option, run_frames
+from .frames import Done, Frame, Sources, add_output_options, add_picture_option, run_frames
 from .options import add_job_options
 
 
@@ -89,10 +89,9 @@ def run(arguments: Namespace) -> None:
 
         return Task([problem.job], answer)
 
-    columns = [listed(depths, DEPTH_SUFFIXES)]
-    if guides:
-        pictures = listed(guides, PICTURE_SUFFIXES)
-        shared = not is_sequence(guides)
-        columns.append(pictures * len(columns[0]) if shared else partners(columns[0], pictures, "guides"))
-    inputs = list(zip(*columns, strict=True))
+    frames = listed(depths, DEPTH_SUFFIXES)
+    pictures = listed(guides, PICTURE_SUFFIXES, but=frames)
+    inputs: list[Sources] = [(path, *pictures) for path in frames]
+    if is_sequence(guides):
+        inputs = list(zip(frames, partners(frames, pictures, "guides"), strict=True))
     run_frames(arguments, "plate" if arguments.plate else "surface", inputs, pose, many=is_sequence(depths))

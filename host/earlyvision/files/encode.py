@@ -102,7 +102,7 @@ def _clipped_png(path: Path, dtype: np.dtype, picture: NDArray) -> bytes:
     clipped = rounded.clip(0, np.iinfo(dtype).max)
     if share := np.mean(clipped != rounded):
         log.warning(
-            "%.2g%% of the values were clipped to fit %s; .tif and .npy keep them all", 100 * share, path
+            "%.3g%% of the values were clipped to fit %s; .tif and .npy keep them all", 100 * share, path
         )
     return bytes(imagecodecs.png_encode(np.ascontiguousarray(clipped, dtype)))
 

@@ -112,4 +112,5 @@ def _read(path: Path, decoders: dict[str, Decoder], what: str) -> NDArray:
         if suffix not in decoders:
             raise InputError(f"cannot read {path} as {what}; use one of {', '.join(decoders)}")
         with warnings.catch_warnings(action="ignore"):  # about metadata, which is not used
-            return decoders[suffix](path)
+            pixels = decoders[suffix](path)
+        return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)

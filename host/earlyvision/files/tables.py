@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +16,11 @@ from earlyvision_hdl.spec.errors import InputError
 
 from .errors import reading
 
+log = logging.getLogger(__name__)
+
 MOST_BYTES = 20_000_000
+_COMMENT = re.compile(r"#(?![A-Z][A-Z/0]+[!?]?([,;\t]|$))")
+"""A spreadsheet's #N/A is none."""
 
 
 @dataclass(frozen=True)
@@ -52,21 +57,30 @@ def _number(cell: str, decimal_comma: bool = True) -> float:
 
 def _start(lines: Sequence[str], layouts: Sequence[Sequence[str]]) -> int:
     """The header's line, past any title; or with no such header, the first that is no comment."""
+    commented = []
     for number, line in enumerate(lines):
         cells = [cell.strip('# "').casefold() for cell in re.split("[,;\t]", line)]
         if any(set(layout) <= set(cells) for layout in layouts):
-            return number
-        if not line.startswith("#") and not math.isnan(_number(cells[0])):
+            if not line.startswith("#"):
+                return number
+            commented.append(number)
+        elif not _COMMENT.match(line) and sum(not math.isnan(_number(cell)) for cell in cells) >= min(
+            2, len(cells)
+        ):
             break
-    return next((n for n, line in enumerate(lines) if line.strip() and not line.startswith("#")), len(lines))
+    rows = (number for number, line in enumerate(lines) if line.strip() and not _COMMENT.match(line))
+    return commented[-1] if commented else next(rows, len(lines))
 
 
-def _may_number_columns(top: list[str], *others: list[str]) -> bool:
-    """Whether the first row counts from 0, and no other cell is written as a whole number."""
-    counts = top == [str(number) for number in range(len(top))]
-    return (
-        counts and len(others) > 2 and not any(cell.lstrip("-").isdigit() for row in others for cell in row)
-    )
+def _check_first_row(path: Path, wanted: str, top: list[str], *others: list[str]) -> None:
+    """pandas heads unnamed columns with their numbers. Among decimals, such a row is likely to be that."""
+    if top != [str(number) for number in range(len(top))] or len(others) < 3:
+        return
+    doubt = f"{path} starts with {','.join(top)!r}, which may be the columns' numbers, as pandas writes them"
+    if not any(cell.lstrip("-").isdigit() for row in others for cell in row):
+        raise InputError(f"{doubt}; give it the header {wanted}")
+    if len(top) > 1:
+        log.warning("%s; it is read as a row", doubt)
 
 
 def read_table(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
@@ -90,12 +104,8 @@ def read_table(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
     if all(math.isnan(_number(cell)) for cell in top) and top != ["nan"]:
         del rows[min(rows)]
         names, width = top, len(top)
-    elif _may_number_columns(*rows.values()):
-        raise InputError(
-            f"{path} starts with {delimiter.join(top)!r}, which may be a row or the columns' numbers, as "
-            f"pandas writes them; give it the header {wanted}"
-        )
     else:
+        _check_first_row(path, wanted, *rows.values())
         names = next((list(layout) for layout in layouts if len(layout) == width), [])
     columns = next((layout for layout in layouts if set(layout) <= set(names)), None)
     if columns is None:

@@ -28,7 +28,7 @@ MOST_LOSSES = 40
 WINDOW_BYTES = 8192
 """In flight each way. It outlasts a USB adapter's 16 ms of latency, and an operating system can hold it."""
 _FIRST_CODE_BYTES, _LEAST_CODE_BYTES, _CODE_DECAY = 1024, 256, 0.8
-"""The length expected of a coded reply rises at once and falls slowly, so few are in flight when a void ends."""
+"""A coded reply's expected length rises at once and falls slowly, so few are in flight as a void ends."""
 _SPARE_BYTES = 256
 """Writes leave so much of the window to other requests."""
 _NAP_SECONDS = 0.02
@@ -131,6 +131,7 @@ class Exchange:
 
     def __post_init__(self) -> None:
         self._unframer = Unframer()
+        self._answered = False
         self._tag = secrets.randbits(TAG_BITS)  # a board may still be answering a host that was killed
         self._code_bytes = _FIRST_CODE_BYTES
         self._flying: dict[bytes, _Flight] = {}  # by header, in the order sent
@@ -217,20 +218,27 @@ class Exchange:
         flying = self._flying
         most_bytes = 2 * sum(len(flight.packet) + flight.reply_bytes for flight in flying.values())
         timeout = self.patience / ATTEMPTS + most_bytes * BITS_PER_BYTE / self.baud
-        tally, heard = next(iter(flying.values())).talker.tally, False
-        for attempt in range(ATTEMPTS):
+        tally, silences = next(iter(flying.values())).talker.tally, 0
+        # Damaged replies from a board that is known to be there are losses, and not silence.
+        for attempt in range(MOST_LOSSES if self._answered else ATTEMPTS):
             if attempt:
                 for header in list(flying):
                     self._resend(header)
-            deadline = self.clock.monotonic() + timeout
+            deadline, before = self.clock.monotonic() + timeout, tally.received
             while self.clock.monotonic() < deadline:
                 data = self.transport.read()
                 tally.received += len(data)
-                heard |= bool(data)
                 replies = self._unframer.feed(data)
                 if self.cancelled.is_set() or any(reply[:HEADER_BYTES] in flying for reply in replies):
+                    self._answered = True
                     return replies
-        if heard:
+            if (silences := silences + (tally.received == before)) == ATTEMPTS:
+                break
+        if self._answered:
+            raise DeviceError(
+                f"{self.name} has stopped answering, or its line loses too much: check the cable"
+            )
+        if silences < ATTEMPTS:
             raise DeviceError(
                 f"{self.name} sends bytes but no reply at {self.baud} baud: "
                 "check the cable, and that the board holds an earlyvision image for that rate"

@@ -52,6 +52,8 @@ class SerialPort:
 
     @contextmanager
     def _still_there(self) -> Iterator[None]:
+        if not self._port.is_open:
+            raise DeviceError(f"{self._path} has been closed: use its device within the block that opened it")
         try:
             yield
         except OSError as error:

@@ -14,7 +14,7 @@ from ...choices import DEFAULT_BOARD, Effort, check_effort
 from ...devices import Device, run_job
 from ...frames import as_rgb_pair
 from ...runs import Report, Run
-from ...sequence import Task, answers
+from ...sequence import Task, answers, as_pair
 from ...steady import Steady
 from .schedule import schedule
 
@@ -82,7 +82,7 @@ def stereo_sequence(
     steady = Steady()
 
     def task(pair: tuple[ArrayLike, ArrayLike]) -> Task[Stereo]:
-        return Task([pose(*pair, disparities, steady)], answer)
+        return Task([pose(*as_pair(pair, "left and right"), disparities, steady)], answer)
 
     return answers(pairs, task, StereoJob.engine, device, board)
 

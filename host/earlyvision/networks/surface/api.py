@@ -19,7 +19,7 @@ from ...choices import DEFAULT_BOARD, Effort, check_effort
 from ...devices import Device, run_job
 from ...frames import as_depth, as_rgb
 from ...runs import Report, Run
-from ...sequence import Task, answers
+from ...sequence import Task, answers, as_pair
 from ...steady import Steady
 from ..plate.schedule import schedule as plate_schedule
 from .schedule import schedule
@@ -106,7 +106,8 @@ def surface_sequence(
     )
 
     def task(frame: Any) -> Task[Surface]:
-        depth, guide = frame if isinstance(frame, tuple) and len(frame) == 2 else (frame, None)
+        paired = isinstance(frame, tuple) or (isinstance(frame, list) and np.ndim(frame[:1]) > 2)
+        depth, guide = as_pair(frame, "depth and guide") if paired else (frame, None)
         problem = pose(np.array(depth, subok=True), guide)  # a camera may use its buffer again
         return Task([problem.job], problem.answer)
 
