@@ -19,6 +19,9 @@ Ports = list[tuple[str, Signal, None]]
 class Library(dict[str, tuple[Module, Ports]]):
     """Stands for a platform when the output is Verilog, and gathers the shared modules by name."""
 
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+
 
 def _signals(component: Any) -> list[tuple[str, wiring.Flow, Signal]]:
     """The constant `ready` of a stream that is always ready is no port, and likewise a constant `valid`."""
@@ -49,12 +52,14 @@ def add_copies(
     shared.submodules.body = body = make()
     ports = [("clk", sync.clk, None), *named_ports(body)]
     if isinstance(platform, Library):
-        platform[name] = shared, ports
+        module = platform.prefix + name
+        platform[module] = shared, ports
     else:
+        module = name
         platform.add_file(f"{name}.il", rtlil.convert(shared, name, platform, ports=ports, emit_src=False))
 
     shells = [body.signature.create(path=(f"{name}_{number}",)) for number in range(count)]
     for number, shell in enumerate(shells):
         pins = [("i" if flow == wiring.In else "o", pin, signal) for pin, flow, signal in _signals(shell)]
-        m.submodules[f"{name}_{number}"] = Instance(name, *pins, i_clk=ClockSignal(), a_keep_hierarchy=1)
+        m.submodules[f"{name}_{number}"] = Instance(module, *pins, i_clk=ClockSignal(), a_keep_hierarchy=1)
     return shells

@@ -1,6 +1,6 @@
 """Streams that change width: a word to its parts, and parts to a word. The low part comes first."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -74,8 +74,12 @@ def add_splitter(m: Module, name: str, words: stream.Interface, clear: Signal) -
     return splitter.o
 
 
-def add_gatherer(m: Module, name: str, halves: stream.Interface) -> stream.Interface:
-    """`halves` in pairs."""
+def add_gatherer(
+    m: Module, name: str, halves: stream.Interface, flush: Value | None = None
+) -> stream.Interface:
+    """`halves` in pairs. An odd number of them needs a `flush`."""
     m.submodules[name] = gatherer = Gatherer(len(halves.payload))
     wiring.connect(m, halves, gatherer.i)
+    if flush is not None:
+        m.d.comb += gatherer.flush.eq(flush)
     return gatherer.o

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 
 from amaranth import Module, Signal, Value
-from amaranth.lib import memory
+from amaranth.lib import memory, stream
 from amaranth.utils import ceil_log2
 
 from .fixed import lookup
@@ -91,3 +91,21 @@ class Pipeline:
         self._m.submodules[name] = multiplier = Multiplier(a.shape(), b.shape())
         self._m.d.comb += [multiplier.a.eq(a), multiplier.b.eq(b), multiplier.advance.eq(self._advance)]
         return multiplier.product
+
+
+def add_mapping(
+    m: Module, name: str, source: stream.Interface, mapping: Callable[[Pipeline, Value], Value], latency: int
+) -> stream.Interface:
+    """The stream of what `mapping` makes of each payload, in `latency` beats. Stalls lose nothing."""
+    advance, due = Signal(name=f"{name}_advance"), Signal(latency, name=f"{name}_due")
+    pipe = Pipeline(m, advance)
+    value = mapping(pipe, source.payload)
+    mapped = stream.Signature(len(value)).create(path=(name,))
+    pipe.load(due, due << 1 | source.valid)
+    m.d.comb += [
+        advance.eq(mapped.ready | ~mapped.valid),
+        source.ready.eq(advance),
+        mapped.payload.eq(value),
+        mapped.valid.eq(due[-1]),
+    ]
+    return mapped

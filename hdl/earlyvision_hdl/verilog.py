@@ -1,17 +1,31 @@
 """Verilog from a component. Benches and the virtual board both simulate what this returns."""
 
-from amaranth.back import verilog
+from collections.abc import Callable
+
+from amaranth.back import rtlil, verilog
 from amaranth.lib import wiring
 
 from .copies import Library, named_ports
 
 
 def to_verilog(component: wiring.Component, name: str) -> str:
-    """Ports are named by their path, as in `i__payload`; the clock is `clk` and its reset `rst`."""
-    library = Library()
-    top = verilog.convert(component, name, library, ports=named_ports(component), emit_src=False)
+    """Ports are named by their path, as in `i__payload`; the clock is `clk` and its reset `rst`.
+
+    Every module's name starts with `name`.
+    """
+    return _convert(verilog.convert, component, name)
+
+
+def to_rtlil(component: wiring.Component, name: str) -> str:
+    """The same design, in Yosys's own language."""
+    return _convert(rtlil.convert, component, name)
+
+
+def _convert(convert: Callable[..., str], component: wiring.Component, name: str) -> str:
+    library = Library(prefix=f"{name}_")
+    top = convert(component, name, library, ports=named_ports(component), emit_src=False)
     shared = (
-        verilog.convert(design, module, library, ports=ports, emit_src=False)
+        convert(design, module, library, ports=ports, emit_src=False)
         for module, (design, ports) in library.items()
     )
     return "".join([*shared, top])

@@ -69,7 +69,7 @@ class Volume(wiring.Component):
         registers = Registers(m, self.registers)
         last = registers.register("last", Register.LAST_DISPARITY, WHOLE_BITS)
         penalties = registers.register("penalties", Register.PENALTIES, struct(formats.PENALTIES))
-        beyond = pipe.register("beyond", Cat(last[:low] < lane for lane in range(lanes)))
+        beyond = pipe.register("beyond", Cat(0, (last[:low] < lane for lane in range(1, lanes))))
         wiring.connect(m, wiring.flipped(self.registers), passes.registers)
         wiring.connect(m, wiring.flipped(self.i), passes.i)
         wiring.connect(m, winner.o, wiring.flipped(self.o))

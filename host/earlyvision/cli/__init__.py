@@ -21,6 +21,7 @@ from . import (
     bench,
     build,
     demo,
+    export,
     flash,
     flow,
     info,
@@ -37,7 +38,7 @@ from . import (
 
 VERBS = (
     *(surface, flow, stereo, match, structure, learn, apply, recall, membrane),
-    *(demo, reproduce, bench, build, flash, selftest, info),
+    *(demo, reproduce, bench, build, flash, export, selftest, info),
 )
 INTERRUPTED, PIPE_CLOSED = 130, 141
 """What shells report after Ctrl-C, and after SIGPIPE."""

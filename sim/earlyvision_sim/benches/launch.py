@@ -26,19 +26,29 @@ def run_bench(
     design: wiring.Component, bench: str, folder: Path, *, only: str | None = None, **chosen: Any
 ) -> None:
     """Run the module `bench` of this package on `design`, or `only` its tests that match a pattern."""
+    # In SystemVerilog mode, the runner's default, Icarus leaves `always @*` outputs X until an input moves.
+    run_verilog(to_verilog(design, _TOP), _TOP, bench, folder, only=only, standard=2005, **chosen)
+
+
+def run_verilog(
+    verilog: str, top: str, bench: str, folder: Path, *, only: str | None, standard: int, **chosen: Any
+) -> None:
     source, settings_file, results = folder / "top.v", folder / "settings.pickle", folder / "results.xml"
-    source.write_text(to_verilog(design, _TOP))
+    source.write_text(verilog)
     settings_file.write_bytes(pickle.dumps(chosen))
 
     icarus = get_runner("icarus")
-    # In SystemVerilog mode, the runner's default, Icarus leaves `always @*` outputs X until an input moves.
     icarus.build(
-        sources=[source], hdl_toplevel=_TOP, build_dir=folder, build_args=["-g2005"], timescale=("1ns", "1ps")
+        sources=[source],
+        hdl_toplevel=top,
+        build_dir=folder,
+        build_args=[f"-g{standard}"],
+        timescale=("1ns", "1ps"),
     )
     try:
         icarus.test(
             test_module=f"{__package__}.{bench}",
-            hdl_toplevel=_TOP,
+            hdl_toplevel=top,
             test_filter=only,
             results_xml=str(results),
             extra_env={_SETTINGS_FILE: str(settings_file)},

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from earlyvision_hdl.spec.colours import luma
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.flow.formats import FLOW_FRACTION
 from earlyvision_hdl.spec.flow.job import FlowJob, FlowResult
@@ -15,7 +16,7 @@ from earlyvision_hdl.spec.lattice import LINE_FULL
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
 from ...devices import Device, run_job
-from ...frames import as_rgb_pair, luma
+from ...frames import as_rgb_pair
 from ...runs import Report, Run
 from ...sequence import Task, answers
 from ...steady import Steady

@@ -32,7 +32,10 @@ _PIXEL = 1 << formats.FLOW_FRACTION
 def schedule(frames: NDArray[np.uint8], *, effort: Effort, lines: bool, steady: Steady) -> FlowJob:
     """`frames` is 2×H×W."""
     frames = light.levelled(frames, steady)
-    unsteadiness = light.unsteadiness(frames, steady)
+    return plan(frames, light.unsteadiness(frames, steady), effort=effort, lines=lines)
+
+
+def plan(frames: NDArray[np.uint8], unsteadiness: float, *, effort: Effort, lines: bool) -> FlowJob:
     shape, counts = frames[0].shape, ROUNDS[effort]
     depth = 1 + sum(min(halved(shape, number)) >= _SHORTEST_SIDE for number in range(1, _MOST_LEVELS))
     levels = [
@@ -46,8 +49,8 @@ def schedule(frames: NDArray[np.uint8], *, effort: Effort, lines: bool, steady: 
 def _level(preset: Preset, rounds: int) -> Level:
     """t falls from round to round, and within each it rises, so that edges form before smoothing."""
     scales = _PIXEL * preset.scale * presets.FIRST_ROUND_SCALE ** (1 - np.arange(1, rounds + 1) / rounds)
-    plan = [Round(anneal(STEPS, t, preset.opening, preset.omega, presets.CALMING_SHARE)) for t in scales]
-    return Level(_laws(preset), plan)
+    steps = [Round(anneal(STEPS, t, preset.opening, preset.omega, presets.CALMING_SHARE)) for t in scales]
+    return Level(_laws(preset), steps)
 
 
 def _laws(preset: Preset) -> Laws:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from earlyvision_hdl.spec.colours import luma
 from earlyvision_sim import pairs
 
 from ...choices import Effort
 from ...demos import Demo
 from ...devices import Device
-from ...frames import luma
 from ...plots import panels, to_png
 from .apply import apply
 from .learn import learn_filter

@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from earlyvision_hdl.spec.colours import luma
 from earlyvision_sim import pairs
 
 from ...benchmark import Task, opencv
 from ...devices import Device
-from ...frames import luma
 from ...runs import Report
 from .api import stereo
 

@@ -4,16 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earlyvision_hdl.spec import lattice
-from earlyvision_hdl.spec.stereo import formats
+from earlyvision_hdl.spec.colours import stereo_words
 from earlyvision_hdl.spec.stereo.job import Laws, StereoJob
 
-from ...frames import luma
 from ...steady import Steady
 
 _SAME_EXPOSURE = 0.05
 """Two views differ by about this much in mean brightness just because they see different things."""
 _SAME_GAIN = 1.03
-_CHROMA_STEP, _CHROMA_POWER = 4, 0.8
 
 _CALM_GATE, _EDGE_GATE = 63, 13
 """What a jump in disparity costs where the left picture is flat, and across an edge in it."""
@@ -21,7 +19,7 @@ _EDGE_CONTRAST, _EDGE_SOFTNESS = 15, 5
 _DOWN_SHARE = 0.25
 
 
-def _laws() -> Laws:
+def laws() -> Laws:
     lines = 1 / (1 + np.exp((_EDGE_CONTRAST - lattice.CODED_CONTRASTS[: lattice.CUT]) / _EDGE_SOFTNESS))
     gates = _CALM_GATE + (_EDGE_GATE - _CALM_GATE) * lines
     return Laws(
@@ -37,12 +35,4 @@ def schedule(pair: NDArray[np.uint8], disparities: int, steady: Steady) -> Stere
     gain = steady.size("gain", left / right if right else 1, factor=_SAME_GAIN)
     if abs(gain - 1) > _SAME_EXPOSURE:
         pair = np.array([pair[0], np.rint(pair[1] * gain).clip(max=255)], np.uint8)
-
-    y = luma(pair).astype(np.int16)
-    words, low = y.astype(np.uint16), formats.COLOUR["y"].bits
-    for name, channel in (("blue", 2), ("red", 0)):
-        form, difference = formats.COLOUR[name], pair[..., channel] - y
-        steps = np.rint(np.sign(difference) * np.abs(difference / _CHROMA_STEP) ** _CHROMA_POWER)
-        words |= (steps + 2 ** (form.bits - 1)).clip(0, form.highest).astype(np.uint16) << low
-        low += form.bits
-    return StereoJob(words, disparities, _laws())
+    return StereoJob(stereo_words(pair), disparities, laws())

@@ -1,5 +1,6 @@
 """Plans a surface job: the tables, and the steps of each level, from the samples' own statistics."""
 
+from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
@@ -36,6 +37,17 @@ The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope
 """
 
 
+@dataclass(frozen=True)
+class Summary:
+    """What a plan needs to know of the samples, in the lattice's levels. See `statistics`."""
+
+    noise: float
+    density: float
+    background: int
+    span: float | None = None
+    """Asks for the line processors."""
+
+
 def schedule(
     samples: NDArray[np.uint16],
     guide: NDArray[np.uint8] | None,
@@ -52,6 +64,15 @@ def schedule(
     steady = steady or Steady()
     noise = steady.size("noise", statistics.noise(samples), unit)
     density = steady.size("density", statistics.density(samples))
+    span = steady.size("span", statistics.span(samples), unit) if lines else None
+    return plan(samples, guide, Summary(noise, density, statistics.background(samples, steady), span), effort)
+
+
+def plan(
+    samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, summary: Summary, effort: Effort
+) -> SurfaceJob:
+    """Its steps and tables depend on `summary` and the frame's size, and on no pixel."""
+    noise, density = summary.noise, summary.density
     preset = presets.choose(effort, guide is not None, density)
     depth = min(_MOST_LEVELS, 1 + (max(samples.shape) - 1).bit_length())
 
@@ -85,10 +106,8 @@ def schedule(
         samples=samples,
         tables=tables.robust_tables(preset.power, preset.rest),
         levels=levels,
-        background=statistics.background(samples, steady),
-        readout=_readout(preset, noise, steady.size("span", statistics.span(samples), unit))
-        if lines
-        else None,
+        background=summary.background,
+        readout=None if summary.span is None else _readout(preset, noise, summary.span),
     )
 
 

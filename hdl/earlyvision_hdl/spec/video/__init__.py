@@ -1,0 +1,1 @@
+"""What an exported core and the software that drives it agree on."""

@@ -1,0 +1,117 @@
+"""A core's AXI4-Lite registers. The gateware, the C header and the page of registers all come from here."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+from ..layout import SIDE
+from .preset import Preset
+from .shape import PAGE_BYTES, CoreShape
+
+REGISTER_BYTES = 4
+REGISTER_BITS = 8 * REGISTER_BYTES
+SHIFT_BITS = 3
+
+CONTRASTS = 256
+GUIDE_TABLES = {"GUIDE_FINE": 0x400, "GUIDE_COARSE": 0x800}
+"""Their offsets. Each gives a link's code for each of the `CONTRASTS`: at level 0, and at those above."""
+MOST_SCRIPT_WORDS = 1 << 15
+SCRIPT = MOST_SCRIPT_WORDS * REGISTER_BYTES
+"""The offset of the script, which has the upper half of the addresses, a word to a register."""
+
+FRAMING_FAULTS = {
+    "SHORT_LINE": "`tlast` came early, and the frame was dropped",
+    "LONG_LINE": "`tlast` came late, and the frame was dropped",
+    "SHORT_FRAME": "`tuser` came early, and the unfinished frame was dropped",
+    "LONG_FRAME": "pixels followed a whole frame with no `tuser`, and were thrown away",
+}
+
+
+class Access(Enum):
+    CONSTANT = "constant"
+    READ = "read"
+    WRITE = "read, write"
+    SETTING = "setting"
+    """Read at any time, but written only while the core is neither enabled nor busy."""
+    CLEAR = "read, write 1 to clear"
+
+
+@dataclass(frozen=True)
+class Register:
+    offset: int
+    access: Access
+    bits: int
+    meaning: str
+    flags: Mapping[str, str]
+    """Its bits from 0 up, and what each means."""
+
+
+def registers(shape: CoreShape) -> dict[str, Register]:
+    faults = {
+        "MEMORY": "The frame store answered with an error, so results may be wrong",
+        "TOO_FAR": "A surface core's depth overflowed its `SHIFT`, and was taken as the greatest that fits",
+    }
+    for stream in shape.inputs:
+        faults |= {
+            f"{stream.name.upper()}_{name}": f"On `{stream.name}`, {it}"
+            for name, it in FRAMING_FAULTS.items()
+        }
+    words, width = shape.limits.address_bits, shape.limits.line_width
+    found: dict[str, Register] = {}
+
+    def add(name: str, access: Access, bits: int, meaning: str, **flags: str) -> None:
+        found[name] = Register(len(found) * REGISTER_BYTES, access, bits, meaning, flags)
+
+    add("ID", Access.CONSTANT, REGISTER_BITS, "Stands for the engine, its stages and these registers")
+    add("LINE_WIDTH", Access.CONSTANT, REGISTER_BITS, "The widest frame, in pixels")
+    add("BANK_WORDS", Access.CONSTANT, REGISTER_BITS, "The 16-bit words in each bank of the frame store")
+    add("SCRIPT_WORDS", Access.CONSTANT, REGISTER_BITS, "The longest script")
+    add(
+        "CONTROL",
+        Access.WRITE,
+        1,
+        "Starts and stops the core",
+        ENABLE="Take frames. Those begun are finished without it",
+    )
+    add("STATUS", Access.READ, 1, "What it is doing", BUSY="Some frame is between the inputs and the output")
+    add("ERRORS", Access.CLEAR, len(faults), "The `error` pin is high while any is set", **faults)
+    add("FRAMES", Access.READ, REGISTER_BITS, "Results sent since reset")
+    add("DROPPED", Access.READ, REGISTER_BITS, "Frames dropped since reset")
+    add("CYCLES", Access.READ, REGISTER_BITS, "Clocks that the engine took over the last frame")
+    add("BASE", Access.SETTING, REGISTER_BITS, f"The frame store's byte address, a multiple of {PAGE_BYTES}")
+    add("WIDTH", Access.SETTING, width.bit_length(), f"Pixels in a line, from 1 to {width}")
+    add("HEIGHT", Access.SETTING, SIDE.bits, "Lines in a frame, from 1")
+    add("SHIFT", Access.SETTING, SHIFT_BITS, "Bits of fraction that a surface core adds to depth as it works")
+    planes = {"RESULT": "the result", **{f"PLANE{n}": f"input plane {n}" for n in range(shape.planes)}}
+    for name, what in planes.items():
+        add(f"{name}_ADDRESS", Access.SETTING, words, f"Where {what} lies in a bank, in 16-bit words")
+        add(f"{name}_LENGTH", Access.SETTING, words, f"The words of {what}")
+    return found
+
+
+def core_id(shape: CoreShape) -> int:
+    return zlib.crc32(f"{shape.engine} {shape.limits.stages} {[*registers(shape)]}".encode())
+
+
+def first_values(shape: CoreShape, preset: Preset, base: int | None) -> dict[str, int]:
+    """Of the registers that a reset does not clear. With a `base`, the core is enabled."""
+    return preset.settings | {
+        "ID": core_id(shape),
+        "LINE_WIDTH": shape.limits.line_width,
+        "BANK_WORDS": shape.limits.memory_words,
+        "SCRIPT_WORDS": shape.script_words,
+        "BASE": base or 0,
+        "CONTROL": int(base is not None),
+    }
+
+
+def preset_writes(shape: CoreShape, preset: Preset) -> list[tuple[int, int]]:
+    """Offsets and values."""
+    every = registers(shape)
+    tables = {GUIDE_TABLES[name]: table for name, table in preset.tables.items()} | {SCRIPT: preset.script}
+    return [(every[name].offset, value) for name, value in preset.settings.items()] + [
+        (offset + REGISTER_BYTES * index, int(value))
+        for offset, table in tables.items()
+        for index, value in enumerate(table)
+    ]

@@ -1,0 +1,74 @@
+"""A core's streams and sizes, which are fixed when it is exported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..flow.formats import FLOW_FRACTION
+from ..job import Limits
+from ..packets import WORD_BYTES
+from ..stereo.formats import DISPARITY, FRACTION
+
+BANKS = 4
+"""A frame keeps one bank of the frame store from its first pixel in to its last pixel out."""
+PAGE_BYTES = 4096
+"""No AXI burst may cross a page, so the frame store starts on one."""
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    bits: int
+    pixel: str
+    """What `tdata` holds."""
+
+
+_RGB = "Red in bits 7:0, green in 15:8 and blue in 23:16"
+STREAMS = {
+    "surface": [
+        Stream("depth", 16, "Depth in any unit, and 0 where it is missing"),
+        Stream("guide", 24, _RGB),
+        Stream("surface", 16, "Depth in the same unit, never 0"),
+    ],
+    "flow": [
+        Stream("frame", 8, "Grey"),
+        Stream(
+            "flow", 32, f"u in bits 15:0 and v in 31:16: signed pixels, with {FLOW_FRACTION} bits of fraction"
+        ),
+    ],
+    "stereo": [
+        Stream("left", 24, _RGB),
+        Stream("right", 24, _RGB),
+        Stream(
+            "disparity",
+            16,
+            f"Pixels in bits {DISPARITY.bits - 1}:0, with {FRACTION} bits of fraction. "
+            f"Bit {DISPARITY.bits} marks an occlusion",
+        ),
+    ],
+}
+"""Each engine's inputs, and then its output."""
+
+
+@dataclass(frozen=True)
+class CoreShape:
+    engine: str
+    limits: Limits
+    """Its `memory_words`, a power of two, are one bank."""
+    inputs: Sequence[Stream]
+    output: Stream
+    planes: int
+    """That the inputs fill in the frame store."""
+    script_words: int
+    """A power of two."""
+
+    @property
+    def name(self) -> str:
+        return f"earlyvision_{self.engine}"
+
+    @property
+    def guided(self) -> bool:
+        return any(stream.name == "guide" for stream in self.inputs)
+
+    @property
+    def memory_bytes(self) -> int:
+        return BANKS * self.limits.memory_words * WORD_BYTES

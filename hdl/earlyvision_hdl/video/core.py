@@ -1,0 +1,198 @@
+"""The shell that makes an engine a video core."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from amaranth import Cat, Module, ResetInserter, Signal, Value
+from amaranth.build import Platform
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from ..engine import Engine
+from ..lattice.block import aim
+from ..sequencer import Sequencer
+from ..spec.packets import JobState
+from ..spec.video.preset import Preset
+from ..spec.video.shape import BANKS, CoreShape
+from ..store.arbiter import Arbiter
+from ..store.port import PortParams
+from ..store.reader import Reader
+from ..store.writer import Writer
+from . import axi
+from .bridge import Bridge
+from .control import Control, ControlBus, script_port
+from .inlet import Inlet
+from .outlet import Outlet
+from .turns import Turns
+
+BURST_BITS = 7
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The words that a frame puts in one plane of the frame store."""
+
+    words: stream.Interface
+    burst_bits: int = BURST_BITS
+    """A plane that fills slowly needs only short bursts, and so a small FIFO."""
+    ahead: bool = False
+    """It lies in the next frame's bank."""
+
+
+class VideoCore(wiring.Component):
+    """Stores each frame, plays the preset's script over it, and streams the result out, all three at once.
+
+    A subclass names its engine, and says how pixels become planes and how the result becomes pixels.
+    `docs/cores.md` has the ports and their rules.
+    """
+
+    engine_class: ClassVar[Callable[..., Engine]]
+
+    s_axi: wiring.PureInterface
+    m_axi: wiring.PureInterface
+    error: Signal
+
+    def __init__(self, shape: CoreShape, preset: Preset, base: int | None = None) -> None:
+        self.shape, self.preset = shape, preset
+        self.control = Control(shape, preset, base)
+        self._port = PortParams(shape.limits.address_bits, BURST_BITS)
+        self._engine = type(self).engine_class(shape.limits, self._port)
+        super().__init__(
+            {
+                **{f"s_axis_{each.name}": In(axi.video(each.bits)) for each in shape.inputs},
+                f"m_axis_{shape.output.name}": Out(axi.video(shape.output.bits)),
+                "s_axi": In(ControlBus),
+                "m_axi": Out(axi.full()),
+                "error": Out(1),
+            }
+        )
+
+    @abstractmethod
+    def planes(self, m: Module, inlets: Sequence[Inlet], too_far: Signal) -> list[Plane]:
+        """In the order of the preset's. `too_far` is a pulse for the error of that name."""
+
+    def pixels(self, m: Module, words: stream.Interface) -> stream.Interface:
+        """From the words of the result."""
+        return words
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        m.submodules.control = control = self.control
+        wiring.connect(m, wiring.flipped(self.s_axi), control.bus)
+        inlets, too_far = self._add_inlets(m), Signal()
+        planes = self.planes(m, inlets, too_far)
+        m.submodules.turns = turns = Turns(ahead=any(plane.ahead for plane in planes))
+        clients = [
+            *self._fill(m, turns, inlets, planes),
+            *((port, turns.solve.bank) for port in self._solve(m, turns.solve)),
+            (self._send(m, turns.send), turns.send.bank),
+        ]
+
+        # Each client sees only its own bank.
+        banked = PortParams(self._port.address_bits + exact_log2(BANKS), BURST_BITS)
+        m.submodules.arbiter = arbiter = Arbiter(banked, len(clients))
+        m.submodules.bridge = bridge = Bridge(banked)
+        for (port, bank), seat in zip(clients, arbiter.clients, strict=True):
+            asked, seated = port.command.payload, seat.command.payload
+            wiring.connect(m, port.w, seat.w)
+            wiring.connect(m, seat.r, port.r)
+            m.d.comb += [
+                seated.address.eq(Cat(asked.address, bank)),
+                seated.extra.eq(asked.extra),
+                seated.write.eq(asked.write),
+                seat.command.valid.eq(port.command.valid),
+                port.command.ready.eq(seat.command.ready),
+            ]
+        wiring.connect(m, arbiter.memory, bridge.port)
+        wiring.connect(m, bridge.bus, wiring.flipped(self.m_axi))
+        m.d.comb += [
+            bridge.base.eq(control["BASE"]),
+            control["STATUS"].eq(turns.busy),
+            control.faults.eq(Cat(bridge.fault, too_far, *(inlet.faults for inlet in inlets))),
+        ]
+        m.d.sync += self.error.eq(control["ERRORS"].any())
+        return m
+
+    def _add_inlets(self, m: Module) -> list[Inlet]:
+        inlets = []
+        for each in self.shape.inputs:
+            m.submodules[f"{each.name}_inlet"] = inlet = Inlet(self.shape.limits.line_width, each.bits)
+            bus = getattr(self, f"s_axis_{each.name}")
+            m.d.comb += [
+                inlet.i.payload.eq(Cat(bus.tdata, bus.tuser, bus.tlast)),
+                inlet.i.valid.eq(bus.tvalid),
+                bus.tready.eq(inlet.i.ready),
+            ]
+            inlets.append(inlet)
+        return inlets
+
+    def _fill(
+        self, m: Module, turns: Turns, inlets: Sequence[Inlet], planes: Sequence[Plane]
+    ) -> list[tuple[wiring.PureInterface, Value]]:
+        control, turn, writers = self.control, turns.fill, []
+        for inlet in inlets:
+            aim(m, inlet, control["WIDTH"], control["HEIGHT"], turn.start)
+        for number, plane in enumerate(planes):
+            writer = Writer(PortParams(self._port.address_bits, plane.burst_bits))
+            self._add_channel(m, f"PLANE{number}", writer, turn.start)
+            wiring.connect(m, plane.words, writer.i)
+            writers.append(writer)
+
+        # A plane that the last frame wrote is good only if that frame was, and came just before this one.
+        spoiled, primed = Cat(inlet.spoiled for inlet in inlets).any(), Signal()
+        with m.If(turn.done):
+            m.d.sync += [primed.eq(~spoiled), control["DROPPED"].eq(control["DROPPED"] + spoiled)]
+        with m.Elif(~control["CONTROL"] & ~turns.busy):
+            m.d.sync += primed.eq(0)
+        m.d.comb += [
+            turns.wanted.eq(control["CONTROL"] & Cat(inlet.waiting for inlet in inlets).any()),
+            turns.good.eq(~spoiled & (primed if any(plane.ahead for plane in planes) else 1)),
+            turn.busy.eq(Cat((inlet.busy for inlet in inlets), (writer.busy for writer in writers)).any()),
+        ]
+        return [
+            (writer.memory, turn.bank + plane.ahead) for writer, plane in zip(writers, planes, strict=True)
+        ]
+
+    def _solve(self, m: Module, turn: wiring.PureInterface) -> list[wiring.PureInterface]:
+        m.submodules.sequencer = sequencer = Sequencer(script_port(self.shape))
+        m.submodules.engine = engine = ResetInserter(sequencer.stopping)(self._engine)
+        wiring.connect(m, sequencer.memory, self.control.script)
+        wiring.connect(m, sequencer.control, engine.control)
+        job = sequencer.job
+        m.d.comb += [
+            sequencer.memory_idle.eq(1),  # the last script ran to its end
+            job.abort.eq(turn.start),
+            job.run.eq(1),
+            turn.busy.eq(job.state != JobState.DONE),
+        ]
+        with m.If(turn.done):
+            m.d.sync += self.control["CYCLES"].eq(job.cycles)
+        return list(engine.memory)
+
+    def _send(self, m: Module, turn: wiring.PureInterface) -> wiring.PureInterface:
+        control, output, reader = self.control, self.shape.output, Reader(self._port)
+        m.submodules.outlet = outlet = Outlet(self.shape.limits.line_width, output.bits)
+        self._add_channel(m, "RESULT", reader, turn.start)
+        aim(m, outlet, control["WIDTH"], control["HEIGHT"], turn.start)
+        wiring.connect(m, self.pixels(m, reader.o), outlet.i)
+        bus = getattr(self, f"m_axis_{output.name}")
+        m.d.comb += [
+            Cat(bus.tdata, bus.tuser, bus.tlast).eq(outlet.o.payload),
+            bus.tvalid.eq(outlet.o.valid),
+            outlet.o.ready.eq(bus.tready),
+            turn.busy.eq(reader.busy | outlet.busy),
+        ]
+        with m.If(turn.done):
+            m.d.sync += control["FRAMES"].eq(control["FRAMES"] + 1)
+        return reader.memory
+
+    def _add_channel(self, m: Module, name: str, channel: Reader | Writer, start: Value) -> None:
+        m.submodules[name.lower()] = channel
+        m.d.comb += [
+            channel.address.eq(self.control[f"{name}_ADDRESS"]),
+            channel.length.eq(self.control[f"{name}_LENGTH"]),
+            channel.start.eq(start),
+        ]

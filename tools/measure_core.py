@@ -1,0 +1,50 @@
+"""Exports a core for 640×480, and prints its clocks a frame and what Yosys makes of it."""
+
+import tempfile
+from argparse import ArgumentParser
+from pathlib import Path
+
+import numpy as np
+from skimage import data
+
+from earlyvision.choices import EFFORTS
+from earlyvision.cli import main
+from earlyvision.cores import RECIPES
+from earlyvision_firmware.export.synthesis import FAMILIES, synthesise
+from earlyvision_hdl.spec.colours import luma
+from earlyvision_sim import model
+from earlyvision_sim.cores import run_core
+from earlyvision_sim.model.video import output_data
+
+parser = ArgumentParser(description=__doc__)
+parser.add_argument("engine", choices=RECIPES)
+parser.add_argument("--effort", choices=EFFORTS, default="full")
+parser.add_argument("--stages")
+parser.add_argument("--only", choices=["clocks", *FAMILIES])
+arguments = parser.parse_args()
+
+left, right, disparity = data.stereo_motorcycle()
+depth = np.where(np.isfinite(disparity), 64 * disparity, 0).astype(np.uint16)
+pictures = {"surface": [depth, left], "flow": [luma(left)], "stereo": [left, right]}[arguments.engine]
+# While the engine works on the second result, the first leaves and the last frame comes in.
+frames = [
+    [each[:480, 3 * n :][:, :640] for each in pictures] for n in range(3 + (arguments.engine == "flow"))
+]
+
+with tempfile.TemporaryDirectory() as temporary:
+    folder = Path(temporary)
+    stages = ["--stages", arguments.stages] if arguments.stages else []
+    assert not main(
+        ["export", arguments.engine, "-o", temporary, "--base", "0", "--effort", arguments.effort, *stages]
+    )
+    verilog = folder / f"earlyvision_{arguments.engine}.v"
+    if arguments.only in (None, "clocks"):
+        output = run_core(verilog, frames, 2, folder, verilator=True)
+        second = [*frames[1], *frames[2]] if arguments.engine == "flow" else frames[1]
+        expected = output_data(model.run(RECIPES[arguments.engine](arguments.effort).job(*second)), shift=0)
+        assert np.array_equal(output.results[1], expected), "the core differs from the model"
+        print(f"{output.begun[1] - output.begun[0]:,} clocks a frame")
+        print(f"{(output.taken[-1] - output.begun[0]) / expected.size:.2f} clocks a pixel in")
+    for family in FAMILIES:
+        if arguments.only in (None, family):
+            print(family, synthesise(verilog, family))
