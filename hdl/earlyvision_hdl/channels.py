@@ -7,14 +7,13 @@ from amaranth.lib import wiring
 
 from .engine import Engine
 from .registers import Registers
-from .store.reader import Reader
-from .store.writer import Writer
+from .store.bursts import Channel
 
 _REGISTERS_A_CHANNEL = 4
 
 
 def add_channels(
-    m: Module, engine: Engine, first_register: int, channels: Sequence[Reader | Writer], busy: Value
+    m: Module, engine: Engine, first_register: int, channels: Sequence[Channel], busy: Value
 ) -> Signal:
     """Each channel has the registers of `layout.extent_registers`, in turn from `first_register`.
 

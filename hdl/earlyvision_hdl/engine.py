@@ -1,9 +1,11 @@
 """The ports that every engine offers to the sequencer and to the frame store."""
 
+from typing import ClassVar
+
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from .spec.job import WORD_BITS
+from .spec.job import WORD_BITS, Limits
 from .spec.script import REGISTER_ADDRESS_BITS
 from .store.port import BurstPort, PortParams
 
@@ -30,8 +32,12 @@ class Control(wiring.Signature):
 class Engine(wiring.Component):
     """One network in gateware: it reads frames from the frame store, and writes frames back."""
 
+    channels: ClassVar[int]
+    """Its readers and writers, each with a memory port."""
+
     control: wiring.PureInterface
     memory: list[wiring.PureInterface]
 
-    def __init__(self, port: PortParams, channels: int) -> None:
-        super().__init__({"control": In(Control()), "memory": Out(BurstPort(port)).array(channels)})
+    def __init__(self, limits: Limits, port: PortParams) -> None:
+        self.limits, self.port = limits, port
+        super().__init__({"control": In(Control()), "memory": Out(BurstPort(port)).array(self.channels)})

@@ -6,6 +6,7 @@ from amaranth.lib import memory, stream
 from amaranth.utils import ceil_log2
 
 from .spec.job import WORD_BITS
+from .spec.layout import SIDE
 
 
 class Registers:
@@ -27,6 +28,11 @@ class Registers:
             with self._m.If(self.written(address + word if word else address)):
                 self._m.d.sync += bits[low : low + WORD_BITS].eq(self._bus.payload.value)
         return register
+
+    def frame_size(self, address: int, line_width: int) -> tuple[Signal, Signal]:
+        """A width, and at the next address a height."""
+        width = self.register("width", address, range(line_width + 1))
+        return width, self.register("height", address + 1, SIDE.bits)
 
     def table(self, name: str, address: int, shape: ShapeLike, entries: int) -> memory.ReadPort:
         """A table at an address aligned to its size. It must not be read while it is being loaded."""

@@ -22,8 +22,10 @@ IDENTITY = Identity(
 class Probe(Engine):
     """An engine that only shows whether it is being reset."""
 
+    channels = 0
+
     def __init__(self, port):
-        super().__init__(port, channels=0)
+        super().__init__(IDENTITY.limits, port)
         self.in_reset = Signal(init=1)
 
     def elaborate(self, platform):

@@ -7,7 +7,7 @@ from earlyvision_hdl.store.port import PortParams
 
 SIZES = {"ulx3s-85f": (32, 256)}
 
-PLACER_OPTIONS = "--placer-heap-timingweight 30"
+PLACER_OPTIONS = "--placer-heap-timingweight 45"
 """With the usual 10, the placer can leave a multiplier far from its lane."""
 
 

@@ -6,16 +6,14 @@ from amaranth.lib import wiring
 
 from ..channels import add_channels
 from ..engine import Engine
-from ..fixed import shape, struct
+from ..fixed import struct
 from ..gears import Gatherer, Splitter, add_gatherer, add_splitter
 from ..lattice.block import aim
 from ..lattice.chain import Chain
 from ..registers import Registers
 from ..spec.flow import formats
 from ..spec.flow.registers import MODE, Anchor, Register
-from ..spec.job import WORD_BITS, Limits
-from ..spec.layout import SIDE
-from ..store.port import PortParams
+from ..spec.job import WORD_BITS
 from ..store.reader import Reader
 from ..store.writer import Writer
 from ..streams import SkidBuffer
@@ -37,31 +35,27 @@ class FlowEngine(Engine):
     relaxes the flow in the back one. It may write over the states it reads, because writing trails reading.
     """
 
-    def __init__(self, limits: Limits, port: PortParams) -> None:
-        self._limits = limits
-        self._port = port
-        super().__init__(port, channels=5)
+    channels = 5
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        line_width = self._limits.line_width
+        line_width = self.limits.line_width
         m.submodules.reducer = reducer = FrameReducer(line_width)
         m.submodules.enlarger = enlarger = FlowEnlarger(line_width)
         m.submodules.warp = warp = Warp(line_width)
         m.submodules.front = front = Chain(
             {Comparer: 1, Blur: formats.BLURS, Constraint: 1}, [*CONSTRAINED.members], line_width
         )
-        m.submodules.back = back = Chain({Stage: self._limits.stages, Median: 1}, LANES, line_width)
+        m.submodules.back = back = Chain({Stage: self.limits.stages, Median: 1}, LANES, line_width)
         for chain in (front, back):
             wiring.connect(m, wiring.flipped(self.control.registers), chain.registers)
 
         registers = Registers(m, self.control.registers)
         mode = registers.register("mode", Register.MODE, struct(MODE))
-        width = registers.register("width", Register.WIDTH, range(line_width + 1))
-        height = registers.register("height", Register.HEIGHT, shape(SIDE))
+        width, height = registers.frame_size(Register.WIDTH, line_width)
         enlarging, stored = mode.anchor == Anchor.ENLARGED, mode.anchor == Anchor.STORED
 
-        readers, results = [Reader(self._port) for _ in range(4)], Writer(self._port)
+        readers, results = [Reader(self.port) for _ in range(4)], Writer(self.port)
         start = add_channels(m, self, Register.ANCHOR_CHANNEL, [*readers, results], busy=back.busy)
         trip = ~mode.reduce
         for block, wanted in (

@@ -30,10 +30,11 @@ class MatchEngine(Engine):
     It has `limits.stages` lanes, which is a power of two, for sets of `limits.line_width` points.
     """
 
+    channels = 4
+
     def __init__(self, limits: Limits, port: PortParams) -> None:
         self._size = limits.lanes_for("match", formats.MOST_POINTS, "points")
-        self._port = port
-        super().__init__(port, channels=4)
+        super().__init__(limits, port)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -43,10 +44,10 @@ class MatchEngine(Engine):
         m.submodules.depth = depth = Depth(self._size[1])
 
         reader, links, results, predictions = (
-            Reader(self._port),
-            Reader(self._port),
-            Writer(self._port),
-            Writer(self._port),
+            Reader(self.port),
+            Reader(self.port),
+            Writer(self.port),
+            Writer(self.port),
         )
         pairs = add_gatherer(m, "pairs", reader.o)
         busy = Cat(pairs.valid, balancer.busy, rigidity.busy, depth.busy).any()

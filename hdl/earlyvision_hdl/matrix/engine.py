@@ -22,15 +22,16 @@ class MatrixEngine(Engine):
     It has `limits.stages` lanes, which is a power of two, for `limits.line_width` rows and columns.
     """
 
+    channels = 3
+
     def __init__(self, limits: Limits, port: PortParams) -> None:
         self._size = limits.lanes_for("matrix", MOST_NEURONS, "neurons")
-        self._port = port
-        super().__init__(port, channels=3)
+        super().__init__(limits, port)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         m.submodules.array = array = Array(*self._size)
-        words, pairs, results = Reader(self._port), Reader(self._port), Writer(self._port)
+        words, pairs, results = Reader(self.port), Reader(self.port), Writer(self.port)
         start = add_channels(m, self, Register.WORD_CHANNEL, [words, pairs, results], array.busy)
         wiring.connect(m, wiring.flipped(self.control.registers), array.registers)
         wiring.connect(m, words.o, array.words)

@@ -10,11 +10,10 @@ from ..fixed import round_off, shape, struct
 from ..gears import Splitter, add_gatherer
 from ..lattice.chain import Chain
 from ..registers import Registers
-from ..spec.job import WORD_BITS, Limits
+from ..spec.job import WORD_BITS
 from ..spec.layout import SIDE
 from ..spec.plate import formats
 from ..spec.plate.registers import MODE, Register
-from ..store.port import PortParams
 from ..store.reader import Reader
 from ..store.writer import Writer
 from .sampler import Sampler
@@ -24,19 +23,16 @@ from .stage import Stage
 class PlateEngine(Engine):
     """A launch makes one trip with one field. It may write over that field, as writing trails reading."""
 
-    def __init__(self, limits: Limits, port: PortParams) -> None:
-        self._limits = limits
-        self._port = port
-        super().__init__(port, channels=5)
+    channels = 5
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        line_width = self._limits.line_width
+        line_width = self.limits.line_width
         m.submodules.chain = chain = Chain(
-            {Sampler: 1, Stage: self._limits.stages}, ["state", "lines"], line_width
+            {Sampler: 1, Stage: self.limits.stages}, ["state", "lines"], line_width
         )
         m.submodules.words = words = Splitter(WORD_BITS)
-        readers, results = [Reader(self._port) for _ in range(4)], Writer(self._port)
+        readers, results = [Reader(self.port) for _ in range(4)], Writer(self.port)
         start = add_channels(m, self, Register.FIELD_CHANNEL, [*readers, results], chain.busy)
         field, data, down, across = inputs = [
             add_gatherer(m, f"pairs_{n}", each.o) for n, each in enumerate(readers)

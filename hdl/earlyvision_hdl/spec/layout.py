@@ -16,9 +16,9 @@ SIDE = Format(16)
 _CYCLES_A_SCRIPT_WORD = 100
 
 
-def extent_registers(extent: Extent | None) -> list[int]:
-    """The four registers of a memory channel: address, then length, low words first. `None` idles it."""
-    values = (extent.address, extent.length) if extent else (0, 0)
+def extent_registers(*extents: Extent | None) -> list[int]:
+    """The four registers of each memory channel: address, then length, low words first. `None` idles one."""
+    values = (value for each in extents for value in ((each.address, each.length) if each else (0, 0)))
     return [half for value in values for half in reversed(divmod(value, 1 << WORD_BITS))]
 
 

@@ -6,13 +6,11 @@ from amaranth.lib import wiring
 
 from ..channels import add_channels
 from ..engine import Engine
-from ..fixed import shape
 from ..lattice.block import aim
 from ..lattice.chain import Chain
 from ..registers import Registers
 from ..spec.errors import InputError
 from ..spec.job import WORD_BITS, Limits
-from ..spec.layout import SIDE
 from ..spec.stereo import formats
 from ..spec.stereo.registers import Register
 from ..store.port import PortParams
@@ -30,27 +28,26 @@ _LANES = [2, 4, 8, formats.MOST_DISPARITIES // formats.BLOCKS]
 class StereoEngine(Engine):
     """A launch takes a pair through in one trip. It has `limits.stages` lanes."""
 
+    channels = 3
+
     def __init__(self, limits: Limits, port: PortParams) -> None:
         if limits.stages not in _LANES or limits.line_width < 2:
             raise InputError(f"the stereo engine has one of {_LANES} lanes, and lines of at least 2")
-        self._limits = limits
-        self._port = port
-        super().__init__(port, channels=3)
+        super().__init__(limits, port)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        line_width = self._limits.line_width
+        line_width = self.limits.line_width
         m.submodules.front = front = Chain({Linker: 1, Describer: 1}, [*DESCRIBED.members], line_width)
-        m.submodules.volume = volume = Volume(self._limits.stages, line_width)
+        m.submodules.volume = volume = Volume(self.limits.stages, line_width)
         m.submodules.filler = filler = Filler(line_width)
         m.submodules.back = back = Chain({Stacker: 1, Median: 1}, [*formats.RESULT], line_width)
         m.submodules.words = words = SkidBuffer(WORD_BITS)
-        left, right, results = Reader(self._port), Reader(self._port), Writer(self._port)
+        left, right, results = Reader(self.port), Reader(self.port), Writer(self.port)
         start = add_channels(m, self, Register.LEFT_CHANNEL, [left, right, results], back.busy)
 
         registers = Registers(m, self.control.registers)
-        width = registers.register("width", Register.WIDTH, range(line_width + 1))
-        height = registers.register("height", Register.HEIGHT, shape(SIDE))
+        width, height = registers.frame_size(Register.WIDTH, line_width)
         for block in (front, volume, back):
             wiring.connect(m, wiring.flipped(self.control.registers), block.registers)
         for chain in (front, back):

@@ -1,4 +1,4 @@
-"""Cuts a run of words into the bursts that the port allows. The reader and the writer share it."""
+"""What the reader and the writer share: their controls, and cutting a run of words into bursts."""
 
 from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
@@ -9,6 +9,33 @@ from .port import BurstPort, PortParams
 
 BUFFERED_BURSTS = 4
 """The size of a reader's or a writer's FIFO."""
+
+
+class Channel(wiring.Component):
+    """On a pulse of `start`, moves `length` words from `address` on, at up to a word a clock.
+
+    Any alignment and any length will do, 0 included; both are sampled at `start`. `busy` is high from the
+    next clock until just after the last word has moved, and only then may `start` come again.
+    """
+
+    start: Signal
+    address: Signal
+    length: Signal
+    memory: wiring.PureInterface
+    busy: Signal
+
+    def __init__(self, port: PortParams, **words: wiring.Member) -> None:
+        self.port = port
+        super().__init__(
+            {
+                "start": In(1),
+                "address": In(port.address_bits),
+                "length": In(port.address_bits),
+                **words,
+                "memory": Out(BurstPort(port)),
+                "busy": Out(1),
+            }
+        )
 
 
 class BurstPlanner(wiring.Component):

@@ -3,41 +3,24 @@
 from amaranth import Module, Signal
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import Out
 
 from ..spec.job import WORD_BITS
 from ..streams import Fifo
-from .bursts import BUFFERED_BURSTS, BurstPlanner
-from .port import BurstPort, PortParams
+from .bursts import BUFFERED_BURSTS, BurstPlanner, Channel
+from .port import PortParams
 
 
-class Reader(wiring.Component):
-    """On a pulse of `start`, streams `length` words from `address`, at up to a word a clock.
+class Reader(Channel):
+    """Streams the words on `o`.
 
-    Any alignment and any length will do, 0 included; both are sampled at `start`. `busy` is high from the
-    next clock until just after the last word has left `o`, and only then may `start` come again. Words
-    still owed from before a reset are dropped, provided that the memory falls idle before the next start.
+    Words still owed from before a reset are dropped, if the memory falls idle before the next start.
     """
 
-    start: Signal
-    address: Signal
-    length: Signal
     o: stream.Interface
-    memory: wiring.PureInterface
-    busy: Signal
 
     def __init__(self, port: PortParams) -> None:
-        self.port = port
-        super().__init__(
-            {
-                "start": In(1),
-                "address": In(port.address_bits),
-                "length": In(port.address_bits),
-                "o": Out(stream.Signature(WORD_BITS)),
-                "memory": Out(BurstPort(port)),
-                "busy": Out(1),
-            }
-        )
+        super().__init__(port, o=Out(stream.Signature(WORD_BITS)))
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

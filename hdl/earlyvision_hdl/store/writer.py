@@ -3,41 +3,24 @@
 from amaranth import Module, Signal, signed
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In
 
 from ..spec.job import WORD_BITS
 from ..streams import Fifo
-from .bursts import BUFFERED_BURSTS, BurstPlanner
-from .port import BurstPort, PortParams
+from .bursts import BUFFERED_BURSTS, BurstPlanner, Channel
+from .port import PortParams
 
 
-class Writer(wiring.Component):
-    """On a pulse of `start`, takes exactly `length` words and stores them from `address`, a word a clock.
+class Writer(Channel):
+    """Takes exactly `length` words from `i`, and is busy until the memory has taken the last.
 
-    Any alignment and any length will do, 0 included; both are sampled at `start`. `busy` is high from the
-    next clock until just after the memory has taken the last word, and only then may `start` come again.
     A reset leaves junk in the bursts already asked for; let the memory fall idle before the next start.
     """
 
-    start: Signal
-    address: Signal
-    length: Signal
     i: stream.Interface
-    memory: wiring.PureInterface
-    busy: Signal
 
     def __init__(self, port: PortParams) -> None:
-        self.port = port
-        super().__init__(
-            {
-                "start": In(1),
-                "address": In(port.address_bits),
-                "length": In(port.address_bits),
-                "i": In(stream.Signature(WORD_BITS)),
-                "memory": Out(BurstPort(port)),
-                "busy": Out(1),
-            }
-        )
+        super().__init__(port, i=In(stream.Signature(WORD_BITS)))
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

@@ -13,11 +13,8 @@ from ..lattice.chain import Chain
 from ..lattice.enlarger import Enlarger
 from ..lattice.reducer import SampleReducer
 from ..registers import Registers
-from ..spec.job import Limits
-from ..spec.layout import SIDE
 from ..spec.surface import formats
 from ..spec.surface.registers import MODE, Register, Source
-from ..store.port import PortParams
 from ..store.reader import Reader
 from ..store.writer import Writer
 from .stage import Stage
@@ -29,28 +26,24 @@ class SurfaceEngine(Engine):
     A trip may write its states over those it reads, because writing trails reading.
     """
 
-    def __init__(self, limits: Limits, port: PortParams) -> None:
-        self._limits = limits
-        self._port = port
-        super().__init__(port, channels=4)
+    channels = 4
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        line_width = self._limits.line_width
+        line_width = self.limits.line_width
         m.submodules.reducer = reducer = SampleReducer(line_width)
         m.submodules.enlarger = enlarger = Enlarger(line_width)
-        m.submodules.chain = chain = Chain({Stage: self._limits.stages}, ["state"], line_width)
+        m.submodules.chain = chain = Chain({Stage: self.limits.stages}, ["state"], line_width)
 
         registers = Registers(m, self.control.registers)
         wiring.connect(m, wiring.flipped(self.control.registers), chain.registers)
         mode = registers.register("mode", Register.MODE, struct(MODE))
-        width = registers.register("width", Register.WIDTH, range(line_width + 1))
-        height = registers.register("height", Register.HEIGHT, shape(SIDE))
+        width, height = registers.frame_size(Register.WIDTH, line_width)
         background = registers.register("background", Register.BACKGROUND, shape(formats.STATE))
         enlarging, stored = mode.source == Source.ENLARGED, mode.source == Source.STORED
 
-        states, samples, links = (Reader(self._port) for _ in range(3))
-        results = Writer(self._port)
+        states, samples, links = (Reader(self.port) for _ in range(3))
+        results = Writer(self.port)
         start = add_channels(m, self, Register.STATE_CHANNEL, [states, samples, links, results], chain.busy)
         for block, wanted in ((reducer, mode.reduce), (enlarger, enlarging), (chain, ~mode.reduce)):
             aim(m, block, width, height, start & wanted)

@@ -1,7 +1,7 @@
 """The shell that makes an engine a video core."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -18,6 +18,7 @@ from ..spec.packets import JobState
 from ..spec.video.preset import Preset
 from ..spec.video.shape import BANKS, CoreShape
 from ..store.arbiter import Arbiter
+from ..store.bursts import Channel
 from ..store.port import PortParams
 from ..store.reader import Reader
 from ..store.writer import Writer
@@ -49,7 +50,7 @@ class VideoCore(wiring.Component):
     `docs/cores.md` has the ports and their rules.
     """
 
-    engine_class: ClassVar[Callable[..., Engine]]
+    engine_class: ClassVar[type[Engine]]
 
     s_axi: wiring.PureInterface
     m_axi: wiring.PureInterface
@@ -59,7 +60,7 @@ class VideoCore(wiring.Component):
         self.shape, self.preset = shape, preset
         self.control = Control(shape, preset, base)
         self._port = PortParams(shape.limits.address_bits, BURST_BITS)
-        self._engine = type(self).engine_class(shape.limits, self._port)
+        self._engine = self.engine_class(shape.limits, self._port)
         super().__init__(
             {
                 **{f"s_axis_{each.name}": In(axi.video(each.bits)) for each in shape.inputs},
@@ -189,7 +190,7 @@ class VideoCore(wiring.Component):
             m.d.sync += control["FRAMES"].eq(control["FRAMES"] + 1)
         return reader.memory
 
-    def _add_channel(self, m: Module, name: str, channel: Reader | Writer, start: Value) -> None:
+    def _add_channel(self, m: Module, name: str, channel: Channel, start: Value) -> None:
         m.submodules[name.lower()] = channel
         m.d.comb += [
             channel.address.eq(self.control[f"{name}_ADDRESS"]),

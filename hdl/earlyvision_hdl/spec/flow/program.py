@@ -97,6 +97,6 @@ class _Scripter:
 
     def _launch(self, shape: Shape, mode: int, *channels: Extent | None) -> None:
         height, width = shape
-        self.script.set(Register.MODE, [mode, *(word for c in channels for word in extent_registers(c))])
+        self.script.set(Register.MODE, [mode, *extent_registers(*channels)])
         self.script.launch()
         self.most_cycles += 40 * (height + self._stages + _OTHER_SCANNERS) * (width + 30)

@@ -111,6 +111,6 @@ class _Scripter:
     def launch(self, operation: Operation, *channels: Extent | None, passes: int = 1) -> None:
         extents = [*channels, None, None, None, None][:4]
         mode = pack(MODE, operation=operation, rigid=self._rigid)
-        self.script.set(Register.MODE, [mode, *(word for each in extents for word in extent_registers(each))])
+        self.script.set(Register.MODE, [mode, *extent_registers(*extents)])
         self.script.launch()
         self.most_cycles += 2 * passes * (self._pairs + _LATENCY) + _LATENCY * (self._rows + 10)

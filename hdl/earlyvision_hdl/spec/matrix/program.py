@@ -81,7 +81,7 @@ class _Scripter:
         results: int = 0,
     ) -> None:
         self._result = self._result.following(2 * results)
-        channels = (word for each in (words, pairs, self._result) for word in extent_registers(each))
+        channels = extent_registers(words, pairs, self._result)
         self.script.set(Register.LAST_REPEAT, [repeats - 1, operation, *channels])
         self.script.launch()
         self.most_cycles += 20 * repeats * ((self._rows + 4) * (self._columns + 4) + 20)

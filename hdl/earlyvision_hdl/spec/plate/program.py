@@ -44,7 +44,7 @@ def compile_program(data: Words, passes: Sequence[Pass], background: int, limits
                 mode = pack(
                     MODE, data=each.field, fresh=not source, seeded=depth and not source, sloped=sloped
                 )
-                channels = (word for extent in (source, *others, target) for word in extent_registers(extent))
+                channels = extent_registers(source, *others, target)
                 script.set(Register.MODE, [mode, *channels])
             if each.keys is not None:
                 script.set(Register.KEYS, each.keys[number * stages :][:stages])

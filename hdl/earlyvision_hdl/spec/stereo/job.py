@@ -84,7 +84,7 @@ class StereoJob:
         channels = [*map(layout.store, self.pair), layout.reserve(height * width)]
         script.set(Register.GATE_TABLE, self.laws.gate_words())
         script.set(lattice.PITCH, [pitch(width), width, height, self.disparities - 1, *self.laws.words()])
-        script.set(Register.LEFT_CHANNEL, [word for each in channels for word in extent_registers(each)])
+        script.set(Register.LEFT_CHANNEL, extent_registers(*channels))
         script.launch()
         return layout.finish(script, channels[-1:], 60 * (height + 6) * (width + 20), Coding.DEPTH)
 

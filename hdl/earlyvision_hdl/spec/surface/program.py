@@ -94,7 +94,7 @@ class _Scripter:
     def _aim(self, shape: Shape, mode: int, *channels: Extent | None) -> None:
         height, width = shape
         self.script.set(Register.WIDTH, [width, height])
-        self.script.set(Register.MODE, [mode, *(word for c in channels for word in extent_registers(c))])
+        self.script.set(Register.MODE, [mode, *extent_registers(*channels)])
 
     def _make_steps(self, level: Level, shape: Shape, in_place: list[int]) -> None:
         """`in_place` is what the registers from `MODE` on become after the first trip."""
