@@ -102,6 +102,29 @@ def test_the_c_loader_writes_the_preset_at_the_pages_offsets(verilog, tmp_path):
     }
 
 
+def test_the_manuals_integration_compiles(tmp_path, monkeypatch):
+    text = (Path(__file__).parents[2] / "docs/cores.md").read_text(encoding="utf-8")
+    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+    monkeypatch.chdir(tmp_path)
+    assert main(blocks["sh"].split()[1:]) == 0
+    top = (
+        Path("core/earlyvision_surface.v")
+        .read_text()
+        .split("module earlyvision_surface(")[1]
+        .split("endmodule")[0]
+    )
+    buses = re.findall(r"^  (?:input|output)( .*_axi_.*;)", top, re.MULTILINE)
+    wires = ["[15:0] depth, filled;", "[7:0] red, green, blue;", *buses]
+    Path("design.sv").write_text(
+        f"module example;{''.join(f' wire {it}' for it in wires)}\n{blocks['verilog']}endmodule"
+    )
+    subprocess.run(
+        ["iverilog", "-g2012", "-o", "design", "design.sv", "core/earlyvision_surface.v"], check=True
+    )
+    Path("start.c").write_text(blocks["c"])
+    subprocess.run(["c++", "-Wall", "-Werror", "-Icore", "-c", "start.c"], check=True)
+
+
 @pytest.mark.parametrize("guide", ["", "--no-guide"])
 def test_a_surface_runs_by_itself_and_is_as_good_as_the_hosts(tmp_path, guide):
     Image.fromarray(DEPTH).save(tmp_path / "depth.png")
