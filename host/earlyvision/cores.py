@@ -10,7 +10,8 @@ from earlyvision_hdl.spec.colours import stereo_words
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.flow.job import FlowJob
 from earlyvision_hdl.spec.job import WORD_BITS, Job, Limits
-from earlyvision_hdl.spec.raster import Shape
+from earlyvision_hdl.spec.raster import Shape, halved
+from earlyvision_hdl.spec.steps import SPREAD
 from earlyvision_hdl.spec.stereo.formats import MOST_DISPARITIES
 from earlyvision_hdl.spec.stereo.job import StereoJob
 from earlyvision_hdl.spec.surface.job import SurfaceJob
@@ -77,7 +78,7 @@ class SurfaceRecipe(Recipe):
         frame = as_depth(depth)
         if frame.dtype.kind == "f" or frame.min() < 0 or not 0 < frame.max() <= _FARTHEST:
             raise InputError(
-                f"a core takes whole depths from 1 to {_FARTHEST}, and 0 for none; give such a frame"
+                f"a core takes whole depths up to {_FARTHEST}, and 0 for none; give a frame of integers"
             )
         samples = frame.astype(np.uint16)
         farthest = min(_FARTHEST, 2 * int(frame.max()))
@@ -94,10 +95,12 @@ class SurfaceRecipe(Recipe):
     def job(self, *frames: NDArray) -> SurfaceJob:
         """Depth, and an RGB guide if it has one."""
         levels = np.minimum(frames[0].astype(int) << self.shift, _FARTHEST).astype(np.uint16)
-        summary = surface.Summary(
-            max(1, self.noise * 2**self.shift), self.density, self.farthest << self.shift >> 2
-        )
-        return surface.plan(levels, frames[1] if self.guided else None, summary, self.effort)
+        summary = surface.Summary(max(1, self.noise * 2**self.shift), self.density, background=0)
+        job = surface.plan(levels, frames[1] if self.guided else None, summary, self.effort)
+        # A preset knows no mean depth to start the voids from, so the coarsest level spreads its samples.
+        *finer, top = job.levels
+        spreads = [SPREAD] * (2 * -(-sum(halved(levels.shape, len(finer))) // 2))
+        return replace(job, levels=[*finer, replace(top, steps=[*spreads, *top.steps])])
 
     def blanks(self, frame: Shape) -> list[NDArray]:
         return [np.zeros(frame, np.uint16), np.zeros((*frame, 3), np.uint8)]

@@ -16,17 +16,17 @@ from earlyvision_sim.benches.launch import run_verilog
 from earlyvision_sim.benches.video import Scene
 from earlyvision_sim.model.video import input_data, output_data
 
-STAGES, LINE_WIDTH = 2, 8
+STAGES, LINE_WIDTH = 2, 26
 RECIPES = {  # the one that the core holds, and another
     "surface": (SurfaceRecipe(noise=30, farthest=9000), SurfaceRecipe("quick", density=0.1, farthest=2000)),
     "flow": (FlowRecipe(), FlowRecipe("quick")),
-    "stereo": (StereoRecipe(disparities=4), StereoRecipe(disparities=3)),
+    "stereo": (StereoRecipe(disparities=6), StereoRecipe(disparities=3)),
 }
 
 
 def brief(engine, job):
     if engine == "surface":
-        return replace(job, levels=[replace(level, steps=level.steps[:2]) for level in job.levels[:3]])
+        return replace(job, levels=[replace(level, steps=level.steps[-2:]) for level in job.levels[:3]])
     if engine == "flow":
         [level, *_] = job.levels
         return replace(
@@ -42,6 +42,8 @@ def staged(engine, recipe, frame, count, origin):
         rng.integers(40 << n % 3, size=(2, *frame, 3), dtype=np.uint8) + np.uint8(9 * n) for n in range(count)
     ]
     pictures[1][:] = rng.choice([0, 255], size=(2, *frame, 3))
+    for number, (left, right) in enumerate(pictures):
+        right[:] = np.roll(left, -number, axis=1)
     if engine == "surface":
         inputs = [[rng.integers(2000, 2100, frame) * (rng.random(frame) < 0.7), each[0]] for each in pictures]
     else:
@@ -50,8 +52,9 @@ def staged(engine, recipe, frame, count, origin):
     jobs = [brief(engine, recipe.job(*each)) for each in seen]
 
     whole = recipe.preset(frame, STAGES)
-    preset = Preset.of(jobs[0].compile(Limits(STAGES, LINE_WIDTH, 4096, origin)), frame)
+    preset = Preset.of(jobs[0].compile(Limits(STAGES, LINE_WIDTH, 8192, origin)), frame)
     outputs = [output_data(model.run(job), whole.shift) for job in jobs]
+    assert len({each.tobytes() for each in outputs}) == count, "a stale frame would pass for another"
     outputs[0] = None if engine == "flow" else outputs[0]
     scene = Scene([[input_data(each) for each in frames] for frames in inputs], outputs)
     return replace(preset, shift=whole.shift, tables=whole.tables), scene
@@ -59,8 +62,8 @@ def staged(engine, recipe, frame, count, origin):
 
 @cache
 def exported(engine):
-    preset, scene = staged(engine, RECIPES[engine][0], (3, 5), 6, origin=0)
-    other_preset, other_scene = staged(engine, RECIPES[engine][1], (5, 8), 2, origin=2037)
+    preset, scene = staged(engine, RECIPES[engine][0], (4, 7), 6, origin=0)
+    other_preset, other_scene = staged(engine, RECIPES[engine][1], (23, 26), 2, origin=2037)
     shape, base = (
         fit_shape(engine, STAGES, LINE_WIDTH, [preset, other_preset]),
         0x3000 if engine == "stereo" else None,

@@ -68,12 +68,13 @@ int main(void)
 {
     int i;
     core[PREFIX_LINE_WIDTH / 4] = core[PREFIX_BANK_WORDS / 4] = core[PREFIX_SCRIPT_WORDS / 4] = 1 << 15;
-    printf("%d\\n", NAME_load(core, 0x1000));
+    printf("%d\\n", NAME_load(core, 0x1000, 1 << 18));
     core[PREFIX_ID / 4] = PREFIX_ID_VALUE;
+    printf("%d %d\\n", NAME_load(core, 0x1800, 1 << 18), NAME_load(core, 0x1000, 1 << 17));
     core[PREFIX_STATUS / 4] = PREFIX_STATUS_BUSY;
-    printf("%d\\n", NAME_load(core, 0x1000));
+    printf("%d\\n", NAME_load(core, 0x1000, 1 << 18));
     core[PREFIX_STATUS / 4] = 0;
-    printf("%d\\n", NAME_load(core, 0x1000));
+    printf("%d\\n", NAME_load(core, 0x1000, 1 << 18));
     printf("%u %u\\n", core[PREFIX_BASE / 4], core[PREFIX_CONTROL / 4]);
     for (i = 0; i < 1 << 16; i++)
         printf("%u\\n", core[i]);
@@ -88,10 +89,10 @@ def test_the_c_loader_writes_the_preset_at_the_pages_offsets(verilog, tmp_path):
     flags = ["-x", "c", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-I", verilog.parent]
     subprocess.run(["c++", *flags, "load.c", "-o", "load"], check=True, cwd=tmp_path)
     printed = [*map(int, subprocess.check_output(tmp_path / "load").split())]
-    assert printed[:5] == [-1, -2, 0, 0x1000, 1]
+    assert printed[:7] == [-1, -3, -3, -2, 0, 0x1000, 1]
     with verilog.with_name(f"{name}_preset.csv").open() as file:
         writes = [(int(row["offset"], 0), int(row["value"], 0)) for row in csv.DictReader(file)]
-    assert len(writes) > 40 and all(printed[5 + offset // 4] == value for offset, value in writes)
+    assert len(writes) > 40 and all(printed[7 + offset // 4] == value for offset, value in writes)
 
     listed = re.findall(r"^\| (0x\w+) \| `(\w+)`", verilog.with_suffix(".md").read_text(), re.M)
     defined = re.findall(
@@ -136,6 +137,26 @@ def test_a_surface_runs_by_itself_and_is_as_good_as_the_hosts(tmp_path, guide):
     recipe = SurfaceRecipe("quick", not guide, **SurfaceRecipe.measure(DEPTH))
     np.testing.assert_array_equal(output, output_data(model.run(recipe.job(*frames)), recipe.shift))
     assert SCENE.error(output) < 1.1 * SCENE.error(earlyvision.surface(*frames, effort="quick").depth)
+
+
+@pytest.mark.parametrize(("engine", "stages"), [("flow", 4), ("stereo", 16)])
+def test_flow_and_stereo_run_by_themselves(tmp_path, engine, stages):
+    verilog = export(tmp_path, f"{engine} --size 13x5 --stages {stages} --preset quick --base 0")
+    first = np.random.default_rng(0).integers(256, size=(5, 13, 3), dtype=np.uint8)
+    pair = [each[..., 0] if engine == "flow" else each for each in (first, np.roll(first, -1, axis=1))]
+    [output] = run_core(
+        verilog, [[each] for each in pair] if engine == "flow" else [pair], 1, tmp_path
+    ).results
+    np.testing.assert_array_equal(output, output_data(model.run(RECIPES[engine]("quick").job(*pair)), 0))
+    if engine == "stereo":
+        np.testing.assert_array_equal(output % 2048 / 16, earlyvision.stereo(*pair).disparity)
+
+
+def test_a_wide_void_is_filled_from_its_samples():
+    depth = np.pad(np.tile(DEPTH, (6, 3)), ((0, 0), (0, 220)))
+    job = SurfaceRecipe("quick", guided=False).job(depth)
+    filled = output_data(model.run(job), 0)[:, -220:]
+    assert DEPTH[DEPTH > 0].min() <= filled.min() and filled.max() <= DEPTH.max()
 
 
 @pytest.mark.parametrize(

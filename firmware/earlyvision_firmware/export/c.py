@@ -5,9 +5,10 @@ from textwrap import fill
 
 from numpy.typing import NDArray
 
+from earlyvision_hdl.spec.packets import WORD_BYTES
 from earlyvision_hdl.spec.video.preset import Preset
 from earlyvision_hdl.spec.video.registers import GUIDE_TABLES, REGISTER_BYTES, SCRIPT, core_id, registers
-from earlyvision_hdl.spec.video.shape import PAGE_BYTES, CoreShape
+from earlyvision_hdl.spec.video.shape import BANKS, PAGE_BYTES, CoreShape
 
 
 def register_header(shape: CoreShape) -> str:
@@ -45,10 +46,12 @@ def preset_header(shape: CoreShape, preset: Preset, options: str) -> str:
         ]
     lines += [
         "",
-        f"/* Loads the preset and enables the core. The frame store is at base, a multiple of {PAGE_BYTES}.",
-        "   Returns 0; or -1 if the preset does not fit this core; or -2 if the core is still finishing",
-        "   its frames, and then call it again. */",
-        f"static inline int {name}_load(volatile uint32_t *core, uint32_t base)",
+        "/* Loads the preset and enables the core. The frame store is the `bytes` from `base`: as many as",
+        f"   the core was built for, from a multiple of {PAGE_BYTES}. Returns 0, or else",
+        "   -1: the preset does not fit this core;",
+        "   -2: the core is still finishing its frames, so call it again;",
+        "   -3: the frame store will not do. */",
+        f"static inline int {name}_load(volatile uint32_t *core, uint32_t base, uint32_t bytes)",
         "{",
         "    uint32_t i;",
         f"    if ({at('ID')} != {prefix}_ID_VALUE",
@@ -56,6 +59,8 @@ def preset_header(shape: CoreShape, preset: Preset, options: str) -> str:
         f"        || {at('BANK_WORDS')} <= {preset.words}u",
         f"        || {at('SCRIPT_WORDS')} < {preset.script.size}u)",
         "        return -1;",
+        f"    if (base % {PAGE_BYTES}u || bytes / {BANKS * WORD_BYTES}u < {at('BANK_WORDS')})",
+        "        return -3;",
         f"    {at('CONTROL')} = 0;",
         f"    if ({at('STATUS')} & {prefix}_STATUS_BUSY)",
         "        return -2;",

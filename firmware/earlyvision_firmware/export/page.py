@@ -60,14 +60,18 @@ Each takes {REGISTER_BYTES} bytes. A *{Access.SETTING.value}* may be written onl
 are both 0. A write that is refused, or is out of range or not of a whole register, changes nothing and is
 answered with SLVERR.
 
-{_table(["Offset", "Name", "Access", "Bits", "After reset", "Meaning"], rows)}
+The registers from `WIDTH` on, and the tables, are the preset. **Change them only all together**, from another
+export: a size that differs from the script's hangs the core until a reset. A reset keeps the preset, and once
+that has been written the core no longer starts by itself. To load `{shape.name}_preset.csv`, clear `ENABLE`,
+wait until `BUSY` is 0, make its writes and that of `BASE`, and set `ENABLE`.
+
+{_table(["Offset", "Name", "Access", "Bits", "At power-up", "Meaning"], rows)}
 
 {_table(["Register", "Bit", "Name", "Meaning"], flags)}
 
 ## Tables
 
-These are settings with one entry in each register, and read as 0. They hold the preset at power-up, and a
-reset leaves them as they are.
+These are settings with one entry in each register, and read as 0.
 
 {_table(["Offset", "Name", "Entries", "Meaning"], tables)}
 """

@@ -29,7 +29,8 @@ class SurfaceCore(VideoCore):
         def to_level(pipe: Pipeline, pixel: Value) -> Value:
             shifted = pipe.register("shifted", pixel << self.control["SHIFT"])
             overflow = shifted[WORD_BITS:].any()
-            real = pipe.register("real", depth.o.valid & ~depth.spoiled)
+            real = Signal()
+            pipe.load(real, depth.o.valid)
             m.d.sync += too_far.eq(real & overflow)
             return pipe.register("level", shifted[:WORD_BITS] | overflow.replicate(WORD_BITS))
 

@@ -20,15 +20,16 @@ _Beat = data.StructLayout({"data": axi.DATA_BITS, "strb": axi.DATA_BITS // 8, "l
 class Bridge(wiring.Component):
     """Serves a burst port from `base` on, two words to a beat, at up to a word a clock each way.
 
-    `base` is the start of a page, so no burst crosses one. One write is outstanding at a time, and a read of
-    its block waits for the response. A write does not wait for reads: no client overwrites what it has asked
-    for and not yet had. `fault` is a pulse for each response that is an error.
+    `base` is the start of a page, so no burst crosses one. One write is outstanding at a time, with
+    `writing` high, and a read of its block waits for the response. A write does not wait for reads: no client
+    overwrites what it has asked for and not yet had. `fault` is a pulse for each error response.
     """
 
     port: wiring.PureInterface
     bus: wiring.PureInterface
     base: Signal
     fault: Signal
+    writing: Signal
 
     def __init__(self, params: PortParams) -> None:
         if params.burst_words * WORD_BYTES > min(PAGE_BYTES, 256 * axi.DATA_BITS // 8):
@@ -40,6 +41,7 @@ class Bridge(wiring.Component):
                 "bus": Out(axi.full()),
                 "base": In(axi.ADDRESS_BITS),
                 "fault": Out(1),
+                "writing": Out(1),
             }
         )
 
@@ -51,7 +53,7 @@ class Bridge(wiring.Component):
         address = Cat(offset[:page_bits], offset[page_bits:] + self.base[page_bits:])
         block = burst.address[self._params.burst_bits :]
 
-        writing, written_block = Signal(), Signal(len(block))
+        writing, written_block = self.writing, Signal(len(block))
         m.submodules.reads = reads = Fifo(1 + len(burst.extra), 4)
         may_read = ~bus.arvalid & reads.i.ready & ~(writing & (block == written_block))
         m.d.comb += command.ready.eq(Mux(burst.write, ~writing, may_read))

@@ -39,9 +39,9 @@ def script_port(shape: CoreShape) -> PortParams:
 class Control(wiring.Component):
     """Has a port for each register, by its name in lower case. `faults` are pulses that set `errors`.
 
-    A reset gives the registers the values of `preset`, and enables the core if `base` is given. The script
-    starts as the preset's, and keeps what is written to it. A write is refused with SLVERR if it is not of a
-    whole word, goes to nothing writable, is out of range, or changes the preset while that is in use.
+    It holds `preset` from power-up, and a reset leaves that, or what has replaced it, alone. If `base` is
+    given, a reset enables the core, unless the preset has been written. A write is refused with SLVERR if it
+    is not of a whole word, goes to nothing writable, is out of range, or is a setting while those are in use.
     """
 
     bus: wiring.PureInterface
@@ -56,7 +56,7 @@ class Control(wiring.Component):
         ports = {
             name.lower(): In(each.bits)
             if each.access == Access.READ
-            else Out(each.bits, init=first.get(name, 0))
+            else Out(each.bits, init=first.get(name, 0) * (each.access == Access.SETTING))
             for name, each in self._registers.items()
             if each.access != Access.CONSTANT
         }
@@ -117,11 +117,19 @@ class Control(wiring.Component):
         obeyed, writing = Signal(), taken & whole
         setting = writing & ~self["CONTROL"] & ~self["STATUS"]
         m.d.sync += self["ERRORS"].eq(self["ERRORS"] | self.faults)
+        rewritten, just_reset = Signal(reset_less=True), Signal(init=1)
+        m.d.sync += just_reset.eq(0)
+        with m.If(just_reset & ~rewritten):
+            m.d.sync += self["CONTROL"].eq(self._first["CONTROL"])
         for name, register in self._registers.items():
             here, port = index == register.offset >> _LOW_BITS, self[name]
+            here &= ~value[register.bits :].any() | (register.access == Access.CLEAR)
+            if name in self._preset.settings:
+                port = Signal.like(port, name=f"kept_{name.lower()}", reset_less=True)
+                m.d.comb += self[name].eq(port)
             if register.access == Access.SETTING:
-                with m.If(setting & here & ~value[register.bits :].any() & in_range.get(name, 1)):
-                    m.d.sync += port.eq(value)
+                with m.If(setting & here & in_range.get(name, 1)):
+                    m.d.sync += [port.eq(value), rewritten.eq(rewritten | (name != "BASE"))]
                     m.d.comb += obeyed.eq(1)
             elif register.access in (Access.WRITE, Access.CLEAR):
                 with m.If(writing & here):
@@ -138,6 +146,8 @@ class Control(wiring.Component):
             with m.If(setting & (index[len(entry) :] == GUIDE_TABLES[name] >> _LOW_BITS + len(entry))):
                 m.d.comb += [self.tables.valid.eq(1), self.tables.payload.table.eq(number)]
 
+        with m.If(script.en | self.tables.valid):
+            m.d.sync += rewritten.eq(1)
         with m.If(taken):
             done = obeyed | script.en | self.tables.valid
             m.d.sync += [bus.bvalid.eq(1), bus.bresp.eq(Mux(done, axi.OKAY, axi.SLAVE_ERROR))]

@@ -27,6 +27,7 @@ from .bridge import Bridge
 from .control import Control, ControlBus, script_port
 from .inlet import Inlet
 from .outlet import Outlet
+from .pairing import add_pairing
 from .turns import Turns
 
 BURST_BITS = 7
@@ -111,7 +112,7 @@ class VideoCore(wiring.Component):
         wiring.connect(m, bridge.bus, wiring.flipped(self.m_axi))
         m.d.comb += [
             bridge.base.eq(control["BASE"]),
-            control["STATUS"].eq(turns.busy),
+            control["STATUS"].eq(turns.busy | bridge.writing),
             control.faults.eq(Cat(bridge.fault, too_far, *(inlet.faults for inlet in inlets))),
         ]
         m.d.sync += self.error.eq(control["ERRORS"].any())
@@ -136,6 +137,11 @@ class VideoCore(wiring.Component):
         control, turn, writers = self.control, turns.fill, []
         for inlet in inlets:
             aim(m, inlet, control["WIDTH"], control["HEIGHT"], turn.start)
+            m.d.comb += inlet.drop.eq(~control["CONTROL"])
+        if len(inlets) == 2:
+            joining = Signal(init=1)
+            m.d.sync += joining.eq(~control["CONTROL"] | (joining & ~turn.done))
+            add_pairing(m, inlets[0], inlets[1], joining)
         for number, plane in enumerate(planes):
             writer = Writer(PortParams(self._port.address_bits, plane.burst_bits))
             self._add_channel(m, f"PLANE{number}", writer, turn.start)

@@ -87,7 +87,7 @@ def run(arguments: Namespace) -> None:
         depth = read_depth(arguments.like)
         measured, frame = SurfaceRecipe.measure(depth), frame or (1, *depth.shape)[depth.ndim > 1 :][:2]
     height, width = frame or (_USUAL_FRAME[0], min(_USUAL_FRAME[1], arguments.line_width or _USUAL_FRAME[1]))
-    line_width = width if arguments.line_width is None else arguments.line_width
+    line_width = max(2, width) if arguments.line_width is None else arguments.line_width
     usual = find_image(DEFAULT_BOARD, engine).limits.stages
     stages = find_image(
         DEFAULT_BOARD,
@@ -97,7 +97,7 @@ def run(arguments: Namespace) -> None:
     ).limits.stages
     if line_width < max(2, width):
         raise InputError(
-            f"lines of {line_width} are too short for frames {width} wide, or under 2; lengthen them"
+            f"lines of {line_width} are too short for frames {width} wide; lengthen them, to 2 at least"
         )
     check_size(height, line_width, "the frame")
 

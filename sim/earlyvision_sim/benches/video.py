@@ -48,7 +48,7 @@ class Rig:
     def __init__(self, dut: Any, pauses: float) -> None:
         self.dut, self.shape = dut, setting("shape")
         self.registers = registers(self.shape)
-        self.pages: set[int] = set()
+        self.longest = self.pages_ended = 0
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
         wires = {"clock": dut.aclk, "reset": dut.aresetn, "reset_active_level": False}
 
@@ -120,8 +120,10 @@ class Rig:
                 if offer[0] and not ready.value:
                     stalled[name] = offer
                 if offer[0] and name.startswith("m_axi_a"):
-                    assert offer[1] % PAGE_BYTES + 4 * (offer[2] + 1) <= PAGE_BYTES, f"{name} crosses a page"
-                    self.pages.add(offer[1] // PAGE_BYTES)
+                    end = offer[1] % PAGE_BYTES + 4 * (offer[2] + 1)
+                    assert end <= PAGE_BYTES, f"{name} crosses a page"
+                    self.longest = max(self.longest, offer[2] + 1)
+                    self.pages_ended += end == PAGE_BYTES
 
     async def write(self, offset: int, value: int, length: int = REGISTER_BYTES) -> bool:
         reply = await with_timeout(
@@ -235,8 +237,8 @@ async def after_bad_framing_the_next_frame_is_right(dut: Any) -> None:
         frames = [frame.tolist() for frame in scene.inputs[0]]
         frames[victim] = damage(frames[victim])
         if fault == "LONG_FRAME":  # it is whole before its fault shows
-            await rig.set(CONTROL=0)
             await rig.settle()
+            await rig.set(CONTROL=0)
             await rig.set(CONTROL=1)
             rig.send(frames)
             rig.send(scene.inputs[1])
@@ -248,6 +250,27 @@ async def after_bad_framing_the_next_frame_is_right(dut: Any) -> None:
         assert await rig.errors() == [f"{rig.shape.inputs[victim].name.upper()}_{fault}"]
     await rig.settle()
     assert rig.sink.empty() and await rig.get("DROPPED") == 3
+
+
+@cocotb.test()
+async def inputs_that_are_joined_at_different_moments_stay_paired(dut: Any) -> None:
+    rig, scene = Rig(dut, 0.2), setting("scene")
+    await rig.start()
+    first = scene.inputs[0]
+    rig.send([frame[:0] for frame in first[:-1]] + [first[-1][1:]], marked=False)
+    rig.send([*first[:-1], first[-1][:0]])
+    await rig.check(scene, range(1, 3))
+
+    # The cameras pause, with only one of them begun, and go on while the core is disabled.
+    rig.send([first[0][:1], *(frame[:0] for frame in first[1:])])
+    await ClockCycles(dut.aclk, 200)
+    await rig.set(CONTROL=0)
+    await rig.settle()
+    rig.send([first[0][1:], *(frame[:0] for frame in first[1:])], marked=False)
+    rig.send([first[0][:0], *first[1:]])
+    await rig.set(CONTROL=1)
+    await rig.check(scene, range(3, 5))
+    assert await rig.errors() == []
 
 
 @cocotb.test()
@@ -300,13 +323,16 @@ async def writes_that_would_do_harm_are_refused(dut: Any) -> None:
 
 @cocotb.test()
 async def another_preset_is_loaded_while_it_rests(dut: Any) -> None:
-    """Last, because a script outlives a reset. Its planes straddle a page."""
-    rig, scene = Rig(dut, 0.1), setting("other_scene")
+    """Last, because it outlives a reset. Its frames fill whole bursts, and its planes straddle a page."""
+    rig, scene = Rig(dut, 0.4), setting("other_scene")
     await rig.start(enable=False)
     await rig.set(CONTROL=0)
     writes = preset_writes(rig.shape, setting("other_preset"))
     assert all([await task for task in [cocotb.start_soon(rig.write(*each)) for each in writes]])
+    await rig.reset()
+    await ClockCycles(dut.aclk, 3)
+    assert not await rig.get("CONTROL")
     await rig.set(BASE=_BASE, CONTROL=1)
     await rig.check(scene, range(len(scene.inputs)))
-    assert {5, 6} <= rig.pages, "the second bank's first plane straddles these"
+    assert rig.longest == 64 and rig.pages_ended
     assert await rig.errors() == ["TOO_FAR"] * (rig.shape.engine == "surface")

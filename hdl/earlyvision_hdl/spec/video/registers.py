@@ -72,7 +72,7 @@ def registers(shape: CoreShape) -> dict[str, Register]:
         Access.WRITE,
         1,
         "Starts and stops the core",
-        ENABLE="Take frames. Those begun are finished without it",
+        ENABLE="Take frames. Clearing it drops one that is coming in, and lets the others finish",
     )
     add("STATUS", Access.READ, 1, "What it is doing", BUSY="Some frame is between the inputs and the output")
     add("ERRORS", Access.CLEAR, len(faults), "The `error` pin is high while any is set", **faults)
@@ -80,8 +80,8 @@ def registers(shape: CoreShape) -> dict[str, Register]:
     add("DROPPED", Access.READ, REGISTER_BITS, "Frames dropped since reset")
     add("CYCLES", Access.READ, REGISTER_BITS, "Clocks that the engine took over the last frame")
     add("BASE", Access.SETTING, REGISTER_BITS, f"The frame store's byte address, a multiple of {PAGE_BYTES}")
-    add("WIDTH", Access.SETTING, width.bit_length(), f"Pixels in a line, from 1 to {width}")
-    add("HEIGHT", Access.SETTING, SIDE.bits, "Lines in a frame, from 1")
+    add("WIDTH", Access.SETTING, width.bit_length(), "The preset's pixels in a line")
+    add("HEIGHT", Access.SETTING, SIDE.bits, "The preset's lines in a frame")
     add("SHIFT", Access.SETTING, SHIFT_BITS, "Bits of fraction that a surface core adds to depth as it works")
     planes = {"RESULT": "the result", **{f"PLANE{n}": f"input plane {n}" for n in range(shape.planes)}}
     for name, what in planes.items():
@@ -95,7 +95,7 @@ def core_id(shape: CoreShape) -> int:
 
 
 def first_values(shape: CoreShape, preset: Preset, base: int | None) -> dict[str, int]:
-    """Of the registers that a reset does not clear. With a `base`, the core is enabled."""
+    """At power-up, of the registers that are not 0. With a `base`, the core is enabled."""
     return preset.settings | {
         "ID": core_id(shape),
         "LINE_WIDTH": shape.limits.line_width,
