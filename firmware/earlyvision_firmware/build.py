@@ -107,7 +107,8 @@ def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) 
 
 def _plan(image: Image, seed: int) -> BuildPlan:
     options = dict(image.board.toolchain_options)
-    options["script_after_read"] = "\n".join([options.get("script_after_read", ""), _ALLOW_COLLISIONS])
+    commands = [options.get("script_after_read", ""), _ALLOW_COLLISIONS, *image.before_synthesis]
+    options["script_after_read"] = "\n".join(commands)
     routing = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT}"
     options["nextpnr_opts"] = " ".join(
         filter(None, [routing, options.get("nextpnr_opts"), image.placer_options])

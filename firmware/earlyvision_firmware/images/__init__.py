@@ -1,7 +1,8 @@
 """An image is one engine on one board.
 
 Each network is a module here, of its own name. It has `SIZES`, which maps a board's name to the stages and
-the line width that the board holds, and `engine(limits, port)`. It may have `PLACER_OPTIONS`, for nextpnr.
+the line width that the board holds, and `engine(limits, port)`. It may have `BEFORE_SYNTHESIS`, a list of
+Yosys commands, and `PLACER_OPTIONS`, for nextpnr.
 """
 
 import pkgutil
@@ -48,6 +49,10 @@ class Image:
     @property
     def name(self) -> str:
         return f"{self.board.name}-{self.engine}"
+
+    @property
+    def before_synthesis(self) -> list[str]:
+        return getattr(_network(self.engine), "BEFORE_SYNTHESIS", [])
 
     @property
     def placer_options(self) -> str:
