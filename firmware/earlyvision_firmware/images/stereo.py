@@ -10,7 +10,7 @@ SIZES = {"ulx3s-85f": (16, 1280)}
 BEFORE_SYNTHESIS = ["rename -hide w:*]"]
 """With wires named like `x[3]`, Yosys 0.71 fails an assertion as it takes this design back from ABC."""
 
-PLACER_OPTIONS = "--placer-heap-timingweight 30"
+PLACER_OPTIONS = "--placer-heap-timingweight 45"
 """With the usual 10, the placer can stretch a small control block across this crowded chip."""
 
 
