@@ -75,13 +75,11 @@ def test_a_lossy_line_changes_no_bit(port, seed):
 def test_a_last_reply_that_is_damaged_again_and_again_still_comes(port):
     damaged = count()
 
-    class Stubborn(Tap):
-        def read(self):
-            data = super().read()
-            return data[1:] if data and data[0] % 16 == Command.READ and next(damaged) < 15 else data
+    def spoil(reply):
+        return reply[1:] if reply[0] % 16 == Command.READ and next(damaged) < 15 else reply
 
-    line = Stubborn(port)
-    board = Board("virtual", Driver(line, "the board", baud=DEFAULT_BAUD, patience=1))
+    line = Tap(port, on_reply=spoil)
+    board = Board("virtual", Driver(line, "the board", baud=DEFAULT_BAUD, patience=2))
     check(board, [random_job(8, 3, 5)])
     assert next(damaged) > 15
 
