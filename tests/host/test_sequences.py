@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -218,7 +219,10 @@ def test_a_sequence_that_cannot_work_is_refused_at_once(capfd, words, cause):
 def test_ctrl_c_leaves_only_whole_files():
     save("depth", [DEPTHS[0]] * 300, range(300))
     line = "-m earlyvision surface depth -o out --lines lines --device virtual --board icebreaker -q"
-    with subprocess.Popen([sys.executable, *line.split()], stderr=subprocess.PIPE) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(
+        [sys.executable, *line.split()], stderr=subprocess.PIPE, preexec_fn=heed
+    ) as process:
         while not Path("out/1.png").exists():
             assert process.poll() is None
             time.sleep(0.02)
