@@ -16,7 +16,7 @@ from earlyvision_hdl.spec.stereo.formats import MOST_DISPARITIES
 from earlyvision_hdl.spec.stereo.job import StereoJob
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 from earlyvision_hdl.spec.video.preset import Preset
-from earlyvision_hdl.spec.video.registers import GUIDE_TABLES, SHIFT_BITS
+from earlyvision_hdl.spec.video.registers import CONTRASTS, GUIDE_TABLES, SHIFT_BITS
 
 from .choices import Effort
 from .frames import as_depth
@@ -106,7 +106,10 @@ class SurfaceRecipe(Recipe):
         return [np.zeros(frame, np.uint16), np.zeros((*frame, 3), np.uint8)]
 
     def preset(self, frame: Shape, stages: int) -> Preset:
-        laws, every = presets.choose(self.effort, self.guided, self.density), np.arange(256, dtype=np.uint8)
+        laws, every = (
+            presets.choose(self.effort, self.guided, self.density),
+            np.arange(CONTRASTS, dtype=np.uint8),
+        )
         codes = [
             link_codes(every, gain, laws.guide_knee) for gain in (laws.guide_gain, laws.coarse_guide_gain)
         ]

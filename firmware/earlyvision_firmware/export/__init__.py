@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from importlib import import_module
 
+from amaranth.utils import ceil_log2
+
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.video.preset import Preset
@@ -17,12 +19,12 @@ from .verilog import core_verilog
 
 def fit_shape(engine: str, stages: int, line_width: int, presets: Sequence[Preset]) -> CoreShape:
     """The smallest core that takes all of `presets`. Its inputs are those that the first one uses."""
-    script_words = _power_of_two(max(preset.script.size for preset in presets))
+    script_words = 1 << ceil_log2(max(preset.script.size for preset in presets))
     if script_words > MOST_SCRIPT_WORDS:
         raise InputError(
             f"the script has over {MOST_SCRIPT_WORDS} words; give more stages than {stages}, or less effort"
         )
-    bank_words = _power_of_two(max(PAGE_BYTES, *(preset.words + 1 for preset in presets)))
+    bank_words = 1 << ceil_log2(max(PAGE_BYTES, *(preset.words + 1 for preset in presets)))
     (*inputs, output), planes = STREAMS[engine], len(presets[0].planes)
     return CoreShape(
         engine, Limits(stages, line_width, bank_words), inputs[:planes], output, planes, script_words
@@ -51,7 +53,3 @@ def core_files(shape: CoreShape, preset: Preset, base: int | None, options: str)
         f"{shape.name}.md": page.register_page(shape, preset, base, options),
         f"{shape.name}.core": manifest.fusesoc_core(shape),
     }
-
-
-def _power_of_two(least: int) -> int:
-    return 1 << max(1, least - 1).bit_length()

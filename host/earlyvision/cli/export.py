@@ -102,7 +102,8 @@ def run(arguments: Namespace) -> None:
     check_size(height, line_width, "the frame")
 
     recipe = _recipe(arguments, measured, stages)
-    preset, widest = (recipe.preset((height, side), stages) for side in (width, line_width))
+    preset = recipe.preset((height, width), stages)
+    widest = preset if line_width == width else recipe.preset((height, line_width), stages)
     shape = fit_shape(engine, stages, line_width, [preset, widest])
     options = f"{width}x{height} frames, {recipe}"
     with step(f"Generating {shape.name}", not arguments.quiet):

@@ -1,7 +1,7 @@
 """What the verbs for images share: one frame to a file, or a sequence of them to a folder."""
 
 import logging
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from earlyvision_hdl.spec.errors import InputError
 
 from ..runs import Report, total_report
-from .options import chosen_device, show_report
+from .options import chosen_device, png_path, show_report
 
 if TYPE_CHECKING:
     from ..sequence import Task
@@ -73,9 +73,11 @@ def run_frames(
 def _run_one(arguments: Namespace, engine: str, frame: Frame, pose: Pose) -> None:
     from ..files.write import check_outputs, write_all
 
-    for path in frame.pictures.values():
-        if path.suffix.lower() != ".png":
-            raise InputError(f"{path} will be a PNG file, so end its name with .png")
+    try:  # not when parsing, where they may yet be a sequence's folders
+        for path in frame.pictures.values():
+            png_path(str(path))
+    except ArgumentTypeError as error:
+        raise InputError(str(error)) from None
     if arguments.format and frame.output.suffix.lower() != f".{arguments.format}":
         raise InputError(
             f"--format is for a sequence; for one frame, end the output's name with .{arguments.format}"
