@@ -3,13 +3,17 @@ from dataclasses import replace
 
 import pytest
 from amaranth import Module, Signal
+from amaranth.back import rtlil
+from amaranth.hdl import CombinationalCycle
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from earlyvision_hdl.core import Core
 from earlyvision_hdl.engine import Control, Engine
+from earlyvision_hdl.link.server import Server
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.packets import Identity
+from earlyvision_hdl.store.arbiter import Arbiter
 from earlyvision_hdl.store.port import PortParams
 from earlyvision_hdl.store.ram import RamStore
 from earlyvision_sim.benches.launch import run_bench
@@ -89,3 +93,26 @@ def test_a_memory_beyond_the_port_is_refused():
     port = PortParams(9, burst_bits=3)
     with pytest.raises(ValueError, match="1024 words exceed"):
         Core(Probe(port), IDENTITY, port)
+
+
+def has_combinational_path(design, source, sink):
+    """Whether feeding the output `sink` back to the input `source` closes a loop, which Amaranth refuses."""
+    m = Module()
+    m.submodules.design = design
+    m.d.comb += source.eq(sink)
+    try:
+        rtlil.convert(m, ports=[sink])
+    except CombinationalCycle:
+        return True
+    return False
+
+
+def test_the_arbiter_passes_write_ready_straight_through():
+    arbiter = Arbiter(PortParams(10, burst_bits=6), clients=2)
+    assert has_combinational_path(arbiter, arbiter.memory.w.ready, arbiter.clients[0].w.ready)
+
+
+@pytest.mark.parametrize("coded", [False, True])
+def test_no_combinational_path_joins_write_ready_to_the_packet_fifo(coded):
+    server = Server(replace(IDENTITY, coded=coded), PortParams(10, burst_bits=6))
+    assert not has_combinational_path(server, server.memory.w.ready, server.i.ready)

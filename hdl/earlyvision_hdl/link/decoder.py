@@ -9,24 +9,23 @@ from ..fixed import lookup
 from ..pipeline import Pipeline
 from ..spec.coding import DIGIT_BITS, LINK_ESCAPE, LONGEST, OPCODE_FORMS, WORD_DIGITS, Kind
 from ..spec.job import WORD_BITS, Coding
+from .framing import Packet
 
 
 class Decoder(wiring.Component):
-    """Turns the words of one code into those that they stand for. Reset it before the next.
+    """Turns a packet of code into a packet of the words that it stands for.
 
     Every string of digits is a code, and none gives more than the longest run for each token. A digit takes a
-    clock, and so does each word given. `idle` says that all which has entered has left, but for a token or a
-    word that is unfinished. Stalls lose nothing.
+    clock, and so does each word given. Stalls lose nothing. A packet's end drops any unfinished token or
+    word, and the next packet starts afresh. `coding` holds still until the end has left.
     """
 
     coding: Signal
-    idle: Signal
     i: stream.Interface
     o: stream.Interface
 
     def __init__(self) -> None:
-        words = stream.Signature(WORD_BITS)
-        super().__init__({"coding": In(range(len(Coding))), "idle": Out(1), "i": In(words), "o": Out(words)})
+        super().__init__({"coding": In(range(len(Coding))), "i": In(Packet), "o": Out(Packet)})
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -35,13 +34,17 @@ class Decoder(wiring.Component):
         links = self.coding == Coding.LINKS
         spelt, numbered, unfolded = (Signal(name=name) for name in ("spelt", "numbered", "unfolded"))
 
-        # Digits, high one of the low byte first.
+        # Digits, high one of the low byte first. The end goes down the pipeline like a token of one digit.
         digits, present = Signal(WORD_BITS, reset_less=True), Signal(WORD_DIGITS)
-        digit = digits[:DIGIT_BITS]
+        digit, end = digits[:DIGIT_BITS], Signal(reset_less=True)
         m.d.comb += self.i.ready.eq(~present[0])
         with m.If(~present[0]):
-            swapped = Cat(self.i.payload.word_select(place ^ 1, DIGIT_BITS) for place in range(WORD_DIGITS))
-            m.d.sync += [digits.eq(swapped), present.eq(self.i.valid.replicate(WORD_DIGITS))]
+            word, has_word = self.i.payload.word, self.i.valid & ~self.i.payload.end
+            m.d.sync += [
+                digits.eq(Cat(word.word_select(place ^ 1, DIGIT_BITS) for place in range(WORD_DIGITS))),
+                present.eq(Cat(self.i.valid, has_word.replicate(WORD_DIGITS - 1))),
+                end.eq(self.i.payload.end),
+            ]
         with m.Elif(advance):
             m.d.sync += [digits.eq(digits >> DIGIT_BITS), present.eq(present >> 1)]
 
@@ -59,6 +62,9 @@ class Decoder(wiring.Component):
                     digits_left.eq(digits_left - 1),
                     spelt.eq(digits_left == 1),
                 ]
+            with m.If(present[0] & end):
+                m.d.sync += [digits_left.eq(0), spelt.eq(1)]
+        spelt_end = pipe.register("spelt_end", end)
 
         # Their numbers. Two tokens of links make a word, which passes for a step from 0.
         kind = pipe.register("kind", Mux(links, Kind.STEP, lookup((f.kind for f in OPCODE_FORMS), opcode)))
@@ -67,30 +73,35 @@ class Decoder(wiring.Component):
         octets, odd = Signal(WORD_BITS, reset_less=True), Signal()
         with m.If(advance & spelt):
             octet = Mux(opcode == LINK_ESCAPE, token[:8], Cat(opcode[:2], Const(0, 2), opcode[2:]))
-            m.d.sync += [octets.eq(Cat(octets[8:], octet)), odd.eq(~odd)]
-        pipe.load(numbered, spelt & (odd | ~links))
+            m.d.sync += [octets.eq(Cat(octets[8:], octet)), odd.eq(~odd & ~spelt_end)]
+        numbered_end = pipe.register("numbered_end", spelt_end)
+        pipe.load(numbered, spelt & (odd | ~links | spelt_end))
 
         # Steps and runs.
-        run = kind != Kind.STEP
+        run = (kind != Kind.STEP) & ~numbered_end
         signed_step = number[1:] ^ number[0].replicate(WORD_BITS)
-        step = pipe.register("step", Mux(links, octets, Mux(run, 0, signed_step)))
+        step = pipe.register("step", Mux(links, octets, Mux(kind == Kind.STEP, signed_step, 0)))
         count = pipe.register("count", Mux(run, number[: max(LONGEST.values()).bit_length()], 1))
         gap = pipe.register("gap", kind == Kind.GAP)
+        unfolded_end = pipe.register("unfolded_end", numbered_end)
         pipe.load(unfolded, numbered)
 
         # Words. `last` and `other` are the latest of the two lanes, which a run of pairs gives in turn.
         last, other = Signal(WORD_BITS), Signal(WORD_BITS)
         words_left, missing = Signal.like(count), Signal()
         pairs = self.coding == Coding.PAIRS
-        m.d.comb += self.o.payload.eq(Mux(missing, 0, last))
+        m.d.comb += [
+            self.o.payload.word.eq(Mux(missing, 0, last)),
+            self.o.payload.end.eq(pipe.register("ending", unfolded_end)),
+        ]
         with m.If(advance):
             m.d.sync += [self.o.valid.eq(unfolded), words_left.eq(count), missing.eq(gap)]
-            with m.If(unfolded & ~gap):
+            with m.If(unfolded & unfolded_end):
+                m.d.sync += [last.eq(0), other.eq(0)]
+            with m.Elif(unfolded & ~gap):
                 m.d.sync += [last.eq(Mux(pairs, other, Mux(links, 0, last)) + step), other.eq(last)]
         with m.Elif(self.o.ready):
             m.d.sync += [self.o.valid.eq(words_left != 1), words_left.eq(words_left - 1)]
             with m.If(pairs & ~missing & (words_left != 1)):
                 m.d.sync += [last.eq(other), other.eq(last)]
-
-        m.d.comb += self.idle.eq(~Cat(present[0], spelt, numbered, unfolded, self.o.valid).any())
         return m

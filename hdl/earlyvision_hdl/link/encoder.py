@@ -9,7 +9,7 @@ from ..fixed import lookup
 from ..pipeline import Pipeline
 from ..spec.coding import DIGIT_BITS, FILLER, FORMS, LONGEST, WORD_DIGITS, Kind
 from ..spec.job import WORD_BITS
-from .framing import Reply
+from .framing import Packet
 
 _END = len(Kind)
 """Goes down the pipeline as one more kind of token."""
@@ -28,7 +28,7 @@ class Encoder(wiring.Component):
     o: stream.Interface
 
     def __init__(self) -> None:
-        super().__init__({"pairs": In(1), "i": In(Reply), "o": Out(Reply)})
+        super().__init__({"pairs": In(1), "i": In(Packet), "o": Out(Packet)})
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

@@ -12,7 +12,7 @@ from ..spec.packets import CRC_BYTES, ESCAPE, ESCAPED_BIT, FLAG
 Received = stream.Signature(data.StructLayout({"byte": 8, "end": 1, "intact": 1}), always_ready=True)
 """A packet's bytes, CRC included, then one transfer with `end` that says whether it arrived `intact`."""
 
-Reply = stream.Signature(data.StructLayout({"word": WORD_BITS, "end": 1}))
+Packet = stream.Signature(data.StructLayout({"word": WORD_BITS, "end": 1}))
 """A packet's words, then one transfer with `end`."""
 
 
@@ -60,7 +60,7 @@ class Framer(wiring.Component):
     o: stream.Interface
 
     def __init__(self) -> None:
-        super().__init__({"i": In(Reply), "o": Out(stream.Signature(8))})
+        super().__init__({"i": In(Packet), "o": Out(stream.Signature(8))})
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

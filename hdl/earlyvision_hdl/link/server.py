@@ -14,8 +14,9 @@ from ..sequencer import JobControl
 from ..spec.job import WORD_BITS
 from ..spec.packets import COMMAND_BITS, MOST_WORDS, TOKEN_BITS, Command, Identity, JobState, MemoryState
 from ..store.port import BurstPort, PortParams
-from .framing import Reply
-from .mover import Mover
+from .codec import CodedDma
+from .dma import Dma
+from .framing import Packet
 
 
 def _next_of(m: Module, words: Sequence[ValueLike], words_left: Value) -> Value:
@@ -50,7 +51,7 @@ class Server(wiring.Component):
         super().__init__(
             {
                 "i": In(stream.Signature(WORD_BITS)),
-                "o": Out(Reply),
+                "o": Out(Packet),
                 "job": Out(JobControl(port)),
                 "memory": Out(BurstPort(port)),
                 "memory_ready": In(1),
@@ -61,8 +62,8 @@ class Server(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         i, job = self.i, self.job
-        m.submodules.mover = mover = Mover(self._port, coded=self._coded)
-        wiring.connect(m, mover.memory, wiring.flipped(self.memory))
+        m.submodules.dma = dma = (CodedDma if self._coded else Dma)(self._port, MOST_WORDS)
+        wiring.connect(m, dma.memory, wiring.flipped(self.memory))
 
         command = Signal(8, reset_less=True)
         count = Signal(range(MOST_WORDS + 1), reset_less=True)
@@ -79,25 +80,24 @@ class Server(wiring.Component):
         # The reply register fills only when empty. That keeps up with the framer, and cuts its `ready` path.
         free = ~self.o.valid
         offered = Signal.like(self.o.payload, reset_less=True)
-        reply = Reply.create(path=("reply",))
+        reply = Packet.create(path=("reply",))
         m.d.comb += [self.o.payload.eq(offered), reply.payload.word.eq(i.payload)]
         with m.If(free):
             m.d.sync += [offered.eq(reply.payload), self.o.valid.eq(reply.valid)]
         with m.Elif(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
 
+        if isinstance(dma, CodedDma):
+            m.d.comb += dma.coding.eq(command[COMMAND_BITS:])
         m.d.comb += [
-            mover.coding.eq(command[COMMAND_BITS:]),
-            mover.address.eq(argument),
-            mover.count.eq(count),
-            mover.memory_ready.eq(memory_state == MemoryState.READY),
-            mover.i.payload.eq(i.payload),
-            mover.i.valid.eq(i.valid),
-            mover.o.ready.eq(free),
-            i.ready.eq(mover.i.ready),
+            dma.address.eq(argument),
+            dma.count.eq(count),
+            dma.memory_ready.eq(memory_state == MemoryState.READY),
+            dma.i.payload.word.eq(i.payload),
+            dma.o.ready.eq(free),
             job.entry.eq(argument),
         ]
-        m.d.sync += [job.abort.eq(0), job.run.eq(0), mover.start.eq(0)]
+        m.d.sync += [job.abort.eq(0), job.run.eq(0), dma.start.eq(0)]
 
         def header_word(target: Value | None, following: str) -> None:
             m.d.comb += [reply.valid.eq(i.valid), i.ready.eq(free)]
@@ -106,7 +106,8 @@ class Server(wiring.Component):
             with m.If(i.valid & free):
                 m.next = following
 
-        words_left = Signal(range(len(self._identity) + 1), reset_less=True)
+        words_left = count  # of a write's payload, or of a recited reply
+        payload_end = dma.i.payload.end
 
         def recite(words: Sequence[ValueLike]) -> None:
             m.d.comb += [reply.valid.eq(1), reply.payload.word.eq(_next_of(m, words, words_left))]
@@ -134,13 +135,11 @@ class Server(wiring.Component):
                     with m.Case(Command.STATUS):
                         m.d.sync += words_left.eq(len(status))
                         m.next = "STATUS"
-                    with m.Case(
-                        *(b for c in (Command.WRITE, Command.READ) for b in c.spellings(self._coded))
-                    ):
-                        m.d.sync += [
-                            mover.start.eq(1),
-                            mover.write.eq(command[:COMMAND_BITS] == Command.WRITE),
-                        ]
+                    with m.Case(*Command.WRITE.spellings(self._coded)):
+                        m.d.sync += [dma.start.eq(1), dma.write.eq(1), payload_end.eq(words_left == 0)]
+                        m.next = "PAYLOAD"
+                    with m.Case(*Command.READ.spellings(self._coded)):
+                        m.d.sync += [dma.start.eq(1), dma.write.eq(0)]
                         m.next = "MOVE"
                     with m.Case(Command.ABORT):
                         m.d.sync += [job.abort.eq(1), token.eq(argument)]
@@ -153,9 +152,15 @@ class Server(wiring.Component):
                 recite(self._identity)
             with m.State("STATUS"):
                 recite(status)
+            with m.State("PAYLOAD"):
+                m.d.comb += [dma.i.valid.eq(i.valid | payload_end), i.ready.eq(dma.i.ready & ~payload_end)]
+                with m.If(dma.i.valid & dma.i.ready):
+                    m.d.sync += [words_left.eq(words_left - 1), payload_end.eq(words_left == 1)]
+                    with m.If(payload_end):
+                        m.next = "MOVE"
             with m.State("MOVE"):
-                m.d.comb += [reply.valid.eq(mover.o.valid), reply.payload.eq(mover.o.payload)]
-                with m.If(mover.o.valid & mover.o.payload.end & free):
+                m.d.comb += [reply.valid.eq(dma.o.valid), reply.payload.eq(dma.o.payload)]
+                with m.If(dma.o.valid & dma.o.payload.end & free):
                     m.next = "COMMAND"
             with m.State("END"):
                 m.d.comb += [reply.valid.eq(1), reply.payload.end.eq(1)]
