@@ -1,6 +1,6 @@
 """The one multiplier that every engine uses, so that a board can swap in its own."""
 
-from amaranth import Elaboratable, Module, Shape, Signal
+from amaranth import Module, Mux, Shape, Signal
 from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -11,8 +11,12 @@ OPERAND_BITS = 18
 class Multiplier(wiring.Component):
     """`product` is `a` times `b`, exactly, two beats later. A beat is a clock with `advance` high.
 
-    Operands and product are registered. Either operand may be signed. A platform with a `get_multiplier`
-    method supplies a vendor's block of the same behaviour; this is its portable twin.
+    Either operand may be signed. A multiplier that is `free_running` takes every clock for a beat.
+
+    A platform may supply a vendor's DSP block, by a method `get_multiplier(a, b, product, latency)` that
+    returns an elaboratable with a latency of one or two clocks. The block is given no clock enable, because
+    the multipliers of one block share their enables, and the placer chooses the neighbours. A stall is made
+    in the fabric around it instead.
     """
 
     latency = 2
@@ -22,18 +26,32 @@ class Multiplier(wiring.Component):
     advance: Signal
     product: Signal
 
-    def __init__(self, a: Shape, b: Shape) -> None:
+    def __init__(self, a: Shape, b: Shape, *, free_running: bool = False) -> None:
         if max(a.width, b.width) > OPERAND_BITS:
             raise ValueError(f"operands of {a.width} and {b.width} bits exceed a multiplier's {OPERAND_BITS}")
+        self._free_running = free_running
         product = Shape(a.width + b.width, signed=a.signed or b.signed)
         super().__init__({"a": In(a), "b": In(b), "advance": In(1), "product": Out(product)})
 
-    def elaborate(self, platform: Platform | None) -> Elaboratable:
-        if platform is not None and hasattr(platform, "get_multiplier"):
-            return platform.get_multiplier(self)
+    def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        a, b, product = (Signal.like(port, reset_less=True) for port in (self.a, self.b, self.product))
-        with m.If(self.advance):
-            m.d.sync += [a.eq(self.a), b.eq(self.b), product.eq(a * b)]
-        m.d.comb += self.product.eq(product)
+        get_block = getattr(platform, "get_multiplier", None)
+        if get_block and self._free_running:
+            m.submodules.block = get_block(self.a, self.b, self.product, self.latency)
+            return m
+
+        a, b, held = (Signal.like(port, reset_less=True) for port in (self.a, self.b, self.product))
+        advance = self.advance | self._free_running
+        with m.If(advance):
+            m.d.sync += [a.eq(self.a), b.eq(self.b)]
+        if get_block:
+            # The block's product is the right one only on the clock after a beat, so it is held from then on.
+            fresh, advanced = Signal.like(held), Signal(reset_less=True)
+            m.submodules.block = get_block(a, b, fresh, self.latency - 1)
+            m.d.sync += [advanced.eq(advance), held.eq(self.product)]
+            m.d.comb += self.product.eq(Mux(advanced, fresh, held))
+        else:
+            with m.If(advance):
+                m.d.sync += held.eq(a * b)
+            m.d.comb += self.product.eq(held)
         return m

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Sequence
 
-from amaranth import Module, Signal, Value
+from amaranth import Const, Module, Signal, Value
 from amaranth.lib import memory, stream
 from amaranth.utils import ceil_log2
 
@@ -88,7 +88,8 @@ class Pipeline:
 
     def multiply(self, name: str, a: Value, b: Value) -> Signal:
         """`a` times `b`, `Multiplier.latency` beats later."""
-        self._m.submodules[name] = multiplier = Multiplier(a.shape(), b.shape())
+        free_running = isinstance(self._advance, Const)
+        self._m.submodules[name] = multiplier = Multiplier(a.shape(), b.shape(), free_running=free_running)
         self._m.d.comb += [multiplier.a.eq(a), multiplier.b.eq(b), multiplier.advance.eq(self._advance)]
         return multiplier.product
 

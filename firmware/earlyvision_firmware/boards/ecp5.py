@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from amaranth import ClockSignal, Const, Instance, Module, Signal, Value
 
-from earlyvision_hdl.multiplier import OPERAND_BITS, Multiplier
+from earlyvision_hdl.multiplier import OPERAND_BITS
 
 _VCO_HZ = 600_000_000
 """The middle of the PLL oscillator's range."""
@@ -40,23 +40,28 @@ def pll(m: Module, reference: Value, reference_hz: int, clock_hz: int) -> Value:
     return locked
 
 
-def registered_multiplier(multiplier: Multiplier) -> Module:
-    """`multiplier` in a MULT18X18D with its operand and product registers on, which Yosys never infers."""
+def registered_multiplier(a: Value, b: Value, product: Value, latency: int) -> Module:
+    """A MULT18X18D with its product register on, and its operand registers too for a `latency` of 2.
+
+    Yosys infers neither. The clock, the enable and the reset are the same for every instance, so that nextpnr
+    never has to move one to another line of the DSP block, which it does wrongly.
+    """
     m = Module()
-    a, b = Signal(OPERAND_BITS), Signal(OPERAND_BITS)
-    product = Signal(2 * OPERAND_BITS)
-    m.d.comb += [a.eq(multiplier.a), b.eq(multiplier.b), multiplier.product.eq(product)]
-    buses = {"i_A": a, "i_B": b, "i_C": Const(0, OPERAND_BITS), "o_P": product}
-    m.submodules.block = Instance(
+    wide_a, wide_b = Signal(OPERAND_BITS), Signal(OPERAND_BITS)
+    wide_product = Signal(2 * OPERAND_BITS)
+    m.d.comb += [wide_a.eq(a), wide_b.eq(b), product.eq(wide_product)]
+    buses = {"i_A": wide_a, "i_B": wide_b, "i_C": Const(0, OPERAND_BITS), "o_P": wide_product}
+    operand_clock = {1: "NONE", 2: "CLK0"}[latency]
+    m.submodules.dsp = Instance(
         "MULT18X18D",
-        p_REG_INPUTA_CLK="CLK0",  # each register takes CE0 and RST0 by default
-        p_REG_INPUTB_CLK="CLK0",
+        p_REG_INPUTA_CLK=operand_clock,  # each register takes CE0 and RST0 by default
+        p_REG_INPUTB_CLK=operand_clock,
         p_REG_OUTPUT_CLK="CLK0",
         i_CLK0=ClockSignal(),
-        i_CE0=multiplier.advance,
+        i_CE0=1,
         i_RST0=0,
-        i_SIGNEDA=int(multiplier.a.shape().signed),
-        i_SIGNEDB=int(multiplier.b.shape().signed),
+        i_SIGNEDA=int(a.shape().signed),
+        i_SIGNEDB=int(b.shape().signed),
         i_SOURCEA=0,
         i_SOURCEB=0,
         **{f"{name}{n}": bit for name, bus in buses.items() for n, bit in enumerate(bus)},
