@@ -1,23 +1,91 @@
-from dataclasses import replace
+"""Each engine in a whole design, from the UART pins."""
 
+from typing import NamedTuple
+
+import pytest
 from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from earlyvision_hdl.core import Core
+from earlyvision_hdl.engine import Engine
 from earlyvision_hdl.flow.engine import FlowEngine
 from earlyvision_hdl.link.uart import LEAST_DIVISOR, Uart
-from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.match.engine import MatchEngine
+from earlyvision_hdl.matrix.engine import MatrixEngine
+from earlyvision_hdl.plate.engine import PlateEngine
+from earlyvision_hdl.spec.job import Job, Limits
 from earlyvision_hdl.spec.packets import Identity
+from earlyvision_hdl.stereo.engine import StereoEngine
 from earlyvision_hdl.store.port import PortParams
 from earlyvision_hdl.store.ram import RamStore
 from earlyvision_hdl.surface.engine import SurfaceEngine
 from earlyvision_sim.benches.launch import run_bench
-from earlyvision_sim.model import flow_jobs
-from earlyvision_sim.model.surface_jobs import random_job
+from earlyvision_sim.model import flow_jobs, match_jobs, matrix_jobs, plate_jobs, stereo_jobs, surface_jobs
 
-LIMITS = Limits(stages=2, line_width=32, memory_words=4096)
-IDENTITY = Identity("bench", "surface", LIMITS, clock_hz=100_000_000, baud=100_000_000 // LEAST_DIVISOR)
+CLOCK_HZ = 100_000_000
+MEMORY_WORDS = 4096
+
+
+class Case(NamedTuple):
+    engine_class: type[Engine]
+    stages: int
+    line_width: int
+    jobs: list[Job]
+    long_job: Job
+    """It must still be running after two aborts have crossed the serial line."""
+
+
+CASES = {
+    "surface": Case(
+        SurfaceEngine,
+        stages=2,
+        line_width=32,
+        jobs=[
+            surface_jobs.random_job(1, 3, 5, steps=1, levels=2),
+            surface_jobs.random_job(6, 1, 1, steps=2, levels=1),
+        ],
+        long_job=surface_jobs.random_job(0, 9, 13, steps=12, levels=1),
+    ),
+    "flow": Case(
+        FlowEngine,
+        stages=2,
+        line_width=32,
+        jobs=[flow_jobs.random_job(0, 3, 5, steps=2, levels=1, rounds=1)],
+        long_job=flow_jobs.random_job(2, 9, 26, steps=2, levels=1, rounds=1),
+    ),
+    "stereo": Case(
+        StereoEngine,
+        stages=2,
+        line_width=20,
+        jobs=[stereo_jobs.random_job(0, 3, 9, disparities=5)],
+        long_job=stereo_jobs.random_job(2, 5, 20, disparities=16),
+    ),
+    "match": Case(
+        MatchEngine,
+        stages=2,
+        line_width=8,
+        jobs=[
+            match_jobs.random_match(2, 3, 4, sweeps=2),
+            match_jobs.random_structure(0, [3, 4, 3], sweeps=2),
+        ],
+        long_job=match_jobs.random_match(0, 8, 8, sweeps=20),
+    ),
+    "matrix": Case(
+        MatrixEngine,
+        stages=2,
+        line_width=12,
+        jobs=[matrix_jobs.random_job(0, 3, 3)],
+        long_job=matrix_jobs.random_job(2, 12, 12),
+    ),
+    "plate": Case(
+        PlateEngine,
+        stages=1,
+        line_width=16,
+        jobs=[plate_jobs.random_job(1, 3, 4, steps=1)],
+        long_job=plate_jobs.random_job(2, 9, 13, steps=4),
+    ),
+}
 
 
 class Design(wiring.Component):
@@ -32,11 +100,12 @@ class Design(wiring.Component):
 
     def elaborate(self, platform):
         m = Module()
-        port = PortParams(LIMITS.address_bits, burst_bits=4)
-        engine = self.engine_class(LIMITS, port)
+        limits = self.identity.limits
+        port = PortParams(limits.address_bits, burst_bits=4)
+        engine = self.engine_class(limits, port)
         m.submodules.uart = uart = Uart(LEAST_DIVISOR)
         m.submodules.core = core = Core(engine, self.identity, port)
-        m.submodules.store = store = RamStore(port, LIMITS.memory_words)
+        m.submodules.store = store = RamStore(port, limits.memory_words)
         wiring.connect(m, uart.o, core.i)
         wiring.connect(m, core.o, uart.i)
         wiring.connect(m, core.memory, store.port)
@@ -52,26 +121,17 @@ class Design(wiring.Component):
         return m
 
 
-def test_the_surface_design_from_its_pins(tmp_path):
+@pytest.mark.parametrize("engine", CASES)
+def test_the_design_from_its_pins(engine, tmp_path):
+    case = CASES[engine]
+    limits = Limits(case.stages, case.line_width, MEMORY_WORDS)
+    identity = Identity("bench", engine, limits, clock_hz=CLOCK_HZ, baud=CLOCK_HZ // LEAST_DIVISOR)
     run_bench(
-        Design(SurfaceEngine, IDENTITY),
-        "design",
-        tmp_path,
-        identity=IDENTITY,
-        divisor=LEAST_DIVISOR,
-        jobs=[random_job(1, 3, 5, steps=1, levels=2), random_job(6, 1, 1, steps=2, levels=1)],
-        long_job=random_job(0, 9, 13, steps=12, levels=1),
-    )
-
-
-def test_the_flow_design_from_its_pins(tmp_path):
-    identity = replace(IDENTITY, engine="flow")
-    run_bench(
-        Design(FlowEngine, identity),
+        Design(case.engine_class, identity),
         "design",
         tmp_path,
         identity=identity,
         divisor=LEAST_DIVISOR,
-        jobs=[flow_jobs.random_job(0, 3, 5, steps=2, levels=1, rounds=1)],
-        long_job=flow_jobs.random_job(2, 9, 26, steps=2, levels=1, rounds=1),
+        jobs=case.jobs,
+        long_job=case.long_job,
     )
