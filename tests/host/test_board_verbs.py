@@ -114,6 +114,8 @@ def test_bench_without_opencv_names_the_extra(capfd, small_bench, monkeypatch):
     [
         ("build ulx3s surface", 2, "choose from ulx3s-85f"),
         ("build ulx3s-85f surface --clock 101", 2, "101 MHz"),
+        ("build ulx3s-85f surface --clock 90", 2, "25, 37.5, 50, 62.5, 75, 87.5, 100, 112.5, 125 MHz"),
+        ("flash ulx3s-85f surface --clock 87.5", 5, "openFPGALoader"),
         ("flash icebreaker surface", 2, "--persistent"),
         ("flash ulx3s-85f surface", 5, "openFPGALoader"),
     ],

@@ -7,14 +7,22 @@ from amaranth import ClockSignal, Const, Instance, Module, Signal, Value
 from earlyvision_hdl.multiplier import OPERAND_BITS
 
 _VCO_HZ = 600_000_000
-"""The middle of the PLL oscillator's range."""
-_LEAST_COMPARISON_HZ = 3_125_000
+"""The middle of the PLL oscillator's range, which is 400 to 800 MHz."""
+_MIN_DETECTOR_HZ = 10_000_000
+"""The least that the data sheet allows at the phase detector, although ecppll goes down to 3.125 MHz."""
+
+
+def pll_clocks(reference_hz: int, min_hz: int, max_hz: int) -> tuple[int, ...]:
+    """The clocks in a range that `pll` can make: multiples of a frequency that the phase detector takes."""
+    dividers = range(1, reference_hz // _MIN_DETECTOR_HZ + 1)
+    steps = [reference_hz // divider for divider in dividers if reference_hz % divider == 0]
+    return tuple(sorted({hz for step in steps for hz in range(step, max_hz + 1, step) if hz >= min_hz}))
 
 
 def pll(m: Module, reference: Value, reference_hz: int, clock_hz: int) -> Value:
     """Drive the `sync` clock from `reference`, and return the lock."""
     ratio = Fraction(clock_hz, reference_hz)
-    if reference_hz < _LEAST_COMPARISON_HZ * ratio.denominator:
+    if reference_hz < _MIN_DETECTOR_HZ * ratio.denominator:
         raise ValueError(f"the PLL cannot make {clock_hz} Hz from {reference_hz} Hz")
     divider = round(_VCO_HZ / clock_hz)
     locked = Signal()

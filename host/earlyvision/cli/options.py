@@ -97,8 +97,15 @@ def add_image_options(parser: ArgumentParser) -> None:
     )
     group.add_argument("--line-width", type=int, metavar="PIXELS", help="the widest frame")
     group.add_argument("--stages", type=int, help="the length of the chain (default: all that fit)")
-    group.add_argument("--clock", type=int, metavar="MHZ", help="the clock, if not the board's usual one")
+    group.add_argument("--clock", type=_hertz, metavar="MHZ", help="the clock, if not the board's usual one")
     group.add_argument("--seed", type=int, default=1, help="the placer's seed (default: %(default)s)")
+
+
+def _hertz(megahertz: str) -> int:
+    try:
+        return round(float(megahertz) * 1e6)
+    except (ValueError, OverflowError):
+        raise ArgumentTypeError(f"{megahertz!r} is not a number of megahertz, such as 87.5") from None
 
 
 def chosen_image(arguments: Namespace) -> "Image":
@@ -110,7 +117,7 @@ def chosen_image(arguments: Namespace) -> "Image":
         safe=arguments.safe,
         stages=arguments.stages,
         line_width=arguments.line_width,
-        clock_hz=None if arguments.clock is None else arguments.clock * 1_000_000,
+        clock_hz=arguments.clock,
     )
 
 
