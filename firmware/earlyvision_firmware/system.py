@@ -23,7 +23,8 @@ class System(wiring.Component):
     pins: wiring.PureInterface
 
     def __init__(self, engine: Engine, identity: Identity, store: Store) -> None:
-        self._core = Core(engine, identity, store.params)
+        self._calibrated = "calibration" in store.signature.members
+        self._core = Core(engine, identity, store.params, calibrated=self._calibrated)
         self._store = store
         self.has_pins = "pins" in store.signature.members
         super().__init__(
@@ -47,6 +48,8 @@ class System(wiring.Component):
         wiring.connect(m, core.memory, store.port)
         if self.has_pins:
             wiring.connect(m, store.pins, wiring.flipped(self.pins))
+        if self._calibrated:
+            m.d.comb += core.calibration.eq(store.calibration)
         m.d.comb += [
             core.memory_ready.eq(store.ready),
             core.memory_fault.eq(store.fault),

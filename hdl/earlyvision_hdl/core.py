@@ -2,7 +2,7 @@
 
 from amaranth import Module, ResetInserter, Signal
 from amaranth.build import Platform
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from .engine import Engine
@@ -12,6 +12,7 @@ from .link.server import Server
 from .sequencer import Sequencer
 from .spec.packets import Identity, JobState
 from .store.arbiter import Arbiter
+from .store.base import CALIBRATION
 from .store.port import BurstPort, PortParams
 
 
@@ -20,7 +21,8 @@ class Core(wiring.Component):
 
     `i` takes the host's bytes and never stalls; `o` gives the replies and may be stalled for any time.
     The memory says whether it is `memory_ready` for bursts, has a `memory_fault`, and is `memory_idle`, with
-    no burst under way. `running` is high from a job's run to its halt.
+    no burst under way. `running` is high from a job's run to its halt. A `calibrated` memory also gives
+    its `calibration`, for the host to read.
     """
 
     i: stream.Interface
@@ -29,9 +31,12 @@ class Core(wiring.Component):
     memory_ready: Signal
     memory_fault: Signal
     memory_idle: Signal
+    calibration: data.View
     running: Signal
 
-    def __init__(self, engine: Engine, identity: Identity, port: PortParams) -> None:
+    def __init__(
+        self, engine: Engine, identity: Identity, port: PortParams, *, calibrated: bool = False
+    ) -> None:
         if identity.limits.address_bits > port.address_bits:
             raise ValueError(
                 f"{identity.limits.memory_words} words exceed the reach of {port.address_bits} address bits"
@@ -39,6 +44,7 @@ class Core(wiring.Component):
         self._engine = engine
         self._identity = identity
         self._port = port
+        self._calibrated = calibrated
         super().__init__(
             {
                 "i": In(stream.Signature(8)),
@@ -48,6 +54,7 @@ class Core(wiring.Component):
                 "memory_fault": In(1),
                 "memory_idle": In(1),
                 "running": Out(1),
+                **({"calibration": In(CALIBRATION)} if calibrated else {}),
             }
         )
 
@@ -55,7 +62,7 @@ class Core(wiring.Component):
         m = Module()
         m.submodules.deframer = deframer = Deframer()
         m.submodules.inbox = inbox = Inbox(self._identity.inbox_bytes, coded=self._identity.coded)
-        m.submodules.server = server = Server(self._identity, self._port)
+        m.submodules.server = server = Server(self._identity, self._port, calibrated=self._calibrated)
         m.submodules.framer = framer = Framer()
         m.submodules.sequencer = sequencer = Sequencer(self._port)
         m.submodules.engine = engine = ResetInserter(sequencer.stopping)(self._engine)
@@ -80,4 +87,6 @@ class Core(wiring.Component):
             sequencer.memory_idle.eq(self.memory_idle & arbiter.idle),
             self.running.eq(sequencer.job.state == JobState.RUNNING),
         ]
+        if self._calibrated:
+            m.d.comb += server.calibration.eq(self.calibration)
         return m

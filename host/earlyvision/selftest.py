@@ -1,10 +1,10 @@
 """Tests a board one part at a time, from the link inwards, so that a failure names its part."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,25 +26,37 @@ class Check:
     name: str
     passed: bool
     detail: str
+    figures: dict[str, Any] = field(default_factory=dict)
+    """What it measured, for a program to read."""
+
+
+class _Finding(NamedTuple):
+    passed: bool
+    detail: str
+    figures: dict[str, Any]
 
 
 def selftest(board: Board) -> Iterator[Check]:
     """Make each check in turn. A part that fails ends the test, since the later ones rely on it."""
     engine, limits = board.identity.engine, board.identity.limits
     jobs = import_module(f"earlyvision_sim.model.{engine}_jobs").board_jobs(limits)
-    parts: dict[str, dict[str, Callable[[Board], str]]] = {
-        "link": {"echo": _echo},
-        "memory": {"data lines": _data_lines, "address lines": _address_lines, "bursts": _bursts},
-        engine: {name: partial(_job, job) for name, job in jobs.items()},
-    }
-    for part, checks in parts.items():
+    groups: list[tuple[str, dict[str, Callable[[Board], str | _Finding]]]] = [
+        ("link", {"echo": _echo}),
+        ("memory", {"read capture": _read_capture}),  # without one, the board refuses to read
+        ("memory", {"data lines": _data_lines, "address lines": _address_lines, "bursts": _bursts}),
+        (engine, {name: partial(_job, job) for name, job in jobs.items()}),
+    ]
+    for part, checks in groups:
         sound = True
         for name, check in checks.items():
             try:
-                yield Check(part, name, True, check(board))
+                found = check(board)
             except DeviceError as error:
-                sound = False
-                yield Check(part, name, False, str(error))
+                found = _Finding(False, str(error), {})
+            if isinstance(found, str):
+                found = _Finding(True, found, {})
+            sound &= found.passed
+            yield Check(part, name, *found)
         if not sound:
             return
 
@@ -56,6 +68,27 @@ def _echo(board: Board) -> str:
     if resent > _PINGS // 8:  # a busy host alone can cost a window of requests
         raise DeviceError(f"{resent} of {_PINGS} requests had to be sent again: try another cable")
     return f"{_PINGS} requests, {resent} sent again"
+
+
+def _read_capture(board: Board) -> str | _Finding:
+    if (calibration := board.driver.calibration()) is None:
+        return "memory on the chip needs no calibration"
+    margin, dead = round(calibration.margin_ns(board.identity.clock_hz), 2), calibration.dead_lines
+    if calibration.window:
+        detail = (
+            f"a margin of {margin:.1f} ns either way, at setting {calibration.setting}, "
+            f"the middle of {calibration.window} that work"
+        )
+    elif len(dead) == WORD_BITS:
+        detail = f"no data line works at any setting, so suspect the chip's clock or commands: {_REMEDY}"
+    elif dead:
+        lines = ", ".join(f"DQ{line}" for line in dead)
+        which = f"data line {lines} is" if len(dead) == 1 else f"data lines {lines} are"
+        detail = f"{which} dead at every setting: look for a break or a short between the FPGA and the SDRAM"
+    else:
+        detail = f"every data line works, but too few settings suit them all: {_REMEDY}"
+    figures = {"margin_ns": margin, "setting": calibration.setting, "window": calibration.window}
+    return _Finding(calibration.window > 0, detail, figures | {"dead_lines": dead})
 
 
 def _data_lines(board: Board) -> str:

@@ -1,7 +1,7 @@
 """The Radiona ULX3S: an ECP5 in four sizes, with 32 MB of SDRAM."""
 
 from amaranth import Cat, Module, Value
-from amaranth.build import Platform
+from amaranth.build import Attrs, Pins, Platform, Resource
 from amaranth.lib import io
 from amaranth_boards import ulx3s
 
@@ -11,12 +11,23 @@ from earlyvision_hdl.store.sdram.controller import SdramStore
 from ..system import System
 from . import ecp5
 from .base import Board, button, light
+from .ecp5_pads import DelayedBus
+
+_OSCILLATOR_HZ = 25_000_000
+
+_ESP32_PULL_UPS = Resource(
+    "esp32_pull_ups", 0, Pins("L2 F1", dir="i"), Attrs(IO_TYPE="LVCMOS33", PULLMODE="UP")
+)
+"""The ESP32's stock firmware loads its own bitstream if its GPIO0 stays low, as an unused pin would pull it.
+
+GPIO0 is on L2 up to board v3.0.8, and on F1 from v3.1.6. A weak pull-up on the other pin does no harm.
+"""
 
 
 class Ulx3s(Board):
     clock_hz = 100_000_000
     safe_clock_hz = 50_000_000
-    clocks_hz = range(25_000_000, 130_000_001, 5_000_000)
+    clocks_hz = ecp5.pll_clocks(_OSCILLATOR_HZ, 25_000_000, 130_000_000)
     memory_words = 1 << PORT.address_bits
     inbox_bytes = 8192
     coded = True
@@ -27,6 +38,7 @@ class Ulx3s(Board):
 
     def platform(self, *, vendor_cells: bool) -> Platform:
         platform = self.platform_class()
+        platform.add_resources([_ESP32_PULL_UPS])
         if vendor_cells:
             platform.get_multiplier = ecp5.registered_multiplier
         return platform
@@ -36,7 +48,7 @@ class Ulx3s(Board):
 
     def clock(self, m: Module, platform: Platform, clock_hz: int) -> Value:
         m.submodules.oscillator = oscillator = io.Buffer("i", platform.request("clk25", dir="-"))
-        locked = ecp5.pll(m, oscillator.i, 25_000_000, clock_hz)
+        locked = ecp5.pll(m, oscillator.i, _OSCILLATOR_HZ, clock_hz)
         return locked & ~button(m, platform, "button_pwr")
 
     def attach(self, m: Module, platform: Platform, system: System) -> None:
@@ -44,6 +56,8 @@ class Ulx3s(Board):
             [system.memory_fault, system.running, system.memory_ready, ~system.memory_idle]
         ):
             light(m, platform, "led", number, lit)
+
+        m.submodules.esp32_pull_ups = io.Buffer("i", platform.request("esp32_pull_ups", dir="-"))
 
         # Every pin has a DDR pad, the clock's included, so that all are delayed alike.
         sdram, pins = platform.request("sdram", dir="-"), system.pins
@@ -53,14 +67,15 @@ class Ulx3s(Board):
         outputs = sdram.we + sdram.cas + sdram.ras + sdram.ba + sdram.a + sdram.dqm + sdram.cs + sdram.clk_en
         levels = Cat(pins.command.as_value(), pins.bank, pins.address, pins.mask.replicate(2), 1, 1)
         m.submodules.sdram_control = control = io.DDRBuffer("o", outputs)
-        m.submodules.sdram_data = data = io.DDRBuffer("io", sdram.dq)
-        m.d.comb += data.oe.eq(pins.drive)
+        m.submodules.sdram_data = data = DelayedBus(sdram.dq)
+        m.d.comb += [
+            data.o.eq(pins.data),
+            data.oe.eq(pins.drive),
+            data.delay_reset.eq(pins.delay_reset),
+            data.delay_step.eq(pins.delay_step),
+        ]
         for half in range(2):
-            m.d.comb += [
-                control.o[half].eq(levels),
-                data.o[half].eq(pins.data),
-                pins.samples[half].eq(data.i[half]),
-            ]
+            m.d.comb += [control.o[half].eq(levels), pins.samples[half].eq(data.i[half])]
 
 
 BOARDS = [

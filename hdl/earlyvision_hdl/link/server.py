@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.hdl import ValueLike
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from ..sequencer import JobControl
 from ..spec.job import WORD_BITS
 from ..spec.packets import COMMAND_BITS, MOST_WORDS, TOKEN_BITS, Command, Identity, JobState, MemoryState
+from ..store.base import CALIBRATION
 from ..store.port import BurstPort, PortParams
 from .codec import CodedDma
 from .dma import Dma
@@ -35,6 +36,7 @@ class Server(wiring.Component):
 
     A command that is unknown gets the header alone. So does a read or a write while the memory is not ready,
     which is not carried out. Addresses wrap. Nothing waits on the engine, so an abort always gets through.
+    Only a `calibrated` server has the `calibration` port, and knows the command that reads it.
     """
 
     i: stream.Interface
@@ -43,8 +45,10 @@ class Server(wiring.Component):
     memory: wiring.PureInterface
     memory_ready: Signal
     memory_fault: Signal
+    calibration: data.View
 
-    def __init__(self, identity: Identity, port: PortParams) -> None:
+    def __init__(self, identity: Identity, port: PortParams, *, calibrated: bool = False) -> None:
+        self._calibrated = calibrated
         self._identity = [word for (word,) in struct.iter_unpack("<H", identity.pack())]
         self._port = port
         self._coded = identity.coded
@@ -56,6 +60,7 @@ class Server(wiring.Component):
                 "memory": Out(BurstPort(port)),
                 "memory_ready": In(1),
                 "memory_fault": In(1),
+                **({"calibration": In(CALIBRATION)} if calibrated else {}),
             }
         )
 
@@ -147,11 +152,18 @@ class Server(wiring.Component):
                         m.d.sync += job.run.eq(1)
                     with m.Case(Command.REOPEN):
                         m.d.sync += job.abort.eq(job.state == JobState.DONE)
+                    if self._calibrated:
+                        with m.Case(Command.CALIBRATION):
+                            m.d.sync += words_left.eq(len(CALIBRATION.members))
+                            m.next = "CALIBRATION"
 
             with m.State("IDENTITY"):
                 recite(self._identity)
             with m.State("STATUS"):
                 recite(status)
+            if self._calibrated:
+                with m.State("CALIBRATION"):
+                    recite([self.calibration[name] for name in CALIBRATION.members])
             with m.State("PAYLOAD"):
                 m.d.comb += [dma.i.valid.eq(i.valid | payload_end), i.ready.eq(dma.i.ready & ~payload_end)]
                 with m.If(dma.i.valid & dma.i.ready):

@@ -9,7 +9,7 @@ from typing import Self
 
 from .job import Coding, Limits
 
-PROTOCOL_VERSION = 2
+PROTOCOL_VERSION = 3
 
 DEFAULT_BAUD = 3_000_000
 BITS_PER_BYTE = 10
@@ -83,6 +83,8 @@ class Command(IntEnum):
     """Play the script at the address in `argument`, if the open job has not yet run."""
     REOPEN = 6
     """If the job is done, open it again under the same token, for another script."""
+    CALIBRATION = 7
+    """Reply with the memory's `Calibration`, or with nothing if the memory is on the chip and needs none."""
 
     def spelling(self, coding: Coding) -> int:
         """A header's first byte."""

@@ -1,10 +1,17 @@
 """The ports that every memory offers to the rest of the design."""
 
 from amaranth import Signal
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..spec.calibration import SETTINGS
+from ..spec.job import WORD_BITS
 from .port import BurstPort, PortParams
+
+CALIBRATION = data.StructLayout(
+    {"setting": range(SETTINGS), "window": range(SETTINGS), "dead_mask": WORD_BITS}
+)
+"""A `spec.calibration.Calibration`, which a memory off the chip gives on a port named `calibration`."""
 
 
 class Store(wiring.Component):

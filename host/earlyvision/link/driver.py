@@ -10,6 +10,7 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from earlyvision_firmware.progress import bar as progress_bar
+from earlyvision_hdl.spec.calibration import Calibration
 from earlyvision_hdl.spec.errors import DeviceError
 from earlyvision_hdl.spec.job import Coding, Extent, Program, Words
 from earlyvision_hdl.spec.packets import (
@@ -71,14 +72,13 @@ class Driver:
         self._name = name
         self._token = 0
 
-        replies: list[bytes] = []
-        self._alone(batch for batch in [Batch([Request(Command.IDENTIFY)], lambda _, r: replies.append(r))])
-        if (version := Identity.version(replies[0])) != PROTOCOL_VERSION:
+        identity = self._ask(Command.IDENTIFY)
+        if (version := Identity.version(identity)) != PROTOCOL_VERSION:
             raise DeviceError(
                 f"{name} speaks protocol version {version}, not {PROTOCOL_VERSION}: "
-                f"load this version's image with `earlyvision flash {Identity.names(replies[0])}`"
+                f"load this version's image with `earlyvision flash {Identity.names(identity)}`"
             )
-        self.identity = Identity.unpack(replies[0])
+        self.identity = Identity.unpack(identity)
         self.exchange.inbox_bytes = self.identity.inbox_bytes
 
     def run(self, program: Program) -> Passage:
@@ -109,6 +109,21 @@ class Driver:
         self._alone(self._open_job())
         self._alone(self._upload(writes, coded=False))
         return self._alone(self._download([Extent(at, words.size) for at, words in writes], Coding.PLAIN))
+
+    def calibration(self) -> Calibration | None:
+        """What the memory found at start-up, even after a fault. Memory on the chip has no calibration."""
+        now = self.exchange.clock.monotonic
+        start = now()
+        while Status.unpack(self._ask(Command.STATUS, _pause(now() - start))).memory == MemoryState.STARTING:
+            if now() - start > self.exchange.patience:
+                raise DeviceError(f"the memory of {self._name} does not become ready: reset the board")
+        payload = self._ask(Command.CALIBRATION)
+        return Calibration.unpack(payload) if payload else None
+
+    def _ask(self, command: Command, delay: float = 0.0) -> bytes:
+        replies: list[bytes] = []
+        self._alone(batch for batch in [Batch([Request(command)], lambda _, r: replies.append(r), delay)])
+        return replies[0]
 
     def _alone(self, talk: Talk[T]) -> T:
         return self.exchange.converse((talk, Tally()))[0]
@@ -201,8 +216,8 @@ class Driver:
         status = Status.unpack(latest)
         if status.memory == MemoryState.FAULT:
             raise DeviceError(
-                f"{self._name} found a fault in its memory at start-up, where no read timing worked: load an "
-                "image built with --safe, and if that fails too, a line to the chip is broken"
+                f"{self._name} found a fault in its memory at start-up, where no read timing worked: "
+                "`earlyvision selftest` names the cause"
             )
         if status.job == JobState.NONE:
             raise DeviceError(f"{self._name} was reset during the job: check its power, and repeat the job")

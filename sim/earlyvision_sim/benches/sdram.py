@@ -22,7 +22,8 @@ async def attach_chip(dut: Any) -> None:
     chip = Chip(setting("library"), TIMINGS.clock_hz, setting("read_delay_ps"))
     # A test may cut the controller's power-up wait, to be quick. The chip has then had power for longer.
     chip.clock(clocks=TIMINGS.at_least(Timings.power_up - TIMINGS.power_up))
-    outputs = [dut[f"pins__{name}"] for name in ("command", "bank", "address", "mask", "data", "drive")]
+    names = "command", "bank", "address", "mask", "data", "drive", "delay_reset", "delay_step"
+    outputs = [dut[f"pins__{name}"] for name in names]
     edge, samples = FallingEdge(dut.clk), [0, 0]
     while True:
         await edge
@@ -35,7 +36,7 @@ async def start_up(dut: Any) -> Client:
     dut.pins__samples__0.value = dut.pins__samples__1.value = 0
     await power_up(dut)
     cocotb.start_soon(attach_chip(dut))
-    await with_timeout(First(RisingEdge(dut.ready), RisingEdge(dut.fault)), 50_000 * CLOCK_NS, "ns")
+    await with_timeout(First(RisingEdge(dut.ready), RisingEdge(dut.fault)), 80_000 * CLOCK_NS, "ns")
     await RisingEdge(dut.clk)
     return client
 

@@ -35,11 +35,13 @@ class Chip:
         mask: int = 0,
         data: int = 0,
         drive: int = 0,
+        delay_reset: int = 0,
+        delay_step: int = 0,
         *,
         clocks: int = 1,
     ) -> list[int]:
         """Hold the pins for `clocks`, and return the last two samples of the data bus."""
-        pins = (ctypes.c_uint16 * 6)(command, bank, address, mask, data, drive)
+        pins = (ctypes.c_uint16 * 8)(command, bank, address, mask, data, drive, delay_reset, delay_step)
         samples = (ctypes.c_uint16 * 2)()
         if broken := self._library.chip_clock(self._chip, pins, clocks, samples):
             raise BrokenRuleError(broken.decode())

@@ -10,6 +10,8 @@ module board (
     output        mask,
     output [15:0] data,
     output        drive,
+    output        delay_reset,
+    output        delay_step,
     input  [15:0] rising,
     input  [15:0] falling,
 `endif
@@ -33,6 +35,7 @@ module board (
 `ifdef SDRAM
         .pins__command(command), .pins__bank(bank), .pins__address(address), .pins__mask(mask),
         .pins__data(data), .pins__drive(drive), .pins__samples__0(rising), .pins__samples__1(falling),
+        .pins__delay_reset(delay_reset), .pins__delay_step(delay_step),
 `endif
         .i__payload(rx), .i__valid(rx_valid), .i__ready(accepting),
         .o__payload(tx), .o__valid(tx_valid), .o__ready(tx_ready),

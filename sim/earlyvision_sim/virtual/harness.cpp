@@ -75,7 +75,8 @@ void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t re
 #ifdef SDRAM
             board.rising = samples.rising;
             board.falling = samples.falling;
-            samples = chip.clock({board.command, board.bank, board.address, board.mask, board.data, board.drive});
+            samples = chip.clock({board.command, board.bank, board.address, board.mask, board.data, board.drive,
+                                  board.delay_reset, board.delay_step});
 #endif
             board.clk = 0;
             board.eval();

@@ -4,11 +4,14 @@
 // controller uses, full-page bursts at CAS latency 3, and refuses any other mode.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <new>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
 class SdramChip {
 public:
@@ -17,7 +20,7 @@ public:
     enum Command { NOP, STOP, READ, WRITE, ACTIVATE, PRECHARGE, REFRESH, SET_MODE };
 
     struct Pins {
-        uint16_t command, bank, address, mask, data, drive;
+        uint16_t command, bank, address, mask, data, drive, delay_reset, delay_step;
     };
 
     // The data bus at a rising edge of the FPGA's clock, and at the falling edge after it.
@@ -25,12 +28,19 @@ public:
         uint16_t rising, falling;
     };
 
-    // `read_delay` is the time that the clock takes to reach the chip, and a word to come back.
+    // The round trip: the time that the clock takes to reach the chip, and a word to come back. It may drift.
+    Picoseconds read_delay;
+    // One tap of the delay line in each data pad.
+    Picoseconds tap_delay = 25;
+    // A bit for each data line that is stuck low.
+    uint16_t dead_mask = 0;
+
     SdramChip(Picoseconds period, Picoseconds read_delay)
-        : period(period), read_delay(read_delay), cells(BANKS * ROWS * COLUMNS) {
+        : read_delay(read_delay), period(period),
+          cells(static_cast<uint16_t *>(std::calloc(BANKS * ROWS * COLUMNS, sizeof(uint16_t))), std::free) {
+        if (!cells) throw std::bad_alloc();
         if (read_delay < 0 || read_delay > period * HISTORY / 2)
             throw std::invalid_argument("SDRAM: the read delay is beyond the model's range");
-        for (auto &cell : cells) cell = noise();
     }
 
     // One clock: takes the controller's outputs, and returns its inputs for the next.
@@ -38,9 +48,10 @@ public:
         obey(pins);
         move_word(pins);
         check_deadlines();
+        move_delay(pins);
         ++edge;
-        const Picoseconds sampled = (edge - PAD_CLOCKS) * period;
-        return {bus_at(sampled), bus_at(sampled + period / 2)};
+        const Picoseconds sampled = (edge - PAD_CLOCKS) * period - taps * tap_delay;
+        return {uint16_t(bus_at(sampled) & ~dead_mask), uint16_t(bus_at(sampled + period / 2) & ~dead_mask)};
     }
 
 private:
@@ -49,6 +60,7 @@ private:
     static constexpr int A10 = 1 << 10;
     static constexpr int PAD_CLOCKS = 5;  // three registers on the way out, and two on the way in
     static constexpr int HISTORY = 64;
+    static constexpr int MAX_TAPS = 127;
 
     static constexpr Picoseconds T_RP = 20'000, T_RCD = 20'000, T_WR = 20'000, T_RRD = 15'000;
     static constexpr Picoseconds T_RFC = 70'000, T_RAS = 44'000, T_RAS_MAX = 100'000'000;
@@ -67,12 +79,15 @@ private:
         uint16_t word = 0;
     };
 
-    const Picoseconds period, read_delay;
-    std::vector<uint16_t> cells;
+    const Picoseconds period;
+    std::unique_ptr<uint16_t[], void (*)(void *)> cells;  // each holds its word's difference from `junk`
     std::array<Bank, BANKS> banks;
     std::array<Output, HISTORY> outputs;
     int64_t edge = 0;
     uint32_t noise_state = 1;
+
+    int taps = 0;
+    bool stepping = false;
 
     Command burst = NOP;
     int burst_bank = 0, burst_column = 0;
@@ -166,15 +181,26 @@ private:
 
         require(!pins.mask, "a burst was masked");
         Bank &bank = banks[burst_bank];
-        uint16_t &cell = cells[(burst_bank * ROWS + bank.row) * COLUMNS + burst_column];
+        const uint32_t index = (burst_bank * ROWS + bank.row) * COLUMNS + burst_column;
         burst_column = (burst_column + 1) % COLUMNS;
         if (burst == WRITE) {
             require(pins.drive, "a word was written from an undriven bus");
-            cell = pins.data;
+            cells[index] = pins.data ^ junk(index);
             bank.written = now();
         } else {
-            outputs[(edge + CAS_LATENCY) % HISTORY] = {edge + CAS_LATENCY, cell};
+            outputs[(edge + CAS_LATENCY) % HISTORY] = {edge + CAS_LATENCY, uint16_t(cells[index] ^ junk(index))};
         }
+    }
+
+    // What a cell holds at power-up. Working it out on demand spares filling 32 MB.
+    static uint16_t junk(uint32_t index) { return (index + 1) * 2654435761u >> 16; }
+
+    // The ECP5's DELAYF, with its direction tied to "longer".
+    void move_delay(const Pins &pins) {
+        require(!pins.delay_reset || !(pins.delay_step || stepping), "the delay was stepped during its reset");
+        if (pins.delay_reset) taps = 0;
+        if (stepping && !pins.delay_step) taps = std::min(taps + 1, MAX_TAPS);
+        stepping = pins.delay_step;
     }
 
     void check_deadlines() const {

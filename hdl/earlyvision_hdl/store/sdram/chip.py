@@ -66,6 +66,9 @@ class Pins(wiring.Signature):
 
     The pads delay all outputs alike, save that `drive` may be a clock early or late. The chip's clock is
     the design's, inverted. `samples` is the data bus at a rising edge and at the falling edge after it.
+
+    The bus reaches those registers through a delay line. That has no taps while `delay_reset` is high, and
+    otherwise gains one each time that `delay_step` falls.
     """
 
     def __init__(self) -> None:
@@ -77,6 +80,8 @@ class Pins(wiring.Signature):
                 "mask": Out(1, init=1),
                 "data": Out(WORD_BITS),
                 "drive": Out(1),
+                "delay_reset": Out(1, init=1),
+                "delay_step": Out(1),
                 "samples": In(WORD_BITS).array(2),
             }
         )

@@ -2,10 +2,10 @@
 
 from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import Out
 
-from ..base import Store
+from ..base import CALIBRATION, Store
 from .capture import CaptureSearch
 from .chip import PORT, Pins, Timings
 from .scheduler import Scheduler
@@ -15,10 +15,11 @@ class SdramStore(Store):
     """Starts the chip, finds its read capture, and only then accepts commands on `port`."""
 
     pins: wiring.PureInterface
+    calibration: data.View
 
     def __init__(self, timings: Timings) -> None:
         self.timings = timings
-        super().__init__(PORT, pins=Out(Pins()))
+        super().__init__(PORT, pins=Out(Pins()), calibration=Out(CALIBRATION))
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -41,6 +42,9 @@ class SdramStore(Store):
             shared.command.payload.eq(Mux(serving, self.port.command.payload, search.memory.command.payload)),
             shared.w.payload.eq(Mux(serving, self.port.w.payload, search.memory.w.payload)),
             scheduler.capture.eq(search.capture),
+            scheduler.delay_reset.eq(search.delay_reset),
+            scheduler.delay_step.eq(search.delay_step),
+            self.calibration.eq(search.calibration),
             search.memory_idle.eq(scheduler.idle),
             self.ready.eq(search.found),
             self.fault.eq(search.failed),

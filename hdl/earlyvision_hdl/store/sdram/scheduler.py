@@ -8,16 +8,14 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ...spec.calibration import EDGES
 from ...spec.job import WORD_BITS
 from ..port import BurstPort
 from .chip import ALL_BANKS, BANK_BITS, CAS_LATENCY, COLUMN_BITS, MODE, PORT, ROW_BITS, Command, Pins, Timings
 from .upkeep import Upkeep
 
-READ_DELAYS = range(CAS_LATENCY + 3, CAS_LATENCY + 11)
+READ_DELAYS = range(CAS_LATENCY + 3, CAS_LATENCY + 3 + EDGES // 2)
 """The clocks that a word may take to come back, through the pads, the board and the chip."""
-
-CAPTURES = 2 * len(READ_DELAYS)
-"""The moments at which a word can be sampled, half a clock apart."""
 
 
 def locate(address: Value) -> tuple[Value, Value, Value]:
@@ -44,12 +42,15 @@ class Scheduler(wiring.Component):
 
     Each burst opens its row and closes it again. While one moves its words, the row before is closed and
     the row after is opened, so the bus rests only for a refresh, between two bursts in one bank, and from
-    a read to a write. `capture` picks the moment at which read words are sampled; change it while `idle`.
+    a read to a write. `capture` picks the clock edge at which read words are sampled, and the pads get
+    `delay_reset` and `delay_step` as they are. Change all three only while `idle`.
     """
 
     port: wiring.PureInterface
     pins: wiring.PureInterface
     capture: Signal
+    delay_reset: Signal
+    delay_step: Signal
     idle: Signal
 
     def __init__(self, timings: Timings) -> None:
@@ -58,7 +59,9 @@ class Scheduler(wiring.Component):
             {
                 "port": In(BurstPort(PORT)),
                 "pins": Out(Pins()),
-                "capture": In(range(CAPTURES)),
+                "capture": In(range(EDGES)),
+                "delay_reset": In(1, init=1),
+                "delay_step": In(1),
                 "idle": Out(1),
             }
         )
@@ -158,6 +161,7 @@ class Scheduler(wiring.Component):
             pins.drive.eq((begin & burst.write) | writing | wrote),
         ]
 
+        m.d.comb += [pins.delay_reset.eq(self.delay_reset), pins.delay_step.eq(self.delay_step)]
         history = Signal(READ_DELAYS[-1])  # bit n: a word was asked for n + 1 clocks ago
         word = Signal(WORD_BITS, reset_less=True)
         half, whole = self.capture[0], self.capture[1:]
