@@ -1,5 +1,6 @@
 """From an image to its bitstream."""
 
+import gzip
 import json
 import shutil
 from dataclasses import asdict, dataclass
@@ -9,6 +10,7 @@ from amaranth.build.run import BuildPlan
 
 from earlyvision_hdl.spec.errors import BuildError
 
+from .audit import audit
 from .boards import ice40
 from .cache import cached
 from .images import Image
@@ -18,6 +20,7 @@ from .top import Top
 
 _LOGS = {"top.rpt": "synthesis.log", "top.tim": "routing.log"}
 _NETLIST = "top.json"
+_ROUTED_NETLIST = "routed.json"
 _ROUTING_REPORT = "routing.json"
 _STEPS = ("Synthesising", "Placing and routing", "Packing the bitstream")
 
@@ -55,8 +58,8 @@ class Report:
 def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) -> Report:
     """Leave the bitstream, `report.json`, the tools' logs and an iCE40's `netlist.json` in `folder`.
 
-    `seed` is the placer's. Raises `BuildError`, and leaves no bitstream, if the design does not fit or
-    misses its clock.
+    `seed` is the placer's. Raises `BuildError`, and leaves no bitstream, if the design does not fit,
+    fails the audit or misses its clock.
     """
     with step(f"Elaborating {image.name}", progress):
         plan = _plan(image, seed)
@@ -65,10 +68,10 @@ def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) 
 
     product = f"top{image.board.bitstream_suffix}"
     is_ice40 = "nextpnr-ice40" in tools
-    kept = (product, _ROUTING_REPORT, *_LOGS, *([_NETLIST] if is_ice40 else []))
+    kept = (product, _ROUTING_REPORT, *_LOGS)
     bitstream = folder / f"{image.name}{image.board.bitstream_suffix}"
     folder.mkdir(parents=True, exist_ok=True)
-    for stale in (bitstream.name, "netlist.json", "report.json", *_LOGS.values()):
+    for stale in (bitstream.name, "netlist.json", "report.json", "audit.log", *_LOGS.values()):
         (folder / stale).unlink(missing_ok=True)
 
     def make(work: Path) -> None:
@@ -82,7 +85,9 @@ def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) 
         except BuildError as error:
             _copy_logs(work, folder)
             raise BuildError(f"{error} (the logs are in {folder})") from None
-        for file in work.iterdir():
+        for file in list(work.iterdir()):
+            if file.name in (_NETLIST, _ROUTED_NETLIST):
+                file.with_suffix(".gz").write_bytes(gzip.compress(file.read_bytes(), compresslevel=1))
             if file.name not in kept:
                 file.unlink()
 
@@ -94,13 +99,15 @@ def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) 
     _copy_logs(built, folder)
     fields = asdict(report) | {"bitstream": bitstream.name}
     (folder / "report.json").write_text(json.dumps(fields, indent=2) + "\n")
+    with step("Auditing the routed design", progress):
+        _audit(image, commands[1][0], built, folder)
     if report.fmax_hz < report.clock_hz:
         raise BuildError(
             f"{image.name} reaches {report.fmax_hz / 1e6:.1f} MHz, short of {report.clock_hz / 1e6:g} MHz; "
             f"try another seed, fewer stages or a slower clock (the logs are in {folder})"
         )
     if is_ice40:
-        shutil.copyfile(built / _NETLIST, report.netlist)
+        report.netlist.write_bytes(_netlist(built, _NETLIST))
     shutil.copyfile(built / product, bitstream)
     return report
 
@@ -109,12 +116,27 @@ def _plan(image: Image, seed: int) -> BuildPlan:
     options = dict(image.board.toolchain_options)
     commands = [options.get("script_after_read", ""), _ALLOW_COLLISIONS, *image.before_synthesis]
     options["script_after_read"] = "\n".join(commands)
-    routing = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT}"
+    routing = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT} --write {_ROUTED_NETLIST}"
     options["nextpnr_opts"] = " ".join(
         filter(None, [routing, options.get("nextpnr_opts"), image.placer_options])
     )
     platform = image.board.platform(vendor_cells=image.vendor_cells)
     return platform.prepare(Top(image), emit_src=False, **options)
+
+
+def _netlist(built: Path, name: str) -> bytes:
+    return gzip.decompress((built / name).with_suffix(".gz").read_bytes())
+
+
+def _audit(image: Image, router: str, built: Path, folder: Path) -> None:
+    asked, routed = (json.loads(_netlist(built, name)) for name in (_NETLIST, _ROUTED_NETLIST))
+    logs = {clear_name: (built / name).read_text() for name, clear_name in _LOGS.items()}
+    if findings := audit(router, asked, routed, logs, image.board.registered_pads):
+        (folder / "audit.log").write_text("\n".join(findings) + "\n")
+        raise BuildError(
+            f"{image.name} would not work as it was simulated: {findings[0]} "
+            f"({folder / 'audit.log'} lists all {len(findings)} findings)"
+        )
 
 
 def _copy_logs(source: Path, folder: Path) -> None:

@@ -40,13 +40,17 @@ class Multiplier(wiring.Component):
             m.submodules.block = get_block(self.a, self.b, self.product, self.latency)
             return m
 
-        a, b, held = (Signal.like(port, reset_less=True) for port in (self.a, self.b, self.product))
+        # A DSP block's registers have no initial value. The attribute tells a board's Yosys script so.
+        a, b, held = (
+            Signal.like(port, name=name, reset_less=True, attrs={"no_init": 1})
+            for name, port in (("held_a", self.a), ("held_b", self.b), ("held", self.product))
+        )
         advance = self.advance | self._free_running
         with m.If(advance):
             m.d.sync += [a.eq(self.a), b.eq(self.b)]
         if get_block:
             # The block's product is the right one only on the clock after a beat, so it is held from then on.
-            fresh, advanced = Signal.like(held), Signal(reset_less=True)
+            fresh, advanced = Signal.like(self.product), Signal(reset_less=True)
             m.submodules.block = get_block(a, b, fresh, self.latency - 1)
             m.d.sync += [advanced.eq(advance), held.eq(self.product)]
             m.d.comb += self.product.eq(Mux(advanced, fresh, held))

@@ -39,6 +39,13 @@ def test_the_icebreaker_bitstream(tmp_path, monkeypatch):
     assert not report.bitstream.exists()
     assert not report.netlist.exists()
 
+    # And as though its serial port needed registers in its pads, which it has not got.
+    monkeypatch.setattr(type(image.board), "registered_pads", ["uart"])
+    with pytest.raises(BuildError, match=r"would not work as it was simulated: the [a-z ]+ of uart_0"):
+        build(image, tmp_path)
+    assert len((tmp_path / "audit.log").read_text().splitlines()) == 3
+    assert not report.bitstream.exists()
+
 
 def test_one_of_several_concurrent_builds_does_the_work(empty_cache):
     made = []

@@ -32,6 +32,9 @@ class Board(ABC):
     coded: ClassVar[bool] = False
     """Whether there is room for the link's codec."""
 
+    registered_pads: ClassVar[Sequence[str]] = ()
+    """The resources whose timing relies on a register in every pad. The audit checks that each has one."""
+
     bitstream_suffix: ClassVar[str]
     toolchain_options: ClassVar[Mapping[str, str]] = {}
     """Overrides for Amaranth's build templates, such as `synth_opts`."""

@@ -32,8 +32,8 @@ class Icebreaker(Board):
 
     bitstream_suffix = ".bin"
     toolchain_options: ClassVar[Mapping[str, str]] = {
-        # SPRAM has no initial contents, and Amaranth gives every memory some.
-        "script_after_read": "delete a:frame_store %m t:$meminit_v2 %i",
+        # SPRAM and the DSP blocks have no initial contents, and Amaranth gives everything some.
+        "script_after_read": "delete a:frame_store %m t:$meminit_v2 %i; setattr -unset init a:no_init %a",
         "synth_opts": "-dsp -device u -run :map_ram",
         "script_after_synth": _FROM_RAMS_ON,
         # Give up within seconds on a cell that has no place left.

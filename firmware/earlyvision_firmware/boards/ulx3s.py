@@ -31,6 +31,7 @@ class Ulx3s(Board):
     memory_words = 1 << PORT.address_bits
     inbox_bytes = 8192
     coded = True
+    registered_pads = ("sdram",)
 
     bitstream_suffix = ".bit"
     loader_name = "ulx3s"
