@@ -42,6 +42,7 @@ def test_every_round_trip_that_calibrates_survives_drift(sweep_at, clock_hz):
     for trial in trials:
         calibration = trial.calibration
         assert calibration.window >= MIN_WINDOW if trial.ready else calibration.window == 0
+        assert calibration.dead_mask in (0, 0xFFFF), f"a sound line is singled out: {trial}"
         if trial.ready:  # the bench rounds down
             assert DRIFT_PS <= 1000 * calibration.margin_ns(clock_hz) <= trial.margin_ps + 100, trial
 
@@ -58,7 +59,7 @@ def test_the_capture_is_as_central_as_the_delay_line_reaches(sweep_at, tap_ps):
 @pytest.mark.parametrize("tap_ps", [17, 35])
 @pytest.mark.parametrize("clock_hz", [CLOCK_HZ, max(Ulx3s.clocks_hz)])
 def test_fast_and_slow_taps_survive_drift(sweep_at, clock_hz, tap_ps):
-    trials = sweep_at(clock_hz).run(range(0, 7 * 10**12 // clock_hz, 230), tap_ps=tap_ps)
+    trials = sweep_at(clock_hz).run(range(0, 7 * 10**12 // clock_hz, 370), tap_ps=tap_ps)
     assert trials[0].ready and not trials[-1].ready
     assert_drift_changes_no_word(trials)
 

@@ -50,9 +50,11 @@ class CaptureSearch(wiring.Component):
         m = Module()
         memory = self.memory
 
-        # No two words are alike, and most lines switch on every one, which is the worst case for noise.
+        # Most lines switch on every word, which is the worst case for noise. The last quarter is inverted, so
+        # that no line is periodic, and none can look right in words that are read some clocks early or late.
         index = Signal(PORT.burst_bits)
-        pattern = index[1:].replicate(WORD_BITS)[:WORD_BITS] ^ index[0].replicate(WORD_BITS)
+        inverted = index[0] ^ index[-2:].all()
+        pattern = index[1:].replicate(WORD_BITS)[:WORD_BITS] ^ inverted.replicate(WORD_BITS)
         written = Signal()
         wrong_lines = Signal(WORD_BITS)
         with m.If(memory.w.ready | memory.r.valid):
