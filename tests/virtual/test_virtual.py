@@ -1,5 +1,6 @@
 """A ULX3S with few stages: enough that Verilator shares their code, as it does in the largest image."""
 
+import json
 import os
 import select
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 
+from earlyvision.cli import main
 from earlyvision.devices import open_device
 from earlyvision_firmware.images import Image, find_image
 from earlyvision_hdl.spec.errors import DeviceError, MissingToolError
@@ -39,6 +41,40 @@ def test_the_host_hears_when_no_capture_works():
         pytest.raises(DeviceError, match="fault in its memory"),
     ):
         run(path)
+
+
+def read_capture(capfd, code, **board):
+    """The self-test's check of it: as JSON, and as text."""
+    with serve_image(IMAGE, **board) as path:
+        assert main(["selftest", "--device", path, "--json"]) == code
+        checks = json.loads(capfd.readouterr().out)["checks"]
+        assert main(["selftest", "--device", path]) == code
+    [check] = [check for check in checks if check["name"] == "read capture"]
+    [line] = [line for line in capfd.readouterr().out.splitlines() if "memory: read capture" in line]
+    assert check["passed"] == (code == 0) == (check is not checks[-1])
+    return check["figures"], line
+
+
+def test_selftest_reports_the_margin(capfd):
+    figures, line = read_capture(capfd, 0, read_delay_ps=2450)
+    assert 2.4 <= figures["margin_ns"] <= 3.55  # half of the chip's window
+    assert figures["dead_lines"] == []
+    assert f"a margin of {figures['margin_ns']:.1f} ns" in line
+
+
+@pytest.mark.parametrize(
+    ("board", "dead_lines", "words"),
+    [
+        ({"dead_mask": 0x0400}, [10], "data line DQ10 is dead"),
+        ({"dead_mask": 0x8001}, [0, 15], "data lines DQ0, DQ15 are dead"),
+        ({"read_delay_ps": 100_000}, list(range(16)), "no data line works"),
+        ({"read_delay_ps": 44_000}, [], "too few settings"),
+    ],
+)
+def test_selftest_names_the_cause_of_a_fault(capfd, board, dead_lines, words):
+    figures, line = read_capture(capfd, 3, **board)
+    assert (figures["dead_lines"], figures["margin_ns"]) == (dead_lines, 0)
+    assert line.startswith("FAILED") and words in line
 
 
 def test_a_broken_sdram_rule_stops_the_board_and_is_named(monkeypatch):

@@ -1,6 +1,7 @@
 // Clocks the design, and carries its bytes to and from a pseudo-terminal, until standard input closes.
 //
-// Arguments: the terminal's file descriptor, the clock's period and the SDRAM's read delay (picoseconds).
+// Arguments: the terminal's file descriptor, the clock's period, the SDRAM's read delay (both in picoseconds)
+// and the mask of its dead data lines.
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
@@ -56,7 +57,8 @@ private:
     size_t next = 0;
 };
 
-void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t read_delay) {
+void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t read_delay,
+         [[maybe_unused]] uint16_t dead_mask) {
 #ifdef NOISE
     Verilated::randSeed(1);
     Verilated::randReset(2);  // random, not 0 or 1
@@ -64,6 +66,7 @@ void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t re
     Vboard board;
 #ifdef SDRAM
     SdramChip chip(period, read_delay);
+    chip.dead_mask = dead_mask;
     SdramChip::Samples samples{};
 #endif
     int quiet = 0;
@@ -96,8 +99,8 @@ void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t re
 
 int main(int argc, char **argv) {
     try {
-        if (argc != 4) throw std::invalid_argument("expected a terminal, a period and a read delay");
-        run(Line(std::stoi(argv[1])), std::stoll(argv[2]), std::stoll(argv[3]));
+        if (argc != 5) throw std::invalid_argument("expected a terminal, a period, a read delay and a mask");
+        run(Line(std::stoi(argv[1])), std::stoll(argv[2]), std::stoll(argv[3]), std::stoi(argv[4]));
         return 0;
     } catch (const std::exception &error) {
         std::fprintf(stderr, "%s\n", error.what());

@@ -23,13 +23,15 @@ def serve(board: str, engine: str, progress: bool = False) -> AbstractContextMan
 
 
 @contextmanager
-def serve_image(image: Image, progress: bool = False, *, read_delay_ps: int = READ_DELAY_PS) -> Iterator[str]:
+def serve_image(
+    image: Image, progress: bool = False, *, read_delay_ps: int = READ_DELAY_PS, dead_mask: int = 0
+) -> Iterator[str]:
     """Power a virtual board up, and yield the path of its serial port. The first use compiles it.
 
     If the simulation stops, as it does when a rule of the SDRAM is broken, the port closes, and leaving
-    the block raises `DeviceError` with the reason.
+    the block raises `DeviceError` with the reason. `dead_mask` holds those SDRAM data lines low.
     """
-    with _power(compile_board(image, progress), image.clock_hz, read_delay_ps) as path:
+    with _power(compile_board(image, progress), image.clock_hz, read_delay_ps, dead_mask) as path:
         yield path
 
 
@@ -41,13 +43,13 @@ def serve_netlist(image: Image, netlist: Path, progress: bool = False) -> Iterat
 
 
 @contextmanager
-def _power(program: Path, clock_hz: int, read_delay_ps: int) -> Iterator[str]:
+def _power(program: Path, clock_hz: int, read_delay_ps: int, dead_mask: int = 0) -> Iterator[str]:
     board_end, host_end = os.openpty()
     # The host's end stays open here, so that the port outlives each program that opens and closes it.
     with os.fdopen(host_end), os.fdopen(board_end) as line:
         tty.setraw(host_end)
         process = subprocess.Popen(
-            [program, str(board_end), str(10**12 // clock_hz), str(read_delay_ps)],
+            [program, str(board_end), str(10**12 // clock_hz), str(read_delay_ps), str(dead_mask)],
             pass_fds=[board_end],
             stdin=subprocess.PIPE,  # it runs until this closes, and so dies with its parent
             stderr=subprocess.PIPE,
