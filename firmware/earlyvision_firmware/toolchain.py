@@ -11,6 +11,8 @@ from pathlib import Path
 
 from earlyvision_hdl.spec.errors import BuildError, MissingToolError
 
+from .disk import MEGABYTE, disk_full, require_space
+
 OLDEST_YOSYS = (0, 40)
 """The first that reads Amaranth's netlists."""
 
@@ -30,7 +32,11 @@ class Tool:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            errors="replace",
         )
+        if "No space left on device" in result.stdout or "quota exceeded" in result.stdout:
+            raise disk_full(folder)
+        require_space(folder, MEGABYTE)
         if result.returncode:
             lines = result.stdout.splitlines()
             complaints = [line for line in lines if "error" in line.lower()] or lines[-1:]

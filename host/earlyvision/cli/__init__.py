@@ -5,6 +5,8 @@ what it needs inside `run`, so that no verb slows another's start.
 """
 
 import argparse
+import errno
+import io
 import logging
 import os
 import sys
@@ -42,6 +44,7 @@ VERBS = (
 )
 INTERRUPTED, PIPE_CLOSED = 130, 141
 """What shells report after Ctrl-C, and after SIGPIPE."""
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 log = logging.getLogger("earlyvision")
 
@@ -81,12 +84,16 @@ def make_parser() -> argparse.ArgumentParser:
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe's code page lacks some characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     with _messages_on_standard_error():
         try:
             arguments = make_parser().parse_args(words)
             if arguments.verbose or arguments.quiet:
                 log.setLevel(logging.DEBUG if arguments.verbose else logging.WARNING)
-            arguments.run(arguments)
+            with _full_disk_as_error():
+                arguments.run(arguments)
+                print(end="", flush=True)
         except EarlyVisionError as error:
             log.debug("The error arose here:", exc_info=True)
             log.error("earlyvision: %s", " ".join(str(error).splitlines()))
@@ -95,9 +102,29 @@ def main(words: Sequence[str] | None = None) -> int:
             log.error("earlyvision: interrupted")
             return INTERRUPTED
         except BrokenPipeError:  # the reader of standard output, such as `head`, has seen enough
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard_output()
             return PIPE_CLOSED
     return 0
+
+
+def _discard_output() -> None:
+    """Without this, Python fails again on what standard output still holds as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def _full_disk_as_error() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _DISK_FULL:
+            raise
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+        place = error.filename2 or error.filename or "the output"
+        raise InputError(f"cannot write {place}: {error.strerror}; free some space on its disk") from error
 
 
 @contextmanager
