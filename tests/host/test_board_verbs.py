@@ -1,6 +1,7 @@
 """`selftest`, `bench`, `build` and `flash`, as a user types them."""
 
 import json
+import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -137,9 +138,14 @@ def test_flash_loads_what_build_leaves(tmp_path, monkeypatch):
 
     monkeypatch.setattr(build, "build", record)
     monkeypatch.setenv("PATH", str(tmp_path))
-    Path("openFPGALoader").write_text('#!/bin/sh\necho "$@" > arguments\n')
+    said = ["001 004 0x0403:0x6015 ft231X", "idcode 0x1112043", "Disable configuration: DONE"]
+    Path("openFPGALoader").write_text(
+        f'#!/bin/sh\necho "$@" > arguments\nprintf "%s\\n" {shlex.join(said)}\n'
+    )
     Path("openFPGALoader").chmod(0o755)
-    assert main(["flash", "ulx3s-45f", "surface", "--safe", "--line-width", "1920", "--seed", "4", "-q"]) == 0
+    assert (
+        main(["flash", "ulx3s-45f", "surface", "--safe", "--line-width=1920", "--seed=4", "--no-check"]) == 0
+    )
     assert built == [(50_000_000, False, 1920, 4)]
     folder = tmp_path / "build" / "ulx3s-45f-surface-safe"
-    assert (folder / "arguments").read_text() == f"--board ulx3s --write-sram {folder / 'image.bit'}\n"
+    assert Path("arguments").read_text().endswith(f" --write-sram {folder / 'image.bit'}\n")

@@ -43,6 +43,13 @@ class Board(ABC):
     usb_id: ClassVar[tuple[int, int]]
     """The vendor and the product of its serial adapter, which other devices may have too."""
     loads_to_ram: ClassVar[bool] = True
+    bootloader_bytes: ClassVar[int] = 0
+    """The start of its flash that a bootloader may hold. That bootloader starts the image which follows."""
+
+    @property
+    def part(self) -> str:
+        """The FPGA's part number, if its platform gives one."""
+        return getattr(self.platform_class, "device", "")
 
     def platform(self, *, vendor_cells: bool) -> Platform:
         """A fresh platform. With `vendor_cells`, it may swap portable cells for the FPGA's own."""

@@ -36,6 +36,7 @@ class Ulx3s(Board):
     bitstream_suffix = ".bit"
     loader_name = "ulx3s"
     usb_id = 0x0403, 0x6015  # FT231X
+    bootloader_bytes = 0x20_0000
 
     def platform(self, *, vendor_cells: bool) -> Platform:
         platform = self.platform_class()
