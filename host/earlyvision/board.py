@@ -9,6 +9,7 @@ from typing import Any
 
 from earlyvision_hdl.spec.errors import DeviceError, InputError
 from earlyvision_hdl.spec.job import Job
+from earlyvision_hdl.spec.packets import Identity
 
 from .link.driver import Driver, Passage
 from .runs import Report, ResultT, Run
@@ -29,11 +30,20 @@ _Slot = _Placed | InputError | None
 class Board:
     """A board, real or virtual, behind its driver."""
 
-    def __init__(self, name: str, driver: Driver) -> None:
-        self.identity = driver.identity
-        self.driver = driver
+    def __init__(self, name: str, driver: Driver | None) -> None:
+        """A subclass that connects later gives no `driver`, and overrides both properties."""
+        self._driver = driver
         self._name = name
         self._in_sequence = False
+
+    @property
+    def driver(self) -> Driver:
+        assert self._driver is not None
+        return self._driver
+
+    @property
+    def identity(self) -> Identity:
+        return self.driver.identity
 
     def require(self, engine: str) -> None:
         if engine != self.identity.engine:
@@ -45,8 +55,8 @@ class Board:
     def run(self, job: Job[ResultT]) -> Run[ResultT]:
         self._require_free()
         self.require(job.engine)
-        start = time.perf_counter()
-        return self._run_of(job, self.driver.run(job.compile(self.identity.limits)), start)
+        driver, start = self.driver, time.perf_counter()
+        return self._run_of(job, driver.run(job.compile(self.identity.limits)), start)
 
     def run_all(self, jobs: Iterable[Job[Any] | InputError]) -> Generator[Run[Any] | InputError, None, None]:
         """One job goes up while the last runs and comes back, so it draws on `jobs` two ahead of its results.
@@ -57,8 +67,8 @@ class Board:
         loaded: _Slot = None
         finishing: _Slot = None
         relay: Future[None] | None = None
-        since = time.perf_counter()
         with self._line_thread() as thread:
+            since = time.perf_counter()
             for coming in self._slots(jobs, failure):
                 if relay:
                     relay.result()

@@ -17,8 +17,8 @@ from .link.driver import PATIENCE_SECONDS, Driver
 from .link.serial_port import SerialPort
 from .runs import Report, ResultT, Run
 
-VIRTUAL_PATIENCE_SECONDS = 30.0
-"""A virtual board's clocks are hundreds of times slower than a board's, and it waits for a free core."""
+VIRTUAL_PATIENCE_SECONDS = 5.0
+"""A virtual board answers as promptly as a real one, but may have to wait for a free core."""
 
 
 class Device(Protocol):
@@ -58,7 +58,7 @@ def open_device(
     """Open `model`, `virtual` or a serial port, for any number of jobs.
 
     A board must hold `engine`, if that is given. `virtual` simulates `engine`, or else the surface, on
-    `board`. `progress` draws bars on standard error.
+    `board`, with lines as long as a frame needs. `progress` draws bars on standard error.
     """
     if name == "model":
         yield _Model()
@@ -69,14 +69,16 @@ def open_device(
         raise InputError(f"a baud rate of {baud} is not positive: leave it out to use {DEFAULT_BAUD}")
 
     with ExitStack() as stack:
-        path, label, patience = name, name, PATIENCE_SECONDS
+        device: Board
         if name == "virtual":
-            from earlyvision_sim.virtual import serve  # brings in Amaranth, which no other device needs
+            from .virtual_board import VirtualBoard  # brings in Amaranth, which no other device needs
 
-            path = str(stack.enter_context(serve(board, engine or "surface", progress)))
-            label, patience = "the virtual board", VIRTUAL_PATIENCE_SECONDS
-        port = stack.enter_context(closing(SerialPort(path, baud, patience)))
-        device = Board(name, Driver(port, label, baud=baud, patience=patience, progress=progress))
+            device = stack.enter_context(
+                VirtualBoard(board, engine or "surface", baud=baud, progress=progress)
+            )
+        else:
+            port = stack.enter_context(closing(SerialPort(name, baud, PATIENCE_SECONDS)))
+            device = Board(name, Driver(port, name, baud=baud, progress=progress))
         if engine:
             device.require(engine)
         yield device

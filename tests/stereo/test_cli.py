@@ -40,15 +40,15 @@ def test_every_format_holds_what_the_function_returns():
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("l.png wide.png -o o.pfm", "40x34 and the right picture is 1300x2"),
+        ("l.png wide.png -o o.pfm", "40x34 and the right picture is 4100x2"),
         ("l.png r.png -o o.pfm --disparities 129", "limit of 1 to 128"),
         ("l.png r.png -o o.pfm --disparities 0", "limit of 1 to 128"),
         ("l.png r.png -o o.flo", ".pfm, .png, .npy"),
-        ("wide.png wide.png -o o.pfm --device virtual", "up to 1280 columns"),
+        ("wide.png wide.png -o o.pfm --device virtual", "up to 4095 columns"),
     ],
 )
 def test_bad_input_is_refused(capfd, words, cause):
-    cv2.imwrite("wide.png", np.zeros((2, 1300), np.uint8))
+    cv2.imwrite("wide.png", np.zeros((2, 4100), np.uint8))
     assert command(f"stereo {words}") == 2
     assert cause in capfd.readouterr().err
     assert not list(Path().glob("o.*"))

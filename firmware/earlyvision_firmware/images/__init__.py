@@ -2,7 +2,8 @@
 
 Each network is a module here, of its own name. It has `SIZES`, which maps a board's name to the stages and
 the line width that the board holds, and `engine(limits, port)`. It may have `BEFORE_SYNTHESIS`, a list of
-Yosys commands, and `PLACER_OPTIONS`, for nextpnr.
+Yosys commands, `PLACER_OPTIONS`, for nextpnr, and `WIDER_SIZES`, which maps a board's name to the sizes with
+longer lines that fit its block RAM, narrowest first.
 """
 
 import pkgutil
@@ -101,6 +102,15 @@ def find_image(
     if clock_hz is None:
         clock_hz = target.safe_clock_hz if safe else target.clock_hz
     return Image(target, engine, limits, clock_hz, vendor_cells=not safe)
+
+
+def images_by_width(board: str, engine: str) -> list[Image]:
+    """The usual image, and then those with longer lines that the board has room for."""
+    wider = getattr(_network(engine), "WIDER_SIZES", {}).get(board, [])
+    return [
+        find_image(board, engine),
+        *(find_image(board, engine, stages=stages, line_width=width) for stages, width in wider),
+    ]
 
 
 def engines_for(board: str) -> list[str]:

@@ -6,6 +6,7 @@ from earlyvision_hdl.stereo.engine import StereoEngine
 from earlyvision_hdl.store.port import PortParams
 
 SIZES = {"ulx3s-85f": (16, 1280)}
+WIDER_SIZES = {"ulx3s-85f": [(16, 1792), (8, 3072), (4, 4095)]}
 
 BEFORE_SYNTHESIS = ["rename -hide w:*]"]
 """With wires named like `x[3]`, Yosys 0.71 fails an assertion as it takes this design back from ABC."""

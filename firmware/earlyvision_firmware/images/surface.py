@@ -12,6 +12,12 @@ SIZES = {
     "ulx3s-12f": (3, 1280),
     "icebreaker": (1, 160),
 }
+WIDER_SIZES = {
+    "ulx3s-85f": [(24, 2047), (12, 4095), (6, 8191)],
+    "ulx3s-45f": [(12, 2047), (6, 4095), (3, 8191)],
+    "ulx3s-25f": [(5, 2047), (2, 4095), (1, 8191)],
+    "ulx3s-12f": [(3, 2047), (1, 4095), (1, 8191)],
+}
 
 
 def engine(limits: Limits, port: PortParams) -> Engine:

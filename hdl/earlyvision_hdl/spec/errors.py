@@ -13,6 +13,10 @@ class InputError(EarlyVisionError, ValueError):
     exit_code = 2
 
 
+class FrameSizeError(InputError):
+    """A frame has more columns or rows than an image takes."""
+
+
 class DeviceError(EarlyVisionError):
     """A device is absent, silent or faulty."""
 

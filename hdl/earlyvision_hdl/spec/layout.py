@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import InputError
+from .errors import FrameSizeError, InputError
 from .formats import Format
 from .job import WORD_BITS, Coding, Extent, Limits, Program, Words
 from .script import Script
@@ -37,7 +37,7 @@ class Layout:
 
     def check_frame(self, height: int, width: int) -> None:
         if width > self._limits.line_width or height > SIDE.highest:
-            raise InputError(
+            raise FrameSizeError(
                 f"the frame is {width}×{height}, but this device takes up to {self._limits.line_width} "
                 f"columns and {SIDE.highest} rows: crop or shrink it, or use an image with longer lines"
             )

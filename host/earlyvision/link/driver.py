@@ -54,7 +54,7 @@ class Driver:
     """Asks the board on `transport` for its identity, and then runs programs on it.
 
     Every failure is a `DeviceError` that calls the board `name`, and comes in bounded time. The next program
-    runs whatever became of the last.
+    runs whatever became of the last. The memory has `start_up` seconds to become ready, or else `patience`.
     """
 
     def __init__(
@@ -64,12 +64,14 @@ class Driver:
         *,
         baud: int,
         patience: float = PATIENCE_SECONDS,
+        start_up: float | None = None,
         progress: bool = False,
         clock: Clock = time,
     ) -> None:
         self.progress = progress
         self.exchange = Exchange(transport, name, baud, patience, clock)
         self._name = name
+        self._start_up = start_up or patience
         self._token = 0
 
         identity = self._ask(Command.IDENTIFY)
@@ -136,7 +138,7 @@ class Driver:
         now = self.exchange.clock.monotonic
         start = now()
         while status.job != JobState.OPEN or status.memory != MemoryState.READY:
-            if (waited := now() - start) > self.exchange.patience:
+            if (waited := now() - start) > self._start_up:
                 raise DeviceError(f"the memory of {self._name} does not become ready: reset the board")
             status = yield from self._status(delay=_pause(waited))
 

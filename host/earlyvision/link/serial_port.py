@@ -1,6 +1,7 @@
 """A serial port as the driver's transport."""
 
 import errno
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,11 @@ import serial
 from earlyvision_hdl.spec.errors import DeviceError
 
 _READ_SECONDS = 0.02
+_WINDOWS_BUFFER_BYTES = 1 << 16
+"""pyserial asks Windows for 4,096, which is less than the replies that the driver keeps in flight."""
+
+_PSEUDO_TERMINAL = re.compile(r"/dev/(pts/|ttys)\d+")
+_STANDARD_BAUD = 38_400
 
 _BUSY = "is in use by another program: close that program"
 _REFUSALS = {
@@ -17,6 +23,8 @@ _REFUSALS = {
     errno.EAGAIN: _BUSY,
     errno.EBUSY: _BUSY,
 }
+_WINDOWS_REFUSALS = {"FileNotFoundError(": _REFUSALS[errno.ENOENT], "PermissionError(": _BUSY}
+"""There, pyserial's errors have no number, but quote the system's."""
 
 
 class SerialPort:
@@ -28,16 +36,15 @@ class SerialPort:
     def __init__(self, path: str, baud: int, patience: float) -> None:
         self._path = path
         try:
-            self._port = serial.Serial(
-                path, baud, timeout=_READ_SECONDS, write_timeout=patience, exclusive=True
-            )
+            self._port = _open(path, baud, patience)
         except OSError as error:
-            other = f"cannot be opened as a serial port ({error}): name the board's port"
-            raise DeviceError(f"{path} {_REFUSALS.get(error.errno or 0, other)}") from error
+            raise DeviceError(f"{path} {_refusal(error)}") from error
         except (ValueError, OverflowError) as error:
             raise DeviceError(
                 f"{path} cannot run at {baud} baud: give the rate of the board's image"
             ) from error
+        if hasattr(self._port, "set_buffer_size"):  # only on Windows
+            self._port.set_buffer_size(_WINDOWS_BUFFER_BYTES)
 
     def write(self, data: bytes) -> None:
         with self._still_there():
@@ -58,3 +65,20 @@ class SerialPort:
             yield
         except OSError as error:
             raise DeviceError(f"{self._path} stopped working ({error}): plug the board in again") from error
+
+
+def _open(path: str, baud: int, patience: float) -> serial.Serial:
+    options = {"timeout": _READ_SECONDS, "write_timeout": patience, "exclusive": True}
+    try:
+        return serial.Serial(path, baud, **options)
+    except (OSError, ValueError):
+        if not _PSEUDO_TERMINAL.fullmatch(path):
+            raise
+    # A pseudo-terminal ignores its rate, but on macOS it refuses any that is not a standard one.
+    return serial.Serial(path, _STANDARD_BAUD, **options)
+
+
+def _refusal(error: OSError) -> str:
+    quoted = (refusal for name, refusal in _WINDOWS_REFUSALS.items() if name in str(error))
+    other = f"cannot be opened as a serial port ({error}): name the board's port"
+    return _REFUSALS.get(error.errno or 0) or next(quoted, other)

@@ -3,11 +3,12 @@
 // Arguments: the terminal's file descriptor, the clock's period, the SDRAM's read delay (both in picoseconds)
 // and the mask of its dead data lines.
 #include <fcntl.h>
-#include <poll.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -25,23 +26,29 @@ constexpr int QUIET_CLOCKS = 8192;
 // The serial line, without its bit timing: up to a byte a clock each way.
 class Line {
 public:
-    explicit Line(int terminal) : terminal(terminal) { fcntl(terminal, F_SETFL, O_NONBLOCK); }
+    // The copy has a low number, as select() needs.
+    explicit Line(int inherited) : terminal(dup(inherited)) { fcntl(terminal, F_SETFL, O_NONBLOCK); }
 
     // Moves what bytes can move; with `wait`, sleeps until some can. False once the parent has gone.
     bool exchange(bool wait) {
-        const short events = (has_byte() ? 0 : POLLIN) | (unsent.empty() ? 0 : POLLOUT);
-        pollfd watched[] = {{STDIN_FILENO, POLLIN, 0}, {terminal, events, 0}};
-        poll(watched, 2, wait ? -1 : 0);
-        if (watched[1].revents & POLLIN) {
+        fd_set readable, writable;  // on macOS, poll() does not support terminals
+        FD_ZERO(&readable);
+        FD_ZERO(&writable);
+        FD_SET(STDIN_FILENO, &readable);
+        if (!has_byte()) FD_SET(terminal, &readable);
+        if (!unsent.empty()) FD_SET(terminal, &writable);
+        timeval at_once{};
+        if (select(terminal + 1, &readable, &writable, nullptr, wait ? nullptr : &at_once) < 0) return true;
+        if (FD_ISSET(terminal, &readable)) {
             received.resize(BUFFER_BYTES);
             received.resize(std::max<ssize_t>(0, read(terminal, received.data(), received.size())));
             next = 0;
         }
-        if (watched[1].revents & POLLOUT) {
+        if (FD_ISSET(terminal, &writable)) {
             const ssize_t sent = std::max<ssize_t>(0, write(terminal, unsent.data(), unsent.size()));
             unsent.erase(unsent.begin(), unsent.begin() + sent);
         }
-        return !watched[0].revents;
+        return !FD_ISSET(STDIN_FILENO, &readable);
     }
 
     bool has_byte() const { return next < received.size(); }

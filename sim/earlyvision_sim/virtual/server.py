@@ -2,13 +2,12 @@
 
 import os
 import subprocess
-import tty
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from earlyvision_firmware.images import Image, find_image
-from earlyvision_hdl.spec.errors import DeviceError
+from earlyvision_hdl.spec.errors import DeviceError, InputError
 
 from .compiler import compile_board
 from .netlist import compile_netlist
@@ -44,24 +43,39 @@ def serve_netlist(image: Image, netlist: Path, progress: bool = False) -> Iterat
 
 @contextmanager
 def _power(program: Path, clock_hz: int, read_delay_ps: int, dead_mask: int = 0) -> Iterator[str]:
+    import tty  # Windows lacks it, and must get as far as `require_tools`
+
     board_end, host_end = os.openpty()
     # The host's end stays open here, so that the port outlives each program that opens and closes it.
     with os.fdopen(host_end), os.fdopen(board_end) as line:
         tty.setraw(host_end)
-        process = subprocess.Popen(
-            [program, str(board_end), str(10**12 // clock_hz), str(read_delay_ps), str(dead_mask)],
-            pass_fds=[board_end],
-            stdin=subprocess.PIPE,  # it runs until this closes, and so dies with its parent
-            stderr=subprocess.PIPE,
-            text=True,
-            start_new_session=True,  # Ctrl-C is for the parent, which may still want to abort a job
-        )
+        try:
+            process = subprocess.Popen(
+                [program, str(board_end), str(10**12 // clock_hz), str(read_delay_ps), str(dead_mask)],
+                pass_fds=[board_end],
+                stdin=subprocess.PIPE,  # it runs until this closes, and so dies with its parent
+                stderr=subprocess.PIPE,
+                text=True,
+                start_new_session=True,  # Ctrl-C is for the parent, which may still want to abort a job
+            )
+        except OSError as error:
+            raise InputError(
+                f"cannot run {program}: {error.strerror}; keep the cache on a disk that allows programs"
+            ) from error
         line.close()
         try:
             yield os.ttyname(host_end)
+        except DeviceError as error:
+            if process.poll() is None and os.WIFSTOPPED(
+                os.waitpid(process.pid, os.WNOHANG | os.WUNTRACED)[1]
+            ):
+                raise DeviceError(
+                    "the virtual board is frozen, since its process was suspended: repeat the job"
+                ) from error
+            raise
         finally:
             stopped = process.poll() is not None
-            process.terminate()
+            process.kill()  # a suspended process heeds no other signal
             _, reason = process.communicate()
             if stopped or reason:
                 raise DeviceError(f"the virtual board stopped: {reason.strip() or 'it was killed'}")

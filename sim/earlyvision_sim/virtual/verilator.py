@@ -3,11 +3,13 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from earlyvision_firmware.cache import cached
+from earlyvision_firmware.disk import require_space
 from earlyvision_firmware.progress import step
 from earlyvision_firmware.toolchain import Tool, native_tool
 from earlyvision_hdl.spec.errors import MissingToolError
@@ -30,13 +32,14 @@ def compile_program(
     `generate` writes Verilog to a folder that already holds this package's, and returns Verilator's
     arguments for it.
     """
-    verilator, make, compiler = map(_require, ("verilator", "make", "c++"))
+    verilator, make, compiler = require_tools()
     sources = sorted(file for file in _HERE.iterdir() if file.suffix in (".py", ".v", ".cpp", ".h"))
 
     def compile_into(entry: Path) -> None:
         # Not in the cache itself, whose path may have a space that make cannot take.
         with tempfile.TemporaryDirectory() as temporary:
             work = Path(temporary)
+            require_space(work)
             for source in sources:
                 shutil.copy(source, work)
             with step(f"Generating {name} (1 of 3; first use only)", progress):
@@ -50,6 +53,16 @@ def compile_program(
 
     key = [*inputs, _version(verilator), _version(compiler), *(source.read_bytes() for source in sources)]
     return cached(name.replace(" ", "-"), key, compile_into) / _PROGRAM
+
+
+def require_tools() -> list[Tool]:
+    """Verilator, make and the C++ compiler, on a system that can run a virtual board."""
+    if sys.platform == "win32" or not hasattr(os, "openpty"):
+        raise MissingToolError(
+            "the virtual board needs a pseudo-terminal, which Windows lacks; "
+            "use the model or a board's COM port, or run it under WSL"
+        )
+    return [_require(name) for name in ("verilator", "make", "c++")]
 
 
 def _require(name: str) -> Tool:
