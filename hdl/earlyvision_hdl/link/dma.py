@@ -1,6 +1,6 @@
 """Moves words between packets and the frame store."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -75,9 +75,10 @@ class Dma(DmaPorts):
         # the FIFO is empty.
         block_bits = min(exact_log2(BLOCK_WORDS), self.port.burst_bits)
         address = Signal.like(self.address, reset_less=True)
+        offset, block = address[:block_bits], address[block_bits:]
         unread = Signal.like(self.count, reset_less=True)
         whole_block = Signal(reset_less=True)
-        aligned = address[:block_bits] == 0
+        aligned = offset == 0
         has_word = Mux(self.write, fifo.level.any(), unread.any())
         has_block = Mux(self.write, fifo.level[block_bits:].any(), unread[block_bits:].any())
         m.d.comb += [
@@ -86,9 +87,14 @@ class Dma(DmaPorts):
             memory.command.payload.write.eq(self.write),
         ]
 
+        # The carry out of `offset` takes a clock, while the next burst is planned. So `memory.w.ready` has
+        # few registers to reach.
+        carry = Signal(reset_less=True)
+        m.d.sync += [carry.eq(0), block.eq(block + carry), unread.eq(unread - memory.r.valid)]
+
         def next_word() -> None:
-            m.d.sync += address.eq(address + 1)
-            with m.If(~whole_block | address[:block_bits].all()):
+            m.d.sync += Cat(offset, carry).eq(offset + 1)
+            with m.If(~whole_block | offset.all()):
                 m.next = "PLAN"
 
         with m.FSM():
@@ -119,7 +125,6 @@ class Dma(DmaPorts):
             with m.State("READ"):
                 m.d.comb += [o.valid.eq(fifo.o.valid), fifo.o.ready.eq(o.ready)]
                 with m.If(fifo.o.valid & o.ready):
-                    m.d.sync += unread.eq(unread - 1)
                     next_word()
             with m.State("DISCARD"):
                 m.d.comb += fifo.o.ready.eq(1)

@@ -44,28 +44,30 @@ class Inbox(wiring.Component):
         full = Signal()  # a clock late, which is soon enough for words that come on every other
         m.d.sync += full.eq(head == Cat(tail[:-1], ~tail[-1]))
 
-        # Gather words, and count them against the header.
+        # Gather words, and count them against the header. The counter is loaded with the payload's length
+        # alone, which needs no adder, so the rest of the header and the CRC take it down to `complete`.
+        complete = -(HEADER_WORDS - 1 + CRC_WORDS)
         received = self.i.payload
         low_byte, odd = Signal(8, reset_less=True), Signal()
         started, spoiled = Signal(), Signal()
-        words_left = Signal(range(HEADER_WORDS + MOST_WORDS + CRC_WORDS), reset_less=True)
+        countdown = Signal(range(complete, MOST_WORDS + 1), reset_less=True)
         store = Signal()
         commit, forget = Signal(), Signal()
 
         m.d.sync += [commit.eq(0), forget.eq(0)]
         with m.If(self.i.valid & received.end):
-            good = received.intact & started & ~spoiled & ~odd & (words_left == 0)
+            good = received.intact & started & ~spoiled & ~odd & (countdown == complete)
             m.d.sync += [commit.eq(good), forget.eq(~good), odd.eq(0), started.eq(0), spoiled.eq(0)]
         with m.Elif(self.i.valid):
             m.d.sync += [low_byte.eq(received.byte), odd.eq(~odd)]
             with m.If(odd & ~started):
                 payload_words = Mux(low_byte.matches(*self._writes), received.byte, 0)
-                m.d.sync += [started.eq(1), words_left.eq(payload_words + (HEADER_WORDS - 1 + CRC_WORDS))]
+                m.d.sync += [started.eq(1), countdown.eq(payload_words)]
                 m.d.comb += store.eq(1)
             with m.Elif(odd):
-                m.d.sync += words_left.eq(words_left - 1)
-                m.d.comb += store.eq(~words_left.matches(*range(CRC_WORDS + 1)))
-                with m.If(words_left == 0):
+                m.d.sync += countdown.eq(countdown - 1)
+                m.d.comb += store.eq(~countdown.matches(*range(complete, complete + CRC_WORDS + 1)))
+                with m.If(countdown == complete):
                     m.d.sync += spoiled.eq(1)
             with m.If(store & full):
                 m.d.sync += spoiled.eq(1)
