@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from earlyvision.cli import main
 from earlyvision_firmware import build, cache
 from earlyvision_firmware.images import find_image
 from earlyvision_firmware.toolchain import Tool
@@ -121,6 +122,13 @@ def test_a_folder_that_cannot_be_made_is_named(fetch, root):
     with pytest.raises(InputError, match=f"{root}: File exists; make that a writable folder"):
         fetch()
     assert not fetch.builds
+
+
+def test_an_export_names_the_cache_that_yosys_cannot_make(tmp_path, monkeypatch, capfd):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    assert main(["export", "surface", "-q", "-o", str(tmp_path / "core")]) == 2
+    assert f"cannot make its cache folder {tmp_path / 'file'}" in capfd.readouterr().err
 
 
 def leave_free(monkeypatch, free):
