@@ -1,6 +1,7 @@
 """Whatever happens to the cache, a build gives the right files or a one-line error."""
 
 import errno
+import gzip
 import json
 import shutil
 import sys
@@ -84,23 +85,19 @@ def test_a_damaged_entry_is_rebuilt(fetch, damage):
 
 def test_each_file_of_a_cached_bitstream_is_checked(root, tmp_path, monkeypatch):
     routed = json.dumps({"fmax": {"clk": {"achieved": 50}}, "utilization": {}})
-    products = {
-        "top.bin": "bits",
-        "top.json": "{}",
-        "top.rpt": "log",
-        "top.tim": "log",
-        "routing.json": routed,
-    }
+    products = {"top.bin": b"bits", "top.rpt": b"log", "top.tim": b"log", "routing.json": routed.encode()}
+    products |= dict.fromkeys(["top.gz", "routed.gz"], gzip.compress(b"{}"))
     builds = []
 
     def in_place_of_the_tools(work):
         builds.append(work)
-        for name, text in products.items():
-            (work / name).write_text(text)
+        for name, content in products.items():
+            (work / name).write_bytes(content)
 
     image = find_image("icebreaker", "surface")
     plan = build._plan(image, 1)
     monkeypatch.setattr(build, "_plan", lambda *_: plan)
+    monkeypatch.setattr(build, "audit", lambda *_: [])
     monkeypatch.setattr(build, "cached", lambda name, key, _: cache.cached(name, key, in_place_of_the_tools))
     build.build(image, tmp_path)
     for name in products:
