@@ -9,11 +9,11 @@ from skimage import data
 
 from earlyvision.choices import EFFORTS
 from earlyvision.cli import main
-from earlyvision.cores import RECIPES
+from earlyvision.networks.common.recipe import RECIPES
 from earlyvision_firmware.export.synthesis import FAMILIES, synthesise
 from earlyvision_hdl.spec.colours import luma
 from earlyvision_sim import model
-from earlyvision_sim.cores import run_core
+from earlyvision_sim.benches.video.rig import run_core
 from earlyvision_sim.model.video import output_data
 
 parser = ArgumentParser(description=__doc__)

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from earlyvision.board import Board
 from earlyvision.choices import DEFAULT_BOARD, EFFORTS
-from earlyvision.demos import compare_with_model
-from earlyvision.devices import VIRTUAL_PATIENCE_SECONDS
+from earlyvision.devices.board import BoardDevice
+from earlyvision.devices.opening import VIRTUAL_PATIENCE_SECONDS
+from earlyvision.devices.reports import engine_seconds
+from earlyvision.devices.runs import Run, total_report
+from earlyvision.diagnostics.demo import compare_with_model
 from earlyvision.files.read import read_depth, read_image
 from earlyvision.link.driver import Driver
 from earlyvision.link.serial_port import SerialPort
 from earlyvision.networks.surface.api import Problem
-from earlyvision.reports import engine_seconds
-from earlyvision.runs import Run, total_report
 from earlyvision_hdl.spec.packets import DEFAULT_BAUD
 from earlyvision_sim.virtual import serve
 from earlyvision_sim.virtual.link_clock import LinkClock
@@ -37,7 +37,7 @@ job = Problem.pose(depth, arguments.guide and read_image(arguments.guide), effor
 with serve(arguments.board, job.engine, progress=True) as path:
     with closing(SerialPort(path, DEFAULT_BAUD, VIRTUAL_PATIENCE_SECONDS)) as port:
         line = LinkClock(port)
-        board = Board("virtual", Driver(line, "the virtual board", baud=DEFAULT_BAUD, clock=line))
+        board = BoardDevice("virtual", Driver(line, "the virtual board", baud=DEFAULT_BAUD, clock=line))
         start = line.monotonic()
         runs = [run for run in board.run_all([job] * arguments.frames) if isinstance(run, Run)]
 

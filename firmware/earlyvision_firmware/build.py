@@ -35,7 +35,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Report:
+class BuildReport:
     """What was built. `report.json` has the same fields."""
 
     board: str
@@ -55,7 +55,7 @@ class Report:
         return self.bitstream.with_name("netlist.json")
 
 
-def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) -> Report:
+def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) -> BuildReport:
     """Leave the bitstream, `report.json`, the tools' logs and an iCE40's `netlist.json` in `folder`.
 
     `seed` is the placer's. Raises `BuildError`, and leaves no bitstream, if the design does not fit,
@@ -145,9 +145,9 @@ def _copy_logs(source: Path, folder: Path) -> None:
             shutil.copyfile(source / name, folder / clear_name)
 
 
-def _read_report(image: Image, routing_report: Path, bitstream: Path) -> Report:
+def _read_report(image: Image, routing_report: Path, bitstream: Path) -> BuildReport:
     routed = json.loads(routing_report.read_text())
-    return Report(
+    return BuildReport(
         board=image.board.name,
         engine=image.engine,
         stages=image.limits.stages,

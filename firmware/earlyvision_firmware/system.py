@@ -6,7 +6,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from earlyvision_hdl.core import Core
-from earlyvision_hdl.engine import Engine
+from earlyvision_hdl.engine.base import Engine
 from earlyvision_hdl.spec.packets import Identity
 from earlyvision_hdl.store.base import Store
 

@@ -5,11 +5,11 @@ from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from .engine import Engine
+from .engine.base import Engine
+from .engine.sequencer import Sequencer
 from .link.framing import Deframer, Framer
-from .link.inbox import Inbox
+from .link.packet_fifo import PacketFifo
 from .link.server import Server
-from .sequencer import Sequencer
 from .spec.packets import Identity, JobState
 from .store.arbiter import Arbiter
 from .store.base import CALIBRATION
@@ -61,15 +61,15 @@ class Core(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         m.submodules.deframer = deframer = Deframer()
-        m.submodules.inbox = inbox = Inbox(self._identity.inbox_bytes, coded=self._identity.coded)
+        m.submodules.fifo = fifo = PacketFifo(self._identity.fifo_bytes, coded=self._identity.coded)
         m.submodules.server = server = Server(self._identity, self._port, calibrated=self._calibrated)
         m.submodules.framer = framer = Framer()
         m.submodules.sequencer = sequencer = Sequencer(self._port)
         m.submodules.engine = engine = ResetInserter(sequencer.stopping)(self._engine)
 
         wiring.connect(m, wiring.flipped(self.i), deframer.i)
-        wiring.connect(m, deframer.o, inbox.i)
-        wiring.connect(m, inbox.o, server.i)
+        wiring.connect(m, deframer.o, fifo.i)
+        wiring.connect(m, fifo.o, server.i)
         wiring.connect(m, server.o, framer.i)
         wiring.connect(m, framer.o, wiring.flipped(self.o))
         wiring.connect(m, server.job, sequencer.job)

@@ -12,7 +12,7 @@ from earlyvision_hdl.spec.errors import (
 )
 
 if TYPE_CHECKING:
-    from .devices import open_device
+    from .devices.opening import open_device
     from .networks.flow.api import Flow, flow, flow_sequence
     from .networks.match.api import Matches, match
     from .networks.match.structure import Structure, structure

@@ -9,7 +9,7 @@ import earlyvision
 from earlyvision_firmware.build import build
 from earlyvision_firmware.images import find_image
 from earlyvision_sim import model, scenes
-from earlyvision_sim.model.surface_jobs import random_job
+from earlyvision_sim.model.surface.stimulus import random_job
 from earlyvision_sim.virtual import serve_netlist
 
 IMAGE = find_image("icebreaker", "surface")

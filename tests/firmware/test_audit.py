@@ -22,7 +22,7 @@ from earlyvision_firmware.audit import audit
 from earlyvision_firmware.audit.logs import audit_log
 from earlyvision_firmware.boards import find_board
 from earlyvision_firmware.toolchain import find_toolchain
-from earlyvision_hdl.multiplier import Multiplier
+from earlyvision_hdl.lib.multiplier import Multiplier
 
 DSP_BLOCKS = 7
 """Of the smallest ECP5. With more enables than that, two must share a block."""

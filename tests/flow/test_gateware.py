@@ -8,25 +8,25 @@ from earlyvision_hdl.flow import (
     blur,
     comparer,
     constraint,
-    enlarger,
+    downsampler,
     median,
     neuron,
     pixels,
-    reducer,
     stage,
+    upsampler,
     warp,
 )
 from earlyvision_hdl.flow.engine import FlowEngine
-from earlyvision_hdl.lattice.chain import Chain
+from earlyvision_hdl.raster.chain import Chain
 from earlyvision_hdl.spec.flow.formats import BLURS
 from earlyvision_hdl.spec.job import Limits
-from earlyvision_sim.benches import flow_cases as cases
-from earlyvision_sim.benches.engine import run_engine
-from earlyvision_sim.benches.frames import run_frames
-from earlyvision_sim.benches.launch import BenchError, run_bench
-from earlyvision_sim.benches.pyramid_cases import WORD, shapes
-from earlyvision_sim.model.flow_jobs import random_job
-from earlyvision_sim.mutants import mutant
+from earlyvision_sim.benches.flow import cases
+from earlyvision_sim.benches.harness.engine import run_engine
+from earlyvision_sim.benches.harness.frames import run_frames
+from earlyvision_sim.benches.harness.launch import BenchError, run_bench
+from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.benches.raster.cases import WORD, shapes
+from earlyvision_sim.model.flow.stimulus import random_job
 
 WIDTH = 9
 SHAPES = [(9, WIDTH), (6, WIDTH), (5, 8), (4, 7), (7, 6), (1, 1), (1, 6), (5, 1), (4, 2)]
@@ -38,20 +38,20 @@ def scanners(kind, count, make_case, folder):
 
 
 BENCHES = {
-    reducer: lambda m, folder: run_frames(
-        m.FrameReducer(WIDTH), folder, WORD, cases.reduction, shapes(WIDTH)
+    downsampler: lambda m, folder: run_frames(
+        m.FrameDownsampler(WIDTH), folder, WORD, cases.downsampling, shapes(WIDTH)
     ),
-    enlarger: lambda m, folder: run_frames(
-        m.FlowEnlarger(WIDTH), folder, pixels.VECTOR, cases.enlargement, SHAPES
+    upsampler: lambda m, folder: run_frames(
+        m.FlowUpsampler(WIDTH), folder, pixels.VECTOR, cases.upsampling, SHAPES
     ),
-    # The tall frames go round the ring, and as fast as a row can.
+    # The tall frames go round the row cache, and as fast as a row can.
     warp: lambda m, folder: run_frames(
         m.Warp(WIDTH), folder, pixels.WARPED, cases.warp, [*SHAPES, (170, 1), (125, 2), (90, 3), (130, 1)]
     ),
     comparer: lambda m, folder: scanners(m.Comparer, 1, cases.comparison, folder),
     blur: lambda m, folder: scanners(m.Blur, BLURS, cases.blurring, folder),
     constraint: lambda m, folder: scanners(m.Constraint, 1, cases.constraining, folder),
-    neuron: lambda m, folder: run_bench(m.NeuronCell(), "flow_neuron", folder),
+    neuron: lambda m, folder: run_bench(m.NeuronCell(), "flow.neuron", folder),
     stage: lambda m, folder: scanners(m.Stage, 2, partial(cases.relaxation, 2), folder),
     median: lambda m, folder: scanners(m.Median, 1, cases.median, folder),
 }
@@ -64,10 +64,10 @@ def test_block(module, tmp_path):
 
 FAULTS = {
     "reaches a row too far": (warp, "down <= REACH", "down <= REACH + 1"),
-    "overwrites rows in use": (warp, "lead < _MOST_LEAD", "lead < _MOST_LEAD + 9"),
+    "overwrites rows in use": (warp, "lead < _MAX_LEAD", "lead < _MAX_LEAD + 9"),
     "trusts what it has not seen": (constraint, "gains.data, 0)", "gains.data, gains.data)"),
     "sorts the wrong way": (median, "[2 - rank]", "[rank]"),
-    "misses the top edge": (reducer, "odd_row | first_row", "odd_row"),
+    "misses the top edge": (downsampler, "odd_row | first_row", "odd_row"),
 }
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from earlyvision.link import transfers
 from earlyvision_hdl.spec.coding import costs, decode, encode
 from earlyvision_hdl.spec.job import Coding, Extent
-from earlyvision_hdl.spec.packets import BLOCK_WORDS, MOST_WORDS
+from earlyvision_hdl.spec.packets import BLOCK_WORDS, MAX_WORDS
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 runs = st.tuples(st.integers(0, 40) | st.integers(0, 65535), st.integers(1, 3) | st.integers(1, 600))
@@ -37,7 +37,7 @@ def test_writes_fit_their_packets_and_cover_the_words(words, address, spread, ev
     words[::every] += np.random.default_rng(0).integers(spread + 1, size=words[::every].size, dtype=np.uint16)
     start = 0
     for request, length in transfers.writes(address, words, coded=True):
-        assert request.argument == address + start and 0 < request.count <= MOST_WORDS
+        assert request.argument == address + start and 0 < request.count <= MAX_WORDS
         assert request.payload == encode(words[start : start + length], request.coding)
         start += length
     assert start == words.size

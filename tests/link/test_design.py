@@ -8,9 +8,9 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from earlyvision_hdl.core import Core
-from earlyvision_hdl.engine import Engine
+from earlyvision_hdl.engine.base import Engine
 from earlyvision_hdl.flow.engine import FlowEngine
-from earlyvision_hdl.link.uart import LEAST_DIVISOR, Uart
+from earlyvision_hdl.link.uart import MIN_DIVISOR, Uart
 from earlyvision_hdl.match.engine import MatchEngine
 from earlyvision_hdl.matrix.engine import MatrixEngine
 from earlyvision_hdl.plate.engine import PlateEngine
@@ -20,8 +20,13 @@ from earlyvision_hdl.stereo.engine import StereoEngine
 from earlyvision_hdl.store.port import PortParams
 from earlyvision_hdl.store.ram import RamStore
 from earlyvision_hdl.surface.engine import SurfaceEngine
-from earlyvision_sim.benches.launch import run_bench
-from earlyvision_sim.model import flow_jobs, match_jobs, matrix_jobs, plate_jobs, stereo_jobs, surface_jobs
+from earlyvision_sim.benches.harness.launch import run_bench
+from earlyvision_sim.model.flow import stimulus as flow_jobs
+from earlyvision_sim.model.match import stimulus as match_jobs
+from earlyvision_sim.model.matrix import stimulus as matrix_jobs
+from earlyvision_sim.model.plate import stimulus as plate_jobs
+from earlyvision_sim.model.stereo import stimulus as stereo_jobs
+from earlyvision_sim.model.surface import stimulus as surface_jobs
 
 CLOCK_HZ = 100_000_000
 MEMORY_WORDS = 4096
@@ -103,7 +108,7 @@ class Design(wiring.Component):
         limits = self.identity.limits
         port = PortParams(limits.address_bits, burst_bits=4)
         engine = self.engine_class(limits, port)
-        m.submodules.uart = uart = Uart(LEAST_DIVISOR)
+        m.submodules.uart = uart = Uart(MIN_DIVISOR)
         m.submodules.core = core = Core(engine, self.identity, port)
         m.submodules.store = store = RamStore(port, limits.memory_words)
         wiring.connect(m, uart.o, core.i)
@@ -125,13 +130,13 @@ class Design(wiring.Component):
 def test_the_design_from_its_pins(engine, tmp_path):
     case = CASES[engine]
     limits = Limits(case.stages, case.line_width, MEMORY_WORDS)
-    identity = Identity("bench", engine, limits, clock_hz=CLOCK_HZ, baud=CLOCK_HZ // LEAST_DIVISOR)
+    identity = Identity("bench", engine, limits, clock_hz=CLOCK_HZ, baud=CLOCK_HZ // MIN_DIVISOR)
     run_bench(
         Design(case.engine_class, identity),
-        "design",
+        "link.design",
         tmp_path,
         identity=identity,
-        divisor=LEAST_DIVISOR,
+        divisor=MIN_DIVISOR,
         jobs=case.jobs,
         long_job=case.long_job,
     )

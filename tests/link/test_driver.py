@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from earlyvision.devices import VIRTUAL_PATIENCE_SECONDS, open_device
+from earlyvision.devices.opening import VIRTUAL_PATIENCE_SECONDS, open_device
 from earlyvision.link.driver import Driver
 from earlyvision.link.serial_port import SerialPort
 from earlyvision_hdl.spec.errors import DeviceError, InputError
@@ -25,13 +25,13 @@ from earlyvision_hdl.spec.packets import (
 )
 from earlyvision_hdl.spec.script import Script
 from earlyvision_sim import model
-from earlyvision_sim.model.surface_jobs import random_job
+from earlyvision_sim.model.surface.stimulus import random_job
 from earlyvision_sim.virtual import serve
 from earlyvision_sim.virtual.faults import Lossy, Tap
 
 BOARD = "icebreaker"
 JOB = random_job(1, 45, 61)
-HALT = Program([(0, Script().assemble())], entry=0, reads=[Extent(0, 1)], most_cycles=1000)
+HALT = Program([(0, Script().assemble())], entry=0, reads=[Extent(0, 1)], max_cycles=1000)
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_the_virtual_board_equals_the_model_and_reports_each_job(capsys):
             done = device.run(job)
             assert_right(done.result, job)
             program, report = job.compile(device.identity.limits), done.report
-            assert 0 < report.cycles <= program.most_cycles
+            assert 0 < report.cycles <= program.max_cycles
             assert 0 < report.bytes_sent - sum(words.nbytes for _, words in program.writes) < 8000
             assert report.bytes_received > done.result.surface.nbytes
     assert (report.device, report.clock_hz, report.baud) == (
@@ -139,7 +139,7 @@ def test_an_engine_past_its_clocks_is_hung_and_the_next_job_is_right(port):
     driver = connect(port)
     endless = random_job(0, 90, 121, steps=400, levels=1).compile(driver.identity.limits)
     with pytest.raises(DeviceError, match="has not finished"):
-        driver.run(replace(endless, most_cycles=1000))
+        driver.run(replace(endless, max_cycles=1000))
     assert_right(run(driver), JOB)
 
 

@@ -9,15 +9,15 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from earlyvision.board import Board
-from earlyvision.demos import compare_with_model
+from earlyvision.devices.board import BoardDevice
+from earlyvision.diagnostics.demo import compare_with_model
 from earlyvision.link.driver import Driver
 from earlyvision.link.serial_port import SerialPort
 from earlyvision_firmware.images import find_image
 from earlyvision_hdl.spec.errors import DeviceError
 from earlyvision_hdl.spec.job import Coding
 from earlyvision_hdl.spec.packets import DEFAULT_BAUD, FLAG, Command, frame
-from earlyvision_sim.model.surface_jobs import random_job
+from earlyvision_sim.model.surface.stimulus import random_job
 from earlyvision_sim.virtual import serve_image
 from earlyvision_sim.virtual.faults import Lossy, Tap
 
@@ -50,7 +50,7 @@ def port(image):
 
 
 def connect(transport):
-    return Board("virtual", Driver(transport, "the board", baud=DEFAULT_BAUD, patience=4))
+    return BoardDevice("virtual", Driver(transport, "the board", baud=DEFAULT_BAUD, patience=4))
 
 
 def check(board, jobs):
@@ -79,7 +79,7 @@ def test_a_last_reply_that_is_damaged_again_and_again_still_comes(port):
         return reply[1:] if reply[0] % 16 == Command.READ and next(damaged) < 15 else reply
 
     line = Tap(port, on_reply=spoil)
-    board = Board("virtual", Driver(line, "the board", baud=DEFAULT_BAUD, patience=2))
+    board = BoardDevice("virtual", Driver(line, "the board", baud=DEFAULT_BAUD, patience=2))
     check(board, [random_job(8, 3, 5)])
     assert next(damaged) > 15
 
@@ -88,8 +88,8 @@ def test_a_last_reply_that_is_damaged_again_and_again_still_comes(port):
 @given(st.integers(1, 45), SEEDS)
 def test_the_next_job_is_right_after_a_killed_host_and_garbage(port, request_number, seed):
     def die(packet):
-        dice = random.Random(seed)
-        port.write(dice.randbytes(dice.randrange(3000)) + frame(packet)[: dice.randrange(12)])
+        rng = random.Random(seed)
+        port.write(rng.randbytes(rng.randrange(3000)) + frame(packet)[: rng.randrange(12)])
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -97,7 +97,7 @@ def test_the_next_job_is_right_after_a_killed_host_and_garbage(port, request_num
     check(connect(port), JOBS[:1])
 
 
-FIRST_BYTES = [each.spelling(coding) for each in Command for coding in Coding]
+FIRST_BYTES = [each.opcode_byte(coding) for each in Command for coding in Coding]
 EDGES = [0, 31, 0xFFFF, 0xFF_FFF0, 0xFFFF_FFFF]
 
 

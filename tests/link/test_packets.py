@@ -46,7 +46,7 @@ def test_a_damaged_packet_never_passes_for_another(packet, data):
 
 @pytest.mark.parametrize("board", ["odd", "even"])
 def test_an_identity_is_whole_words_and_comes_back(board):
-    identity = Identity(board, "surface", Limits(24, 1280, 1 << 24), 100_000_000, inbox_bytes=8192)
+    identity = Identity(board, "surface", Limits(24, 1280, 1 << 24), 100_000_000, fifo_bytes=8192)
     payload = identity.pack()
     assert len(payload) % 2 == 0
     assert Identity.version(payload) == PROTOCOL_VERSION
@@ -54,6 +54,6 @@ def test_an_identity_is_whole_words_and_comes_back(board):
 
 
 @pytest.mark.parametrize("size", [512, 1500, 65536])
-def test_an_unusable_inbox_is_refused(size):
+def test_an_unusable_packet_fifo_is_refused(size):
     with pytest.raises(ValueError, match="power of two"):
-        Identity("board", "surface", Limits(1, 8, 64), 1, inbox_bytes=size)
+        Identity("board", "surface", Limits(1, 8, 64), 1, fifo_bytes=size)

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from earlyvision.board import Board
-from earlyvision.demos import compare_with_model
+from earlyvision.devices.board import BoardDevice
+from earlyvision.devices.reports import engine_seconds, link_seconds
+from earlyvision.devices.runs import total_report
+from earlyvision.diagnostics.demo import compare_with_model
 from earlyvision.link.driver import Driver
 from earlyvision.link.serial_port import SerialPort
 from earlyvision.networks.surface.api import Problem
-from earlyvision.reports import engine_seconds, link_seconds
-from earlyvision.runs import total_report
 from earlyvision_hdl.spec.packets import DEFAULT_BAUD
 from earlyvision_sim import scenes
-from earlyvision_sim.model.surface_jobs import random_job
+from earlyvision_sim.model.surface.stimulus import random_job
 from earlyvision_sim.virtual import serve
 from earlyvision_sim.virtual.link_clock import LinkClock
 
@@ -24,7 +24,7 @@ def timed(board, jobs):
     """The line, the time that the host waits, and the jobs' cost."""
     with serve(board, "surface") as path, closing(SerialPort(path, DEFAULT_BAUD, 30)) as port:
         line = LinkClock(port)
-        device = Board("virtual", Driver(line, board, baud=DEFAULT_BAUD, clock=line))
+        device = BoardDevice("virtual", Driver(line, board, baud=DEFAULT_BAUD, clock=line))
         start, runs = line.monotonic(), list(device.run_all(jobs))
     assert not any(compare_with_model(job, run.result)[1] for job, run in zip(jobs, runs, strict=True))
     assert device.driver.exchange.requests_resent == 0
@@ -43,7 +43,7 @@ def test_a_sequence_keeps_the_line_busy_both_ways():
     assert waited < 0.9 * link_seconds(report)  # one way at a time would take all of that
 
 
-def test_a_small_inbox_does_not_slow_the_line():
+def test_a_small_packet_fifo_does_not_slow_the_line():
     _, waited, report = timed("icebreaker", [random_job(1, 128, 160, steps=1, levels=1)])
     assert waited - engine_seconds(report) < link_seconds(report) + 5 * 0.016
 

@@ -4,8 +4,8 @@ import pytest
 
 from earlyvision_hdl.match.engine import MatchEngine
 from earlyvision_hdl.spec.job import Limits
-from earlyvision_sim.benches.engine import run_engine
-from earlyvision_sim.model.match_jobs import random_match, random_structure
+from earlyvision_sim.benches.harness.engine import run_engine
+from earlyvision_sim.model.match.stimulus import random_match, random_structure
 
 
 @pytest.mark.parametrize("lanes", [1, 4])

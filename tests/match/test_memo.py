@@ -5,7 +5,7 @@ import pytest
 
 import earlyvision
 from earlyvision_sim import dots
-from earlyvision_sim.model import match_depth
+from earlyvision_sim.model.match import depth as match_depth
 from earlyvision_sim.reference.match import Constants, MatchNetwork, deepen
 
 

@@ -4,10 +4,10 @@ import pytest
 
 from earlyvision_hdl.matrix import array, engine, lane, neuron
 from earlyvision_hdl.spec.job import Limits
-from earlyvision_sim.benches.engine import run_engine
-from earlyvision_sim.benches.launch import BenchError
-from earlyvision_sim.model.matrix_jobs import random_job
-from earlyvision_sim.mutants import mutant
+from earlyvision_sim.benches.harness.engine import run_engine
+from earlyvision_sim.benches.harness.launch import BenchError
+from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.model.matrix.stimulus import random_job
 
 
 def bench(lanes, folder, jobs):

@@ -58,7 +58,7 @@ def test_any_scale_works(scale, offset, output_scale):
     np.testing.assert_allclose(far, [1e5 * X[0] @ MATRIX.T, outputs[1] / output_scale], rtol=0.01, atol=0.005)
 
 
-def test_a_wild_example_and_a_constant_column_do_no_harm():
+def test_an_outlying_example_and_a_constant_column_do_no_harm():
     inputs = np.column_stack([X, np.full(len(X), 0.1)])
     inputs[7, :5] *= 30
     operator = earlyvision.learn(inputs, inputs[:, :5] @ MATRIX.T).operator

@@ -4,10 +4,10 @@ import pytest
 
 from earlyvision_hdl.plate import engine, stage
 from earlyvision_hdl.spec.job import Limits
-from earlyvision_sim.benches.engine import run_engine
-from earlyvision_sim.benches.launch import BenchError
-from earlyvision_sim.model.plate_jobs import random_job
-from earlyvision_sim.mutants import mutant
+from earlyvision_sim.benches.harness.engine import run_engine
+from earlyvision_sim.benches.harness.launch import BenchError
+from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.model.plate.stimulus import random_job
 
 
 def bench(stages, folder, jobs):
@@ -21,7 +21,7 @@ def test_every_stage_count_gives_the_models_bits(stages, tmp_path):
 
 FAULTS = {
     "takes help from over the edge": ("Mux(exists, ", "Mux(1, "),
-    "rolls one number for all four links": ("Const(side, 2)", "Const(0, 2)"),
+    "draws one number for all four bonds": ("Const(side, 2)", "Const(0, 2)"),
 }
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from earlyvision_hdl import streams
+from earlyvision_hdl.lib import streams
 from earlyvision_hdl.store import arbiter
 from earlyvision_hdl.store.port import PortParams
-from earlyvision_sim.mutants import mutant
+from earlyvision_sim.benches.harness.mutants import mutant
 from earlyvision_sim.proofs.arbiter import ArbiterContract
 from earlyvision_sim.proofs.launch import ProofError, search
 from earlyvision_sim.proofs.streams import FifoContract, SkidBufferContract

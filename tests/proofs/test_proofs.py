@@ -5,10 +5,10 @@ from importlib import import_module
 import pytest
 
 from earlyvision_firmware.images import engines_for, find_image
+from earlyvision_hdl.lib.streams import Fifo, SkidBuffer
 from earlyvision_hdl.spec.job import WORD_BITS
 from earlyvision_hdl.store.arbiter import Arbiter
 from earlyvision_hdl.store.port import PortParams
-from earlyvision_hdl.streams import Fifo, SkidBuffer
 from earlyvision_sim.proofs.arbiter import ArbiterContract
 from earlyvision_sim.proofs.launch import cover, prove
 from earlyvision_sim.proofs.streams import FifoContract, SkidBufferContract

@@ -7,17 +7,17 @@ from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
-from earlyvision_hdl.lattice.chain import Chain
+from earlyvision_hdl.raster.chain import Chain
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.stereo import features, median, volume
 from earlyvision_hdl.stereo.engine import StereoEngine
 from earlyvision_hdl.stereo.winner import CHOICE
-from earlyvision_sim.benches import stereo_cases as cases
-from earlyvision_sim.benches.engine import run_engine
-from earlyvision_sim.benches.frames import run_frames
-from earlyvision_sim.benches.launch import BenchError
-from earlyvision_sim.model.stereo_jobs import random_job
-from earlyvision_sim.mutants import mutant
+from earlyvision_sim.benches.harness.engine import run_engine
+from earlyvision_sim.benches.harness.frames import run_frames
+from earlyvision_sim.benches.harness.launch import BenchError
+from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.benches.stereo import cases
+from earlyvision_sim.model.stereo.stimulus import random_job
 
 SHAPES = [(9, 11), (6, 11), (5, 8), (2, 7), (7, 3), (1, 1), (1, 6), (5, 1), (4, 2)]
 
@@ -41,7 +41,7 @@ class Framed(wiring.Component):
 
 
 def features_bench(module, folder):
-    chain = Chain({module.Linker: 1, module.Describer: 1}, [*module.DESCRIBED.members], 11)
+    chain = Chain({module.BondCoder: 1, module.Describer: 1}, [*module.DESCRIBED.members], 11)
     run_frames(chain, folder, module.DESCRIBED, cases.description, SHAPES)
 
 

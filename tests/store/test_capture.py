@@ -8,8 +8,8 @@ from earlyvision_firmware.boards.ulx3s import Ulx3s
 from earlyvision_hdl.spec.calibration import MIN_WINDOW, Calibration
 from earlyvision_hdl.store.sdram import capture, controller
 from earlyvision_hdl.store.sdram.chip import Timings
-from earlyvision_sim.benches.sdram_sweep import Sweep
-from earlyvision_sim.mutants import mutant
+from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.benches.store.sdram_sweep import Sweep
 
 CLOCK_HZ = Ulx3s.clock_hz
 DRIFT_PS = 500

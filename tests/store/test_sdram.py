@@ -2,8 +2,8 @@ import pytest
 
 from earlyvision_hdl.store.sdram.chip import ALL_BANKS, MODE, Command, Timings
 from earlyvision_hdl.store.sdram.controller import SdramStore
-from earlyvision_sim.benches.launch import BenchError, run_bench
-from earlyvision_sim.benches.sdram_chip import BrokenRuleError, Chip, compile_chip
+from earlyvision_sim.benches.harness.launch import BenchError, run_bench
+from earlyvision_sim.benches.store.sdram_chip import BrokenRuleError, Chip, compile_chip
 
 MHZ = 1_000_000
 
@@ -18,7 +18,7 @@ def bench(tmp_path, library):
     def run(only, clock_hz=100 * MHZ, read_delay_ps=4000, bursts=150, **changes):
         timings = Timings(clock_hz, power_up=0, **changes)
         settings = {"timings": timings, "library": library, "read_delay_ps": read_delay_ps, "bursts": bursts}
-        run_bench(SdramStore(timings), "sdram", tmp_path, only=only, **settings)
+        run_bench(SdramStore(timings), "store.sdram", tmp_path, only=only, **settings)
 
     return run
 

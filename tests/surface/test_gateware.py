@@ -2,41 +2,41 @@
 
 import pytest
 
-from earlyvision_hdl.lattice.chain import Chain
-from earlyvision_hdl.lattice.enlarger import Enlarger
-from earlyvision_hdl.lattice.line import LineCell
-from earlyvision_hdl.lattice.reducer import SampleReducer
+from earlyvision_hdl.lattice.line_processor import LineProcessor
+from earlyvision_hdl.lattice.neuron import NeuronCell
+from earlyvision_hdl.raster.chain import Chain
+from earlyvision_hdl.raster.downsampler import SampleDownsampler
+from earlyvision_hdl.raster.upsampler import Upsampler
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.surface.engine import SurfaceEngine
-from earlyvision_hdl.surface.neuron import NeuronCell
 from earlyvision_hdl.surface.stage import Stage
 from earlyvision_hdl.surface.strain import StrainCell
-from earlyvision_sim.benches.engine import run_engine
-from earlyvision_sim.benches.frames import run_frames
-from earlyvision_sim.benches.launch import run_bench
-from earlyvision_sim.benches.pyramid_cases import WORD, enlargement, reduction, shapes
-from earlyvision_sim.model.surface_jobs import random_job
+from earlyvision_sim.benches.harness.engine import run_engine
+from earlyvision_sim.benches.harness.frames import run_frames
+from earlyvision_sim.benches.harness.launch import run_bench
+from earlyvision_sim.benches.raster.cases import WORD, downsampling, shapes, upsampling
+from earlyvision_sim.model.surface.stimulus import random_job
 
 
 @pytest.mark.parametrize(
-    ("cell", "name"), [(StrainCell, "strain_cell"), (LineCell, "line_cell"), (NeuronCell, "neuron_cell")]
+    ("cell", "name"), [(StrainCell, "strain_cell"), (LineProcessor, "line_cell"), (NeuronCell, "neuron_cell")]
 )
 def test_cell(cell, name, tmp_path):
-    run_bench(cell(), "surface_cells", tmp_path, only=f"{name}$")
+    run_bench(cell(), "surface.cells", tmp_path, only=f"{name}$")
 
 
 def test_stage(tmp_path):
-    run_bench(Stage(line_width=16), "surface_chain", tmp_path, only="stage$", line_width=16)
+    run_bench(Stage(line_width=16), "surface.chain", tmp_path, only="stage$", line_width=16)
 
 
 @pytest.mark.parametrize(("stages", "line_width"), [(1, 9), (4, 12)])
 def test_chain(stages, line_width, tmp_path):
     chain = Chain({Stage: stages}, ["state"], line_width)
-    run_bench(chain, "surface_chain", tmp_path, only=r"\.chain_", stages=stages, line_width=line_width)
+    run_bench(chain, "surface.chain", tmp_path, only=r"\.chain_", stages=stages, line_width=line_width)
 
 
 @pytest.mark.parametrize("line_width", [15, 16])
-@pytest.mark.parametrize(("block", "make_case"), [(SampleReducer, reduction), (Enlarger, enlargement)])
+@pytest.mark.parametrize(("block", "make_case"), [(SampleDownsampler, downsampling), (Upsampler, upsampling)])
 def test_pyramid(block, make_case, line_width, tmp_path):
     run_frames(block(line_width), tmp_path, WORD, make_case, shapes(line_width))
 

@@ -2,33 +2,35 @@
 
 import pytest
 
-from earlyvision_hdl.lattice import chain, enlarger, line
-from earlyvision_hdl.surface import neuron, stage
-from earlyvision_sim.benches.frames import run_frames
-from earlyvision_sim.benches.launch import BenchError, run_bench
-from earlyvision_sim.benches.pyramid_cases import WORD, enlargement, shapes
-from earlyvision_sim.mutants import mutant
+from earlyvision_hdl.lattice import line_processor as line
+from earlyvision_hdl.lattice import neuron
+from earlyvision_hdl.raster import chain, upsampler
+from earlyvision_hdl.surface import stage
+from earlyvision_sim.benches.harness.frames import run_frames
+from earlyvision_sim.benches.harness.launch import BenchError, run_bench
+from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.benches.raster.cases import WORD, shapes, upsampling
 
 
 def neuron_bench(module, folder):
-    run_bench(module.NeuronCell(), "surface_cells", folder, only="neuron_cell$")
+    run_bench(module.NeuronCell(), "surface.cells", folder, only="neuron_cell$")
 
 
 def line_bench(module, folder):
-    run_bench(module.LineCell(), "surface_cells", folder, only="line_cell$")
+    run_bench(module.LineProcessor(), "surface.cells", folder, only="line_cell$")
 
 
 def stage_bench(module, folder):
-    run_bench(module.Stage(16), "surface_chain", folder, only="stage$", line_width=16)
+    run_bench(module.Stage(16), "surface.chain", folder, only="stage$", line_width=16)
 
 
 def chain_bench(module, folder):
     design = module.Chain({stage.Stage: 1}, ["state"], 9)
-    run_bench(design, "surface_chain", folder, only="chain_consecutive", stages=1, line_width=9)
+    run_bench(design, "surface.chain", folder, only="chain_consecutive", stages=1, line_width=9)
 
 
-def enlarger_bench(module, folder):
-    run_frames(module.Enlarger(15), folder, WORD, enlargement, shapes(15))
+def upsampler_bench(module, folder):
+    run_frames(module.Upsampler(15), folder, WORD, upsampling, shapes(15))
 
 
 FAULTS = {
@@ -39,10 +41,10 @@ FAULTS = {
         "current.shift_right(formats.PULL_DROPPED_BITS)",
     ),
     "wraps the sigmoid's input": (line_bench, line, "saturate(u, lattice.SIGMOID_INPUT)", "u[:6]"),
-    "bonds only one end": (stage_bench, stage, "near.sampled | far.sampled", "near.sampled"),
+    "biases a bond by only one end": (stage_bench, stage, "near.sampled | far.sampled", "near.sampled"),
     "ignores a full FIFO": (chain_bench, chain, " & room & ", " & "),
     "joins a row's end to the next": (chain_bench, chain, " & ~head.first_column", ""),
-    "misses the bottom edge": (enlarger_bench, enlarger, " | (raster.odd_row & raster.last_row))", ")"),
+    "misses the bottom edge": (upsampler_bench, upsampler, " | (raster.odd_row & raster.last_row))", ")"),
 }
 
 

@@ -10,14 +10,14 @@ import time
 import numpy as np
 import pytest
 
-from earlyvision import virtual_board
 from earlyvision.cli import main
-from earlyvision.demos import compare_with_model
-from earlyvision.devices import open_device
+from earlyvision.devices import virtual_board
+from earlyvision.devices.opening import open_device
+from earlyvision.diagnostics.demo import compare_with_model
 from earlyvision_firmware import cache
 from earlyvision_firmware.images import engines_for, find_image, images_by_width
 from earlyvision_hdl.spec.errors import DeviceError, InputError
-from earlyvision_sim.model.surface_jobs import random_job
+from earlyvision_sim.model.surface.stimulus import random_job
 from earlyvision_sim.virtual import server
 from earlyvision_sim.virtual.compiler import compile_board
 

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from earlyvision.cli import main
-from earlyvision.devices import open_device
+from earlyvision.devices.opening import open_device
 from earlyvision_firmware.images import Image, find_image
 from earlyvision_hdl.spec.errors import DeviceError, MissingToolError
 from earlyvision_sim import model
-from earlyvision_sim.model.surface_jobs import random_job
+from earlyvision_sim.model.surface.stimulus import random_job
 from earlyvision_sim.virtual import serve, serve_image
 from earlyvision_sim.virtual.compiler import compile_board
 

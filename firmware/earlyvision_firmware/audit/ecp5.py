@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .netlist import HIGH, LOW, NOTHING, Cell, Control, Net, Netlist, Source
+from .netlist import HIGH, LOW, NOTHING, Cell, ControlPin, Net, Netlist, Source
 
 CLOCK_BUFFERS = {"DCCA": ("CLKI", "CLKO")}
 
@@ -25,28 +25,28 @@ _MULTIPLIER_REGISTERS = ("INPUTA", "INPUTB", "INPUTC", "PIPELINE", "OUTPUT")
 _STATELESS = {"LUT4", "CCU2C", "PFUMX", "L6MUX21", "TRELLIS_IO", "DELAYF", "DELAYG", "$scopeinfo"}
 
 
-def controls(cell: Cell, asked: Netlist, routed: Netlist) -> Iterator[Control]:
+def controls(cell: Cell, asked: Netlist, routed: Netlist) -> Iterator[ControlPin]:
     twin = routed.cells.get(cell.name)
     if cell.type in _PAD_REGISTERS and (cell.type != "TRELLIS_FF" or "ioff_dir" in cell.attributes):
         pad = _pad_of(cell, asked)
         twin = routed.cells.get(f"{pad.name}$IOL") if pad else None
         for pin, packed in _PAD_REGISTERS[cell.type].items():
-            yield Control(
+            yield ControlPin(
                 pin, _source(cell, pin, _FLIP_FLOP[packed]), _source(twin, packed, _FLIP_FLOP[packed])
             )
     elif cell.type in _CONTROLS:
         for pin, when_open in _CONTROLS[cell.type].items():
-            yield Control(pin, _source(cell, pin, when_open), _source(twin, pin, when_open))
+            yield ControlPin(pin, _source(cell, pin, when_open), _source(twin, pin, when_open))
     elif cell.type == "TRELLIS_DPR16X4":
         for bit in range(4):
             for pin in ("WCK", "WRE"):
-                yield Control(
+                yield ControlPin(
                     pin, _source(cell, pin), _source(routed.cells.get(f"{cell.name}$DPRAM_COMB{bit}"), pin)
                 )
     elif cell.type == "MULT18X18D":
         yield from _multiplier_controls(cell, twin)
     elif cell.type not in _STATELESS:
-        yield Control("controls", Source("pins that the audit knows"), NOTHING)
+        yield ControlPin("controls", Source("pins that the audit knows"), NOTHING)
 
 
 def unregistered(pad: Cell, routed: Netlist) -> Iterator[str]:
@@ -59,7 +59,7 @@ def unregistered(pad: Cell, routed: Netlist) -> Iterator[str]:
         yield "input"
 
 
-def _multiplier_controls(cell: Cell, twin: Cell | None) -> Iterator[Control]:
+def _multiplier_controls(cell: Cell, twin: Cell | None) -> Iterator[ControlPin]:
     """Each register picks its clock, enable and reset among four lines that a whole DSP block shares."""
     for register in _MULTIPLIER_REGISTERS:
         if cell.setting(f"REG_{register}_CLK", "NONE") == "NONE":
@@ -69,7 +69,7 @@ def _multiplier_controls(cell: Cell, twin: Cell | None) -> Iterator[Control]:
             wanted = cell.setting(choice, f"{kind}0")
             # The bitstream never gets the output register's choice of enable.
             used = twin.setting(choice, f"{kind}0") if twin and choice != "REG_OUTPUT_CE" else f"{kind}0"
-            yield Control(choice, _source(cell, wanted), _source(twin, used))
+            yield ControlPin(choice, _source(cell, wanted), _source(twin, used))
 
 
 def _pad_of(register: Cell, asked: Netlist) -> Cell | None:

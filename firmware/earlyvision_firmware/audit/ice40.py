@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .netlist import HIGH, LOW, NOTHING, Cell, Control, Netlist, Source
+from .netlist import HIGH, LOW, NOTHING, Cell, ControlPin, Netlist, Source
 
 CLOCK_BUFFERS = {"SB_GB": ("USER_SIGNAL_TO_GLOBAL_BUFFER", "GLOBAL_BUFFER_OUTPUT")}
 
@@ -26,17 +26,17 @@ _ENABLES = {"E", "CEN", "CE", "RCLKE", "WCLKE", "CLOCK_ENABLE"}
 _STATELESS = {"SB_LUT4", "SB_CARRY", "$scopeinfo"}
 
 
-def controls(cell: Cell, asked: Netlist, routed: Netlist) -> Iterator[Control]:
+def controls(cell: Cell, asked: Netlist, routed: Netlist) -> Iterator[ControlPin]:
     if cell.type.startswith("SB_DFF"):
         twin = next(iter(routed.at(cell.pins["Q"], "O")), None)  # the logic cell that holds it
         for pin, packed in (("C", "CLK"), ("E", "CEN"), ("S" if "S" in cell.pins else "R", "SR")):
-            yield Control(pin, _source(cell, pin), _source(twin, packed))
+            yield ControlPin(pin, _source(cell, pin), _source(twin, packed))
     elif cell.type in _BLOCKS:
         suffix, pins = _BLOCKS[cell.type]
         for pin in pins:
-            yield Control(pin, _source(cell, pin), _source(routed.cells.get(cell.name + suffix), pin))
+            yield ControlPin(pin, _source(cell, pin), _source(routed.cells.get(cell.name + suffix), pin))
     elif cell.type not in _STATELESS:
-        yield Control("controls", Source("pins that the audit knows"), NOTHING)
+        yield ControlPin("controls", Source("pins that the audit knows"), NOTHING)
 
 
 def unregistered(pad: Cell, routed: Netlist) -> Iterator[str]:

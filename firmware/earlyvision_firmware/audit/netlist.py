@@ -30,7 +30,7 @@ NOTHING = Source("nothing")
 """Stands for a pin that is left open, or for a primitive that is not in the routed design."""
 
 
-class Control(NamedTuple):
+class ControlPin(NamedTuple):
     """A clock, an enable or a reset of one primitive."""
 
     name: str
@@ -55,7 +55,7 @@ class Cell:
 class Netlist:
     cells: Mapping[str, Cell]
     names: Mapping[str, Net]
-    """A net may have several. They are spelt as nextpnr spells them."""
+    """A net may have several. They are written as nextpnr writes them."""
 
     @classmethod
     def of(cls, design: Mapping[str, Any]) -> "Netlist":

@@ -27,7 +27,7 @@ class Board(ABC):
     clocks_hz: ClassVar[Sequence[int]]
     """All that its PLL can make and its memory can take."""
     memory_words: ClassVar[int]
-    inbox_bytes: ClassVar[int] = 1024
+    fifo_bytes: ClassVar[int] = 1024
     """Room for requests that wait their turn. More of it hides a USB adapter's latency."""
     coded: ClassVar[bool] = False
     """Whether there is room for the link's codec."""

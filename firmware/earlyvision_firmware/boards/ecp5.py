@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from amaranth import ClockSignal, Const, Instance, Module, Signal, Value
 
-from earlyvision_hdl.multiplier import OPERAND_BITS
+from earlyvision_hdl.lib.multiplier import OPERAND_BITS
 
 _VCO_HZ = 600_000_000
 """The middle of the PLL oscillator's range, which is 400 to 800 MHz."""

@@ -29,7 +29,7 @@ class Ulx3s(Board):
     safe_clock_hz = 50_000_000
     clocks_hz = ecp5.pll_clocks(_OSCILLATOR_HZ, 25_000_000, 130_000_000)
     memory_words = 1 << PORT.address_bits
-    inbox_bytes = 8192
+    fifo_bytes = 8192
     coded = True
     registered_pads = ("sdram",)
 

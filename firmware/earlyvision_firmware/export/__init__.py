@@ -8,7 +8,7 @@ from amaranth.utils import ceil_log2
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.video.preset import Preset
-from earlyvision_hdl.spec.video.registers import MOST_SCRIPT_WORDS
+from earlyvision_hdl.spec.video.registers import MAX_SCRIPT_WORDS
 from earlyvision_hdl.spec.video.shape import PAGE_BYTES, STREAMS, CoreShape
 from earlyvision_hdl.video.axi import ADDRESS_BITS
 from earlyvision_hdl.video.core import VideoCore
@@ -20,9 +20,9 @@ from .verilog import core_verilog
 def fit_shape(engine: str, stages: int, line_width: int, presets: Sequence[Preset]) -> CoreShape:
     """The smallest core that takes all of `presets`. Its inputs are those that the first one uses."""
     script_words = 1 << ceil_log2(max(preset.script.size for preset in presets))
-    if script_words > MOST_SCRIPT_WORDS:
+    if script_words > MAX_SCRIPT_WORDS:
         raise InputError(
-            f"the script has over {MOST_SCRIPT_WORDS} words; give more stages than {stages}, or less effort"
+            f"the script has over {MAX_SCRIPT_WORDS} words; give more stages than {stages}, or less effort"
         )
     bank_words = 1 << ceil_log2(max(PAGE_BYTES, *(preset.words + 1 for preset in presets)))
     (*inputs, output), planes = STREAMS[engine], len(presets[0].planes)
@@ -38,7 +38,7 @@ def make_core(shape: CoreShape, preset: Preset, base: int | None = None) -> Vide
             f"the frame store needs {shape.memory_bytes:,} bytes of {ADDRESS_BITS}-bit addresses, from a "
             f"multiple of {PAGE_BYTES}; give another base, or a smaller frame"
         )
-    module = import_module(f"earlyvision_hdl.{shape.engine}.core")
+    module = import_module(f"earlyvision_hdl.{shape.engine}.video")
     return getattr(module, f"{shape.engine.title()}Core")(shape, preset, base)
 
 

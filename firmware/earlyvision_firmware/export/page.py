@@ -29,7 +29,7 @@ def register_page(shape: CoreShape, preset: Preset, base: int | None, options: s
         for bit, (flag, meaning) in enumerate(it.flags.items())
     ]
     tables = [
-        (f"{GUIDE_TABLES[name]:#x}", f"`{name}`", CONTRASTS, f"A link's code for each contrast, at {levels}")
+        (f"{GUIDE_TABLES[name]:#x}", f"`{name}`", CONTRASTS, f"A bond's code for each contrast, at {levels}")
         for name, levels in zip(preset.tables, ("the finest level", "the other levels"), strict=False)
     ]
     tables.append(

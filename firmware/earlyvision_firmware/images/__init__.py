@@ -12,7 +12,7 @@ from importlib import import_module
 from types import ModuleType
 
 from earlyvision_hdl.spec.errors import InputError
-from earlyvision_hdl.spec.job import MOST_STAGES, Limits
+from earlyvision_hdl.spec.job import MAX_STAGES, Limits
 from earlyvision_hdl.spec.packets import Identity
 
 from ..boards import find_board
@@ -40,8 +40,8 @@ class Image:
             )
         if min(self.limits.stages, self.limits.line_width) < 1:
             raise InputError("an image's stages and line width must each be at least 1")
-        if self.limits.stages > MOST_STAGES:
-            raise InputError(f"an image has {MOST_STAGES} stages at most, not {self.limits.stages}")
+        if self.limits.stages > MAX_STAGES:
+            raise InputError(f"an image has {MAX_STAGES} stages at most, not {self.limits.stages}")
         if self.limits.line_width > LONGEST_LINE:
             raise InputError(f"an image's lines are {LONGEST_LINE} at most, not {self.limits.line_width}")
         if self.limits.memory_words > self.board.memory_words:
@@ -67,7 +67,7 @@ class Image:
             self.engine,
             self.limits,
             self.clock_hz,
-            inbox_bytes=board.inbox_bytes,
+            fifo_bytes=board.fifo_bytes,
             coded=board.coded,
         )
 

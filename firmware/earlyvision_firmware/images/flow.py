@@ -1,6 +1,6 @@
 """The flow engine, and how much of it each board holds."""
 
-from earlyvision_hdl.engine import Engine
+from earlyvision_hdl.engine.base import Engine
 from earlyvision_hdl.flow.engine import FlowEngine
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.store.port import PortParams

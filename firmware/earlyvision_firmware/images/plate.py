@@ -1,6 +1,6 @@
 """The plate engine, and how much of it each board holds."""
 
-from earlyvision_hdl.engine import Engine
+from earlyvision_hdl.engine.base import Engine
 from earlyvision_hdl.plate.engine import PlateEngine
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.store.port import PortParams

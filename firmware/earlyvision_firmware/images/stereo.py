@@ -1,6 +1,6 @@
 """The stereo engine, and how much of it each board holds: its lanes, and its line width."""
 
-from earlyvision_hdl.engine import Engine
+from earlyvision_hdl.engine.base import Engine
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.stereo.engine import StereoEngine
 from earlyvision_hdl.store.port import PortParams

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from amaranth import Module, Shape, Value
 
-from ..fixed import narrow, round_off, saturate, shape
-from ..lattice.filter import Filter
-from ..lattice.neighbourhood import Neighbourhood
-from ..multiplier import Multiplier
-from ..pipeline import Pipeline
-from ..registers import Registers
+from ..engine.registers import Registers
+from ..lib.fixed import narrow, round_off, saturate, shape
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
+from ..raster.filter import Filter
+from ..raster.neighbourhood import Neighbourhood
 from ..spec.flow import formats
 from ..spec.flow.registers import Register
 from .pixels import CHANNELS, FILTERING

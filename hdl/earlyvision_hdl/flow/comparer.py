@@ -2,13 +2,13 @@
 
 from amaranth import Module, Mux, Value
 
-from ..fixed import lookup, narrow, round_off, shape
-from ..lattice.contrast import link_code
-from ..lattice.filter import Filter
-from ..lattice.neighbourhood import Neighbourhood
-from ..multiplier import Multiplier
-from ..pipeline import Pipeline
-from ..registers import Registers
+from ..engine.registers import Registers
+from ..lib.fixed import lookup, narrow, round_off, shape
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
+from ..raster.contrast import bond_code
+from ..raster.filter import Filter
+from ..raster.neighbourhood import Neighbourhood
 from ..spec import lattice
 from ..spec.flow import formats
 from ..spec.flow.registers import Register
@@ -23,7 +23,7 @@ _AGE = _CHANNEL_AGE + Multiplier.latency
 
 
 class Comparer(Filter):
-    """Gives the frames' difference and sum, each times its filter's highest tap, and the links' codes.
+    """Gives the frames' difference and sum, each times its filter's highest tap, and the bonds' codes.
 
     Interpolation blurs the second frame by an amount that depends on the warp's fractions, so the first is
     blurred likewise. Where the second is not seen it counts as equal to the first.
@@ -73,6 +73,6 @@ class Comparer(Filter):
 
 
 def _code(pipe: Pipeline, name: str, step: Value, given: Value) -> Value:
-    """A link's code, two beats after the `step` along it and three after the code that it was `given`."""
+    """A bond's code, two beats after the `step` along it and three after the code that it was `given`."""
     contrast = pipe.register(f"{name}_contrast", abs(step)[: formats.GREY.bits])
-    return link_code(pipe, name, contrast, pipe.delay(f"{name}_cut", given == lattice.CUT, 2))
+    return bond_code(pipe, name, contrast, pipe.delay(f"{name}_cut", given == lattice.CUT, 2))

@@ -2,12 +2,12 @@
 
 from amaranth import Module, Mux, Value
 
-from ..fixed import round_off, saturate, shape
-from ..lattice.filter import Filter
-from ..lattice.line import LOGARITHM_LATENCY, logarithm
-from ..lattice.neighbourhood import Neighbourhood
-from ..multiplier import Multiplier
-from ..registers import Registers
+from ..engine.registers import Registers
+from ..lattice.line_processor import LOGARITHM_LATENCY, logarithm
+from ..lib.fixed import round_off, saturate, shape
+from ..lib.multiplier import Multiplier
+from ..raster.filter import Filter
+from ..raster.neighbourhood import Neighbourhood
 from ..spec import lattice
 from ..spec.flow import formats
 from ..spec.flow.registers import Register

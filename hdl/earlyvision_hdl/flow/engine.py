@@ -4,27 +4,27 @@ from amaranth import Cat, Module, Mux
 from amaranth.build import Platform
 from amaranth.lib import wiring
 
-from ..channels import add_channels
-from ..engine import Engine
-from ..fixed import struct
-from ..gears import Gatherer, Splitter, add_gatherer, add_splitter
-from ..lattice.block import aim
-from ..lattice.chain import Chain
-from ..registers import Registers
+from ..engine.base import Engine
+from ..engine.channels import add_channels
+from ..engine.registers import Registers
+from ..lib.fixed import struct
+from ..lib.streams import SkidBuffer
+from ..lib.width_converters import DownConverter, UpConverter, add_down_converter, add_up_converter
+from ..raster.block import aim
+from ..raster.chain import Chain
 from ..spec.flow import formats
 from ..spec.flow.registers import MODE, Anchor, Register
 from ..spec.job import WORD_BITS
 from ..store.reader import Reader
 from ..store.writer import Writer
-from ..streams import SkidBuffer
 from .blur import Blur
 from .comparer import Comparer
 from .constraint import Constraint
-from .enlarger import FlowEnlarger
+from .downsampler import FrameDownsampler
 from .median import Median
 from .pixels import CONSTRAINED, LANES, VECTOR, WARPED
-from .reducer import FrameReducer
 from .stage import Stage
+from .upsampler import FlowUpsampler
 from .warp import Warp
 
 
@@ -40,8 +40,8 @@ class FlowEngine(Engine):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         line_width = self.limits.line_width
-        m.submodules.reducer = reducer = FrameReducer(line_width)
-        m.submodules.enlarger = enlarger = FlowEnlarger(line_width)
+        m.submodules.downsampler = downsampler = FrameDownsampler(line_width)
+        m.submodules.upsampler = upsampler = FlowUpsampler(line_width)
         m.submodules.warp = warp = Warp(line_width)
         m.submodules.front = front = Chain(
             {Comparer: 1, Blur: formats.BLURS, Constraint: 1}, [*CONSTRAINED.members], line_width
@@ -53,43 +53,46 @@ class FlowEngine(Engine):
         registers = Registers(m, self.control.registers)
         mode = registers.register("mode", Register.MODE, struct(MODE))
         width, height = registers.frame_size(Register.WIDTH, line_width)
-        enlarging, stored = mode.anchor == Anchor.ENLARGED, mode.anchor == Anchor.STORED
+        upsampling, stored = mode.anchor == Anchor.UPSAMPLED, mode.anchor == Anchor.STORED
 
         readers, results = [Reader(self.port) for _ in range(4)], Writer(self.port)
         start = add_channels(m, self, Register.ANCHOR_CHANNEL, [*readers, results], busy=back.busy)
-        trip = ~mode.reduce
+        trip = ~mode.downsample
         for block, wanted in (
-            (reducer, ~trip),
-            (enlarger, enlarging),
+            (downsampler, ~trip),
+            (upsampler, upsampling),
             (warp, trip),
             (front, trip),
             (back, trip),
         ):
             aim(m, block, width, height, start & wanted)
-        anchors, states = add_gatherer(m, "anchors", readers[0].o), add_gatherer(m, "states", readers[1].o)
-        first = add_splitter(m, "first", readers[2].o, clear=start)
-        second = add_splitter(m, "second", readers[3].o, clear=start)
+        anchors, states = (
+            add_up_converter(m, "anchors", readers[0].o),
+            add_up_converter(m, "states", readers[1].o),
+        )
+        first = add_down_converter(m, "first", readers[2].o, clear=start)
+        second = add_down_converter(m, "second", readers[3].o, clear=start)
 
         # Into the warp.
         wiring.connect(m, second, warp.frame)
         m.d.comb += [
-            enlarger.i.payload.eq(anchors.payload),
-            enlarger.i.valid.eq(anchors.valid),
-            anchors.ready.eq(enlarger.i.ready | (stored & warp.i.ready)),
-            enlarger.o.ready.eq(warp.i.ready),
-            warp.i.payload.eq(Mux(enlarging, enlarger.o.payload, Mux(stored, anchors.payload, 0))),
-            warp.i.valid.eq(Mux(enlarging, enlarger.o.valid, anchors.valid | ~stored)),
+            upsampler.i.payload.eq(anchors.payload),
+            upsampler.i.valid.eq(anchors.valid),
+            anchors.ready.eq(upsampler.i.ready | (stored & warp.i.ready)),
+            upsampler.o.ready.eq(warp.i.ready),
+            warp.i.payload.eq(Mux(upsampling, upsampler.o.payload, Mux(stored, anchors.payload, 0))),
+            warp.i.valid.eq(Mux(upsampling, upsampler.o.valid, anchors.valid | ~stored)),
         ]
 
-        # Into the front chain, or the reducer.
+        # Into the front chain, or the downsampler.
         m.d.comb += [
             *(front.i.payload[name].eq(warp.o.payload[name]) for name in WARPED.members),
             front.i.payload.first.eq(first.payload),
             front.i.valid.eq(warp.o.valid & first.valid),
             warp.o.ready.eq(front.i.ready),
-            reducer.i.payload.eq(first.payload),
-            reducer.i.valid.eq(first.valid),
-            first.ready.eq(front.i.ready | reducer.i.ready),
+            downsampler.i.payload.eq(first.payload),
+            downsampler.i.valid.eq(first.valid),
+            first.ready.eq(front.i.ready | downsampler.i.ready),
         ]
 
         # Into the back chain.
@@ -103,21 +106,21 @@ class FlowEngine(Engine):
             m.d.comb += [back.i.payload[lane].eq(VECTOR(states.payload)[lane]) for lane in LANES]
 
         # Out. Of each four words of two pixels, `lines_only` keeps the u of colour 0.
-        m.submodules.pairs = pairs = Gatherer(formats.GREY.bits)
-        m.submodules.halves = halves = Splitter(WORD_BITS + 1)
+        m.submodules.pairs = pairs = UpConverter(formats.GREY.bits)
+        m.submodules.halves = halves = DownConverter(WORD_BITS + 1)
         m.submodules.words = words = SkidBuffer(WORD_BITS)
-        wiring.connect(m, reducer.o, pairs.i)
+        wiring.connect(m, downsampler.o, pairs.i)
         wiring.connect(m, words.o, results.i)
         result, unwanted = back.o.payload, halves.o.payload[-1]
         m.d.comb += [
-            pairs.flush.eq(~reducer.busy),
+            pairs.flush.eq(~downsampler.busy),
             halves.i.payload.eq(
                 Cat(result.pixel.u, mode.lines_only & result.colour, result.pixel.v, mode.lines_only)
             ),
             halves.i.valid.eq(back.o.valid),
             back.o.ready.eq(halves.i.ready),
             halves.clear.eq(start),
-            words.i.payload.eq(Mux(mode.reduce, pairs.o.payload, halves.o.payload)),
+            words.i.payload.eq(Mux(mode.downsample, pairs.o.payload, halves.o.payload)),
             words.i.valid.eq(pairs.o.valid | (halves.o.valid & ~unwanted)),
             pairs.o.ready.eq(words.i.ready),
             halves.o.ready.eq(words.i.ready),

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from amaranth import Module, Mux, Value
 
-from ..fixed import struct
-from ..lattice.filter import Filter
-from ..lattice.neighbourhood import Neighbourhood
-from ..pipeline import Pipeline
-from ..registers import Registers
+from ..engine.registers import Registers
+from ..lib.fixed import struct
+from ..lib.pipeline import Pipeline
+from ..raster.filter import Filter
+from ..raster.neighbourhood import Neighbourhood
 from ..spec.flow.registers import MODE, Register
 from .pixels import LANES, RELAXED
 

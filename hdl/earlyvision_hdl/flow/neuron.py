@@ -5,12 +5,12 @@ from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..engine import RegisterBus
-from ..fixed import narrow, round_off, saturate, shape
-from ..lattice.weights import MOST_CONDUCTANCE, Weights
-from ..multiplier import OPERAND_BITS, Multiplier
-from ..pipeline import Pipeline
-from ..registers import Registers
+from ..engine.base import RegisterBus
+from ..engine.registers import Registers
+from ..lattice.weights import MAX_CONDUCTANCE, Weights
+from ..lib.fixed import narrow, round_off, saturate, shape
+from ..lib.multiplier import OPERAND_BITS, Multiplier
+from ..lib.pipeline import Pipeline
 from ..spec import lattice
 from ..spec.flow import formats
 from ..spec.flow.registers import Register
@@ -19,10 +19,10 @@ from .pixels import LANES, TERMS
 DELTA = signed(formats.FLOW.bits + 1)
 DELTAS = data.StructLayout(dict.fromkeys(LANES, DELTA))
 MOVES = data.StructLayout(dict.fromkeys(LANES, signed(OPERAND_BITS)))
-_CURRENT = signed(DELTA.width + MOST_CONDUCTANCE.bit_length())
+_CURRENT = signed(DELTA.width + MAX_CONDUCTANCE.bit_length())
 
 # From the currents on, u and v share one datapath. These are u's beats, and v's are one later.
-_CURRENT_BEAT = Weights.lag + Multiplier.latency + lattice.LINKS
+_CURRENT_BEAT = Weights.lag + Multiplier.latency + lattice.BONDS
 _PULL_BEAT = _CURRENT_BEAT + 2 + Multiplier.latency + 1
 _MEAN_BEAT = _PULL_BEAT + 1
 _ALONG_BEAT = _MEAN_BEAT + Multiplier.latency
@@ -45,7 +45,7 @@ class NeuronCell(wiring.Component):
     The table is an outlier neuron: q follows r while r is small, and levels off where the data is in doubt.
 
     A pair takes four beats, one for each neighbour's `resistance`; `first` marks the first. Each Δ follows
-    its resistance by `delta_lag` beats, and is 0 for an open link. `terms` follows `first` by `terms_lag`,
+    its resistance by `delta_lag` beats, and is 0 for an open bond. `terms` follows `first` by `terms_lag`,
     and holds for two beats. The result holds for one beat, `latency` after `first`.
     """
 

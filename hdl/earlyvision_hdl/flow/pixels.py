@@ -2,8 +2,8 @@
 
 from amaranth.lib import data
 
-from ..fixed import shape
-from ..lattice.scanner import LINK_CODES
+from ..lib.fixed import shape
+from ..raster.scanner import BOND_CODES
 from ..spec.flow import formats
 
 LANES = ("u", "v")
@@ -17,14 +17,14 @@ WARPED = data.StructLayout(
         "seen": 1,  # that is in the frame, and within the warp's reach
     }
 )
-PAIRED = data.StructLayout({**WARPED.members, "first": shape(formats.GREY), **LINK_CODES})
+PAIRED = data.StructLayout({**WARPED.members, "first": shape(formats.GREY), **BOND_CODES})
 
 FILTERED = data.StructLayout(
     {
         **VECTOR.members,
         "seen": 1,
         **dict.fromkeys(["filtered_change", "filtered_sum"], shape(formats.FILTERED)),
-        **LINK_CODES,
+        **BOND_CODES,
     }
 )
 CHANNELS = ("change", "sum")
@@ -37,5 +37,5 @@ TERMS = data.StructLayout(
         "offset": shape(formats.OFFSET),
     }
 )
-CONSTRAINED = data.StructLayout({**TERMS.members, **LINK_CODES})
-RELAXED = data.StructLayout({**VECTOR.members, **LINK_CODES})
+CONSTRAINED = data.StructLayout({**TERMS.members, **BOND_CODES})
+RELAXED = data.StructLayout({**VECTOR.members, **BOND_CODES})

@@ -5,26 +5,26 @@ from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In
 
-from ..fixed import round_off, shape
-from ..lattice.block import FrameBlock
-from ..lattice.raster import Raster
-from ..multiplier import Multiplier
-from ..pipeline import Pipeline
+from ..lib.fixed import round_off, shape
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
+from ..lib.streams import Fifo
+from ..raster.block import FrameBlock
+from ..raster.counter import RasterCounter
 from ..spec.flow import formats
 from ..spec.flow.formats import REACH, WARP_FRACTION
 from ..spec.layout import SIDE
-from ..streams import Fifo
 from .pixels import VECTOR, WARPED
-from .ring import SLOTS, Ring
+from .row_cache import SLOTS, RowCache
 
 _TAPS = 4
-_MOST_LEAD = REACH + 3
-"""The rows by which filling may lead sampling. What the ring has to spare covers the flags' latency."""
-assert _MOST_LEAD + REACH + 5 <= SLOTS
+_MAX_LEAD = REACH + 3
+"""The rows by which filling may lead sampling. What the row cache has to spare covers the flags' latency."""
+assert _MAX_LEAD + REACH + 5 <= SLOTS
 
 # Clocks from a tap's turn.
 _PLACE_AGE = 3
-_GREY_AGE = _PLACE_AGE + Ring.latency
+_GREY_AGE = _PLACE_AGE + RowCache.latency
 _TERM_AGE = _GREY_AGE + Multiplier.latency
 _FIFO_DEPTH, _ON_THEIR_WAY = 16, _TERM_AGE // _TAPS + 4
 
@@ -43,7 +43,7 @@ class Warp(FrameBlock):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        m.submodules.ring = ring = Ring(self.line_width)
+        m.submodules.cache = cache = RowCache(self.line_width)
         m.submodules.fifo = fifo = Fifo(WARPED, _FIFO_DEPTH)
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
         filling, fill_slot = self._walk(m, "filling")
@@ -55,7 +55,7 @@ class Warp(FrameBlock):
             filled_row.eq(filling.step & filling.last_column),
             sampled_row.eq(sampling.step & sampling.last_column),
             lead.eq(lead + filled_row - sampled_row),
-            may_fill.eq(lead < _MOST_LEAD),
+            may_fill.eq(lead < _MAX_LEAD),
             may_sample.eq(
                 sampling.active
                 & ((lead > REACH) | ~filling.active)
@@ -65,10 +65,10 @@ class Warp(FrameBlock):
         m.d.comb += [
             self.frame.ready.eq(filling.active & may_fill),
             filling.step.eq(self.frame.valid & self.frame.ready),
-            ring.write.eq(filling.step),
-            ring.write_place.column.eq(filling.column),
-            ring.write_place.slot.eq(fill_slot),
-            ring.write_grey.eq(self.frame.payload),
+            cache.write.eq(filling.step),
+            cache.write_place.column.eq(filling.column),
+            cache.write_place.slot.eq(fill_slot),
+            cache.write_grey.eq(self.frame.payload),
         ]
 
         # A pixel is taken on the clock of the last one's last tap. `taken` follows it down the pipeline.
@@ -94,8 +94,8 @@ class Warp(FrameBlock):
             for name, own, offset in (("x", sampling.column, across), ("y", row, down), ("slot", slot, down))
         )
         m.d.comb += [
-            ring.read_place.column.eq(x),
-            ring.read_place.slot.eq(
+            cache.read_place.column.eq(x),
+            cache.read_place.slot.eq(
                 Mux(turned < 0, turned + SLOTS, Mux(turned < SLOTS, turned, turned - SLOTS))
             ),
         ]
@@ -105,7 +105,7 @@ class Warp(FrameBlock):
 
         weight = pipe.multiply("weight", share_across, share_down)
         missed = pipe.delay("missed", weight.any() & ~inside, _TERM_AGE - _PLACE_AGE - 1)
-        term = pipe.multiply("term", ring.read_grey, pipe.delay("late_weight", weight, Ring.latency - 1))
+        term = pipe.multiply("term", cache.read_grey, pipe.delay("late_weight", weight, RowCache.latency - 1))
         total, seen = Signal.like(term, reset_less=True), Signal(reset_less=True)
         m.d.sync += [
             total.eq(Mux(taken[_TERM_AGE], 0, total) + term),
@@ -121,8 +121,8 @@ class Warp(FrameBlock):
         m.d.comb += [fifo.i.payload.u.eq(late_flow.u), fifo.i.payload.v.eq(late_flow.v)]
         return m
 
-    def _walk(self, m: Module, name: str) -> tuple[Raster, Signal]:
-        """A raster over the frame, and its row's slot in the ring."""
+    def _walk(self, m: Module, name: str) -> tuple[RasterCounter, Signal]:
+        """A raster over the frame, and its row's slot in the row cache."""
         raster = self.add_raster(m, name)
         slot = Signal(range(SLOTS), name=f"{name}_slot", reset_less=True)
         with m.If(self.start):

@@ -1,1 +1,1 @@
-"""What image lattices share: rasters, windows, line processors, pyramids and the chain of stages."""
+"""What the lattices of neurons share: line processors, weights, the phase schedule and the neuron."""

@@ -1,54 +1,54 @@
-"""From the resistances of a neuron's links to their weights, c/Σ c."""
+"""From the resistances of a neuron's bonds to their weights, c/Σ c."""
 
 from amaranth import Mux, Signal, Value
 from amaranth.hdl import ShapeLike
 
-from ..fixed import lookup
-from ..pipeline import Pipeline
+from ..lib.fixed import lookup
+from ..lib.pipeline import Pipeline
 from ..spec import lattice
-from ..spec.lattice import LINKS
+from ..spec.lattice import BONDS
 
-MOST_CONDUCTANCE = (LINKS + 1) * lattice.CONDUCTANCE.highest
+MAX_CONDUCTANCE = (BONDS + 1) * lattice.CONDUCTANCE.highest
 
 
 class Weights:
-    """Adds c = 63·2^(min R − R) to a neuron's pipeline. The neuron takes four beats, one for each link.
+    """Adds c = 63·2^(min R − R) to a neuron's pipeline. The neuron takes four beats, one for each bond.
 
-    `first` marks beat 0, and the resistance of a fifth link, to the data, may come with it. Conductances are
-    relative to the best link's, so that a pixel between two broken links still follows one of them instead
+    `first` marks beat 0, and the resistance of a fifth bond, to the data, may come with it. Conductances are
+    relative to the best bond's, so that a pixel between two broken bonds still follows one of them instead
     of floating half way.
     """
 
-    lag = LINKS + 3
+    lag = BONDS + 3
     """From a resistance to its `conductance`, and from beat 0 to `data_conductance`."""
-    reciprocal_beat = lag + LINKS + 1
-    lowest_beat = LINKS + 1
+    reciprocal_beat = lag + BONDS + 1
+    lowest_beat = BONDS + 1
 
     def __init__(self, pipe: Pipeline, first: Value, resistance: Value, data: Value | None = None) -> None:
         self._pipe = pipe
         # `first` recurs every four beats, so four taps give every later beat of a neuron.
         self._beats = [first]
-        for beat in range(1, LINKS):
+        for beat in range(1, BONDS):
             self._beats.append(pipe.register(f"beat_{beat}", self._beats[-1]))
 
         running = Signal.like(resistance, name="running", reset_less=True)
         rival = Mux(first, lattice.OPEN if data is None else data, running)
         pipe.load(running, Mux(resistance < rival, resistance, rival))
-        self.lowest = self.hold("lowest", running, LINKS)
+        self.lowest = self.hold("lowest", running, BONDS)
 
-        self.conductance = self._conductance("c", pipe.delay("waiting", resistance, LINKS + 1))
+        self.conductance = self._conductance("c", pipe.delay("waiting", resistance, BONDS + 1))
         self.data_conductance: Value | int = 0
         if data is not None:
             waiting = pipe.register("data_waiting", self.hold("data", data, 0))
             self.data_conductance = self._conductance("data_c", waiting)
 
         total = self.add_up(
-            "total", range(MOST_CONDUCTANCE + 1), self.conductance, self.lag, self.data_conductance
+            "total", range(MAX_CONDUCTANCE + 1), self.conductance, self.lag, self.data_conductance
         )
         self.reciprocal = pipe.look_up("reciprocal", lattice.RECIPROCALS, total[lattice.TOTAL_DROPPED_BITS :])
 
     def on_beat(self, beat: int) -> Value:
-        return self._beats[beat % LINKS]
+        return self._beats[beat % BONDS]
 
     def hold(self, name: str, value: Value, beat: int) -> Signal:
         """What `value` is on `beat`, for the four beats after."""

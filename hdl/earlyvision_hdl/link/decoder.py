@@ -5,9 +5,9 @@ from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fixed import lookup
-from ..pipeline import Pipeline
-from ..spec.coding import DIGIT_BITS, LINK_ESCAPE, LONGEST, OPCODE_FORMS, WORD_DIGITS, Kind
+from ..lib.fixed import lookup
+from ..lib.pipeline import Pipeline
+from ..spec.coding import BOND_ESCAPE, DIGIT_BITS, LONGEST, OPCODE_FORMS, WORD_DIGITS, Kind
 from ..spec.job import WORD_BITS, Coding
 from .framing import Packet
 
@@ -31,8 +31,8 @@ class Decoder(wiring.Component):
         m = Module()
         advance = ~self.o.valid
         pipe = Pipeline(m, advance)
-        links = self.coding == Coding.LINKS
-        spelt, numbered, unfolded = (Signal(name=name) for name in ("spelt", "numbered", "unfolded"))
+        bonds = self.coding == Coding.BONDS
+        complete, numbered, unfolded = (Signal(name=name) for name in ("complete", "numbered", "unfolded"))
 
         # Digits, high one of the low byte first. The end goes down the pipeline like a token of one digit.
         digits, present = Signal(WORD_BITS, reset_less=True), Signal(WORD_DIGITS)
@@ -51,36 +51,41 @@ class Decoder(wiring.Component):
         # Tokens. A number has the width of a word, so the longest token's opcode may fall off.
         opcode, token = Signal(DIGIT_BITS, reset_less=True), Signal(WORD_BITS, reset_less=True)
         digits_left = Signal(range(WORD_DIGITS + 1))
-        length = Mux(links, Mux(digit == LINK_ESCAPE, 2, 0), lookup((f.digits for f in OPCODE_FORMS), digit))
+        length = Mux(bonds, Mux(digit == BOND_ESCAPE, 2, 0), lookup((f.digits for f in OPCODE_FORMS), digit))
         with m.If(advance):
-            m.d.sync += spelt.eq(0)
+            m.d.sync += complete.eq(0)
             with m.If(present[0] & (digits_left == 0)):
-                m.d.sync += [opcode.eq(digit), token.eq(digit), digits_left.eq(length), spelt.eq(length == 0)]
+                m.d.sync += [
+                    opcode.eq(digit),
+                    token.eq(digit),
+                    digits_left.eq(length),
+                    complete.eq(length == 0),
+                ]
             with m.Elif(present[0]):
                 m.d.sync += [
                     token.eq(Cat(digit, token)),
                     digits_left.eq(digits_left - 1),
-                    spelt.eq(digits_left == 1),
+                    complete.eq(digits_left == 1),
                 ]
             with m.If(present[0] & end):
-                m.d.sync += [digits_left.eq(0), spelt.eq(1)]
-        spelt_end = pipe.register("spelt_end", end)
+                m.d.sync += [digits_left.eq(0), complete.eq(1)]
+        complete_end = pipe.register("complete_end", end)
 
-        # Their numbers. Two tokens of links make a word, which passes for a step from 0.
-        kind = pipe.register("kind", Mux(links, Kind.STEP, lookup((f.kind for f in OPCODE_FORMS), opcode)))
+        # Their numbers. Two tokens of bonds make a word, which passes for a step from 0.
+        kind = pipe.register("kind", Mux(bonds, Kind.STEP, lookup((f.kind for f in OPCODE_FORMS), opcode)))
         offset = lookup((-form.offset % (1 << WORD_BITS) for form in OPCODE_FORMS), opcode)
         number = pipe.register("number", (token + offset)[:WORD_BITS])
         octets, odd = Signal(WORD_BITS, reset_less=True), Signal()
-        with m.If(advance & spelt):
-            octet = Mux(opcode == LINK_ESCAPE, token[:8], Cat(opcode[:2], Const(0, 2), opcode[2:]))
-            m.d.sync += [octets.eq(Cat(octets[8:], octet)), odd.eq(~odd & ~spelt_end)]
-        numbered_end = pipe.register("numbered_end", spelt_end)
-        pipe.load(numbered, spelt & (odd | ~links | spelt_end))
+        with m.If(advance & complete):
+            octet = Mux(opcode == BOND_ESCAPE, token[:8], Cat(opcode[:2], Const(0, 2), opcode[2:]))
+            m.d.sync += [octets.eq(Cat(octets[8:], octet)), odd.eq(~odd & ~complete_end)]
+        numbered_end = pipe.register("numbered_end", complete_end)
+        pipe.load(numbered, complete & (odd | ~bonds | complete_end))
 
         # Steps and runs.
         run = (kind != Kind.STEP) & ~numbered_end
         signed_step = number[1:] ^ number[0].replicate(WORD_BITS)
-        step = pipe.register("step", Mux(links, octets, Mux(kind == Kind.STEP, signed_step, 0)))
+        step = pipe.register("step", Mux(bonds, octets, Mux(kind == Kind.STEP, signed_step, 0)))
         count = pipe.register("count", Mux(run, number[: max(LONGEST.values()).bit_length()], 1))
         gap = pipe.register("gap", kind == Kind.GAP)
         unfolded_end = pipe.register("unfolded_end", numbered_end)
@@ -99,7 +104,7 @@ class Decoder(wiring.Component):
             with m.If(unfolded & unfolded_end):
                 m.d.sync += [last.eq(0), other.eq(0)]
             with m.Elif(unfolded & ~gap):
-                m.d.sync += [last.eq(Mux(pairs, other, Mux(links, 0, last)) + step), other.eq(last)]
+                m.d.sync += [last.eq(Mux(pairs, other, Mux(bonds, 0, last)) + step), other.eq(last)]
         with m.Elif(self.o.ready):
             m.d.sync += [self.o.valid.eq(words_left != 1), words_left.eq(words_left - 1)]
             with m.If(pairs & ~missing & (words_left != 1)):

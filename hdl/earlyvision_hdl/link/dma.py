@@ -6,10 +6,10 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
+from ..lib.streams import Fifo
 from ..spec.job import WORD_BITS
 from ..spec.packets import BLOCK_WORDS
 from ..store.port import BurstPort, PortParams
-from ..streams import Fifo
 from .framing import Packet
 
 

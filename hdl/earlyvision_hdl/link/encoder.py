@@ -5,8 +5,8 @@ from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fixed import lookup
-from ..pipeline import Pipeline
+from ..lib.fixed import lookup
+from ..lib.pipeline import Pipeline
 from ..spec.coding import DIGIT_BITS, FILLER, FORMS, LONGEST, WORD_DIGITS, Kind
 from ..spec.job import WORD_BITS
 from .framing import Packet
@@ -32,9 +32,9 @@ class Encoder(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        spelling = Signal()
-        pipe = Pipeline(m, ~spelling)
-        m.d.comb += self.i.ready.eq(~spelling)
+        emitting = Signal()
+        pipe = Pipeline(m, ~emitting)
+        m.d.comb += self.i.ready.eq(~emitting)
         stepped, folded, held, whole, formed = (
             Signal(name=name) for name in ("stepped", "folded", "held", "whole", "formed")
         )
@@ -61,7 +61,7 @@ class Encoder(wiring.Component):
         held_kind, held_number = Signal.like(kind, reset_less=True), Signal(WORD_BITS, reset_less=True)
         growing = Signal()
         joins = growing & (kind == held_kind)
-        with m.If(~spelling):
+        with m.If(~emitting):
             m.d.sync += whole.eq(held & Mux(folded, ~joins, held_kind == _END))
             with m.If(folded & joins):
                 longest = Mux(held_kind == Kind.GAP, LONGEST[Kind.GAP], LONGEST[Kind.REPEAT])
@@ -79,7 +79,7 @@ class Encoder(wiring.Component):
 
         # Its form, and so its digits.
         form = Signal(range(len(FORMS)), reset_less=True)
-        with m.If(~spelling):
+        with m.If(~emitting):
             for index, each in enumerate(FORMS):
                 with m.If((whole_kind == each.kind) & (number >= each.least)):
                     m.d.sync += form.eq(index)
@@ -89,17 +89,17 @@ class Encoder(wiring.Component):
         closing = pipe.delay("closing", whole_kind == _END, 2)
         digits_left = Signal(range(WORD_DIGITS + 1), reset_less=True)
         pipe.load(digits_left, lookup((each.digits for each in FORMS), form))
-        pipe.load(spelling, formed)
+        pipe.load(emitting, formed)
 
-        # Spell it into words, high digit of the low byte first.
+        # Pack it into words, high digit of the low byte first.
         place = Signal(range(WORD_DIGITS))
         offered = Signal.like(self.o.payload, reset_less=True)
         m.d.comb += self.o.payload.eq(offered)
         with m.If(self.o.valid):
             m.d.sync += self.o.valid.eq(~self.o.ready)
-        with m.Elif(spelling & closing & (place == 0)):
-            m.d.sync += [offered.end.eq(1), self.o.valid.eq(1), spelling.eq(0)]
-        with m.Elif(spelling):
+        with m.Elif(emitting & closing & (place == 0)):
+            m.d.sync += [offered.end.eq(1), self.o.valid.eq(1), emitting.eq(0)]
+        with m.Elif(emitting):
             digit = Mux(closing, FILLER, token.word_select(digits_left, DIGIT_BITS))
             m.d.sync += [
                 offered.word.word_select(place ^ 1, DIGIT_BITS).eq(digit),
@@ -107,6 +107,6 @@ class Encoder(wiring.Component):
                 self.o.valid.eq(place.all()),
                 place.eq(place + 1),
                 digits_left.eq(digits_left - 1),
-                spelling.eq(closing | (digits_left != 0)),
+                emitting.eq(closing | (digits_left != 0)),
             ]
         return m

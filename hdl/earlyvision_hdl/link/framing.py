@@ -104,7 +104,7 @@ class Framer(wiring.Component):
                 with m.If(advance):
                     m.next = "LOW"
             with m.State("CRC"):
-                # A CRC register that is fed its own low byte just shifts, and so spells itself out.
+                # A CRC register that is fed its own low byte just shifts, and so gives out its own bytes.
                 m.d.comb += [chosen.eq(crc.crc[:8]), crc.data.eq(~crc.crc[:8]), crc.valid.eq(advance)]
                 with m.If(advance):
                     m.d.sync += crc_bytes_sent.eq(crc_bytes_sent + 1)

@@ -10,9 +10,9 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..sequencer import JobControl
+from ..engine.sequencer import JobControl
 from ..spec.job import WORD_BITS
-from ..spec.packets import COMMAND_BITS, MOST_WORDS, TOKEN_BITS, Command, Identity, JobState, MemoryState
+from ..spec.packets import COMMAND_BITS, MAX_WORDS, TOKEN_BITS, Command, Identity, JobState, MemoryState
 from ..store.base import CALIBRATION
 from ..store.port import BurstPort, PortParams
 from .codec import CodedDma
@@ -32,7 +32,7 @@ def _next_of(m: Module, words: Sequence[ValueLike], words_left: Value) -> Value:
 
 
 class Server(wiring.Component):
-    """Takes requests from an `Inbox`, and answers each with its own header and any words it asked for.
+    """Takes requests from a `PacketFifo`, and answers each with its own header and any words it asked for.
 
     A command that is unknown gets the header alone. So does a read or a write while the memory is not ready,
     which is not carried out. Addresses wrap. Nothing waits on the engine, so an abort always gets through.
@@ -67,11 +67,11 @@ class Server(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         i, job = self.i, self.job
-        m.submodules.dma = dma = (CodedDma if self._coded else Dma)(self._port, MOST_WORDS)
+        m.submodules.dma = dma = (CodedDma if self._coded else Dma)(self._port, MAX_WORDS)
         wiring.connect(m, dma.memory, wiring.flipped(self.memory))
 
         command = Signal(8, reset_less=True)
-        count = Signal(range(MOST_WORDS + 1), reset_less=True)
+        count = Signal(range(MAX_WORDS + 1), reset_less=True)
         argument = Signal(max(self._port.address_bits, TOKEN_BITS), reset_less=True)
         token = Signal(TOKEN_BITS)
 
@@ -140,10 +140,10 @@ class Server(wiring.Component):
                     with m.Case(Command.STATUS):
                         m.d.sync += words_left.eq(len(status))
                         m.next = "STATUS"
-                    with m.Case(*Command.WRITE.spellings(self._coded)):
+                    with m.Case(*Command.WRITE.opcode_bytes(self._coded)):
                         m.d.sync += [dma.start.eq(1), dma.write.eq(1), payload_end.eq(words_left == 0)]
                         m.next = "PAYLOAD"
-                    with m.Case(*Command.READ.spellings(self._coded)):
+                    with m.Case(*Command.READ.opcode_bytes(self._coded)):
                         m.d.sync += [dma.start.eq(1), dma.write.eq(0)]
                         m.next = "MOVE"
                     with m.Case(Command.ABORT):

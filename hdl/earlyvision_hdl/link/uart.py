@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..spec.packets import BITS_PER_BYTE
 
-LEAST_DIVISOR = 4
+MIN_DIVISOR = 4
 
 
 class _BitTimer(wiring.Component):
@@ -53,8 +53,8 @@ class Uart(wiring.Component):
     o: stream.Interface
 
     def __init__(self, divisor: Fraction | int) -> None:
-        if divisor < LEAST_DIVISOR:
-            raise ValueError(f"a bit of {float(divisor):.2f} clocks is shorter than {LEAST_DIVISOR}")
+        if divisor < MIN_DIVISOR:
+            raise ValueError(f"a bit of {float(divisor):.2f} clocks is shorter than {MIN_DIVISOR}")
         self._divisor = Fraction(divisor).limit_denominator(32)
         super().__init__(
             {

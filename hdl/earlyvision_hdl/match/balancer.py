@@ -9,10 +9,10 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
 
 from ..copies import add_copies
-from ..fixed import round_off, saturate, shape
-from ..loops import Loops
-from ..multiplier import Multiplier
-from ..pipeline import Pipeline
+from ..lib.counters import Loops
+from ..lib.fixed import round_off, saturate, shape
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
 from ..spec.job import WORD_BITS
 from ..spec.match import formats
 from ..spec.match.registers import Operation
@@ -99,12 +99,12 @@ class Balancer(wiring.Component):
         )
         age = Lane.latency + 1 + low  # of `activity`, from `tag`
 
-        # `flying` follows each step down the pipeline. Unlike the data, it is reset.
-        flying = Signal(age + 1 + _UPDATE_LATENCY + _SETTLING)
-        m.d.sync += flying.eq(Cat(loops.active & loops.step, flying))
+        # `pending` follows each step down the pipeline. Unlike the data, it is reset.
+        pending = Signal(age + 1 + _UPDATE_LATENCY + _SETTLING)
+        m.d.sync += pending.eq(Cat(loops.active & loops.step, pending))
         tag = pipe.delay("late_tag", tag, age)
         m.d.comb += [
-            self.o.valid.eq(flying[age] & scanning),
+            self.o.valid.eq(pending[age] & scanning),
             self.o.payload.eq(Cat(tag.row, tag.column, activity[: formats.COST.bits], tag.ends_row)),
         ]
 
@@ -112,7 +112,7 @@ class Balancer(wiring.Component):
         potential = pipe.delay("slack_potential", potential, slack_age - Lane.row_lag)
         unmatched = excite(pipe, pipe.register("over_slack", potential - self.slack), sweep.sharpness)
         total = Signal(len(unmatched) + INDEX_BITS + 1, reset_less=True)
-        row_begins = pipe.register("row_begins", tag.ends_row | ~flying[age])
+        row_begins = pipe.register("row_begins", tag.ends_row | ~pending[age])
         m.d.sync += total.eq(Mux(row_begins, unmatched, total) + activity)
         potential = pipe.delay("late_potential", potential, age + _UPDATE_LATENCY - 1 - slack_age)
         m.d.sync += [
@@ -121,13 +121,13 @@ class Balancer(wiring.Component):
             update.potential.eq(_balanced(pipe, potential, total, sweep.step)),
             update.sets_point.eq(0),
             update.sets_potential.eq(
-                flying[age + _UPDATE_LATENCY]
+                pending[age + _UPDATE_LATENCY]
                 & pipe.delay("row_ended", tag.ends_row, _UPDATE_LATENCY)
                 & ~scanning
             ),
         ]
         self._control(
-            m, loops, sweep, side, update, scanning, pipe.register("draining", flying.any()) | flying[0]
+            m, loops, sweep, side, update, scanning, pipe.register("draining", pending.any()) | pending[0]
         )
         return m
 
@@ -139,7 +139,7 @@ class Balancer(wiring.Component):
         side: Signal,
         update: data.View,
         scanning: Value,
-        flying: Value,
+        pending: Value,
     ) -> None:
         loaded, settling = Signal(INDEX_BITS), Signal(2)
         m.d.sync += settling.eq(0)
@@ -179,7 +179,7 @@ class Balancer(wiring.Component):
                     m.next = "RUN"
             with m.State("RUN"), m.If(loops.ending[0] & (scanning | loops.ending[1])):
                 m.next = "DRAIN"
-            with m.State("DRAIN"), m.If(~flying & self.room):
+            with m.State("DRAIN"), m.If(~pending & self.room):
                 with m.If(loops.active):
                     m.next = "RUN"
                 with m.Elif(scanning | side):

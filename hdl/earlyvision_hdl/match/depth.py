@@ -6,22 +6,22 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..fixed import round_off, saturate, shape, struct
-from ..loops import Loops
-from ..multiplier import Multiplier
-from ..pipeline import Pipeline
-from ..ram import Ram
+from ..lib.counters import Loops
+from ..lib.fixed import round_off, saturate, shape, struct
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
+from ..lib.ram import Ram
 from ..spec.job import WORD_BITS
 from ..spec.match import formats
 from .forces import MOMENT, PLACE, Forces
 from .neuron import INDEX_BITS, POINT
 
 _READ_AGE = 1 + Ram.READ_LATENCY
-_FIXED = data.StructLayout({"point": POINT, "before": PLACE, "linked": 1})
+_FIXED = data.StructLayout({"point": POINT, "before": PLACE, "tracked": 1})
 
 
 class Depth(wiring.Component):
-    """After `start`, takes a frame's `points`, and from `links` the report that finds each in the last frame.
+    """After `start`, takes a frame's `points`, and the reports that find their `predecessors`.
 
     It makes `last_sweep` + 1 sweeps, a pair a clock. It then fits the image's motion to depth, and gives the
     `depths` and, as x and y, the `predictions` of where one more such motion would take each point.
@@ -34,7 +34,7 @@ class Depth(wiring.Component):
     start: Signal
     busy: Signal
     points: stream.Interface
-    links: stream.Interface
+    predecessors: stream.Interface
     depths: stream.Interface
     predictions: stream.Interface
 
@@ -49,7 +49,7 @@ class Depth(wiring.Component):
                 "start": In(1),
                 "busy": Out(1),
                 "points": In(stream.Signature(2 * WORD_BITS)),
-                "links": In(stream.Signature(WORD_BITS)),
+                "predecessors": In(stream.Signature(WORD_BITS)),
                 "depths": Out(stream.Signature(WORD_BITS)),
                 "predictions": Out(stream.Signature(2 * WORD_BITS)),
             }
@@ -73,26 +73,26 @@ class Depth(wiring.Component):
             address = pipe.register(f"address_of_{alone.name}", Mux(loops.active, swept, alone))
             found = fixed.read(Cat(fixed_half, address))
             m.d.comb += track.eq(
-                Cat(found.point, depths.read(Cat(depth_half, address)), found.before, found.linked)
+                Cat(found.point, depths.read(Cat(depth_half, address)), found.before, found.tracked)
             )
 
-        flying = Signal(_READ_AGE + Forces.latency + 1)
-        m.d.sync += flying.eq(Cat(loops.active, flying))
+        pending = Signal(_READ_AGE + Forces.latency + 1)
+        m.d.sync += pending.eq(Cat(loops.active, pending))
         m.d.comb += [
-            forces.valid.eq(flying[_READ_AGE - 1]),
+            forces.valid.eq(pending[_READ_AGE - 1]),
             forces.ends_row.eq(pipe.delay("ends_row", loops.ending[0], _READ_AGE)),
             forces.clear.eq(loops.start),
         ]
         moved = pipe.register("moved", pipe.delay("z_before", forces.own.now.z, Forces.latency) - forces.move)
-        row = pipe.delay("row", loops.index[1], len(flying))
-        row_ended = flying[-1] & pipe.delay("row_ended", forces.ends_row, Forces.latency + 1)
+        row = pipe.delay("row", loops.index[1], len(pending))
+        row_ended = pending[-1] & pipe.delay("row_ended", forces.ends_row, Forces.latency + 1)
 
-        linked, storing = Signal(), Signal()
+        tracked, storing = Signal(), Signal()
         nudged = pipe.register(
             "nudged", forces.other.now.z + Mux((index & self.key).xor(), -formats.NUDGE, formats.NUDGE)
         )
-        depth = saturate(Mux(storing, Mux(linked, nudged, 0), moved), formats.COORDINATE)
-        fixed.write(Cat(~fixed_half, index), Cat(self.points.payload, forces.other.now, linked), storing)
+        depth = saturate(Mux(storing, Mux(tracked, nudged, 0), moved), formats.COORDINATE)
+        fixed.write(Cat(~fixed_half, index), Cat(self.points.payload, forces.other.now, tracked), storing)
         depths.write(Cat(~depth_half, Mux(storing, index, row)), depth, storing | row_ended)
 
         fitting, fitted = Signal(), Signal()
@@ -107,7 +107,7 @@ class Depth(wiring.Component):
         m.d.comb += [self.depths.payload.eq(forces.own.now.z), self.predictions.payload.eq(Cat(predicted))]
 
         count, sweeps = Signal(4), Signal.like(self.last_sweep)
-        slot = struct(formats.SLOT)(self.links.payload)
+        slot = struct(formats.SLOT)(self.predecessors.payload)
 
         def after(clocks: int, state: str, tick: Value | int = 1) -> None:
             with m.If(tick):
@@ -117,7 +117,7 @@ class Depth(wiring.Component):
                     m.next = state
 
         def next_point(again: str, done: str) -> None:
-            m.d.sync += [index.eq(index + 1), linked.eq(0)]
+            m.d.sync += [index.eq(index + 1), tracked.eq(0)]
             m.next = again
             with m.If(index == self.last):
                 m.d.sync += index.eq(0)
@@ -127,17 +127,17 @@ class Depth(wiring.Component):
             m.d.comb += self.busy.eq(~fsm.ongoing("IDLE"))
             with m.State("IDLE"), m.If(self.start):
                 m.d.sync += sweeps.eq(0)
-                m.next = "LINK"
-            with m.State("LINK"):
-                m.d.comb += self.links.ready.eq(1)
-                with m.If(self.links.valid & slot.strength[-1]):
-                    m.d.sync += [partner.eq(slot.partner), linked.eq(1)]
-                after(formats.SLOTS, "FETCH", self.links.valid)
+                m.next = "PREDECESSOR"
+            with m.State("PREDECESSOR"):
+                m.d.comb += self.predecessors.ready.eq(1)
+                with m.If(self.predecessors.valid & slot.strength[-1]):
+                    m.d.sync += [partner.eq(slot.partner), tracked.eq(1)]
+                after(formats.SLOTS, "FETCH", self.predecessors.valid)
             with m.State("FETCH"):
                 after(_READ_AGE + 1, "STORE", self.points.valid)
             with m.State("STORE"):
                 m.d.comb += [storing.eq(1), self.points.ready.eq(1)]
-                next_point("LINK", "TAKEN")
+                next_point("PREDECESSOR", "TAKEN")
             with m.State("TAKEN"):
                 m.d.sync += fixed_half.eq(~fixed_half)
                 m.next = "BEGIN"
@@ -145,7 +145,7 @@ class Depth(wiring.Component):
                 m.d.comb += loops.start.eq(1)
                 m.d.sync += depth_half.eq(~depth_half)
                 m.next = "SWEEP"
-            with m.State("SWEEP"), m.If(~loops.active & ~flying.any()):
+            with m.State("SWEEP"), m.If(~loops.active & ~pending.any()):
                 m.d.sync += sweeps.eq(sweeps + 1)
                 m.next = "BEGIN"
                 with m.If(sweeps == self.last_sweep):

@@ -4,11 +4,11 @@ from amaranth import Cat, Module, Mux
 from amaranth.build import Platform
 from amaranth.lib import wiring
 
-from ..channels import add_channels
-from ..engine import Engine
-from ..fixed import shape, struct
-from ..gears import add_gatherer, add_splitter
-from ..registers import Registers
+from ..engine.base import Engine
+from ..engine.channels import add_channels
+from ..engine.registers import Registers
+from ..lib.fixed import shape, struct
+from ..lib.width_converters import add_down_converter, add_up_converter
 from ..spec.job import Limits
 from ..spec.match import formats
 from ..spec.match.registers import MODE, Operation, Register
@@ -21,7 +21,7 @@ from .neuron import INDEX_BITS
 from .reporter import Reporter
 from .rigidity import Rigidity
 
-_MOST_RIGID_LANES = 8
+_MAX_RIGID_LANES = 8
 
 
 class MatchEngine(Engine):
@@ -33,25 +33,27 @@ class MatchEngine(Engine):
     channels = 4
 
     def __init__(self, limits: Limits, port: PortParams) -> None:
-        self._size = limits.lanes_for("match", formats.MOST_POINTS, "points")
+        self._size = limits.lanes_for("match", formats.MAX_POINTS, "points")
         super().__init__(limits, port)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         m.submodules.balancer = balancer = Balancer(*self._size)
         m.submodules.reporter = reporter = Reporter()
-        m.submodules.rigidity = rigidity = Rigidity(min(self._size[0], _MOST_RIGID_LANES), self._size[1])
+        m.submodules.rigidity = rigidity = Rigidity(min(self._size[0], _MAX_RIGID_LANES), self._size[1])
         m.submodules.depth = depth = Depth(self._size[1])
 
-        reader, links, results, predictions = (
+        reader, predecessors, results, predictions = (
             Reader(self.port),
             Reader(self.port),
             Writer(self.port),
             Writer(self.port),
         )
-        pairs = add_gatherer(m, "pairs", reader.o)
+        pairs = add_up_converter(m, "pairs", reader.o)
         busy = Cat(pairs.valid, balancer.busy, rigidity.busy, depth.busy).any()
-        start = add_channels(m, self, Register.PAIR_CHANNEL, [reader, links, results, predictions], busy)
+        start = add_channels(
+            m, self, Register.PAIR_CHANNEL, [reader, predecessors, results, predictions], busy
+        )
 
         registers = Registers(m, self.control.registers)
         mode = registers.register("mode", Register.MODE, struct(MODE))
@@ -77,9 +79,9 @@ class MatchEngine(Engine):
 
         for user in (balancer.i, depth.points):
             m.d.comb += [user.payload.eq(pairs.payload), user.valid.eq(pairs.valid)]
-        wiring.connect(m, links.o, depth.links)
+        wiring.connect(m, predecessors.o, depth.predecessors)
         wiring.connect(m, balancer.o, rigidity.i)
-        wiring.connect(m, add_splitter(m, "coordinates", depth.predictions, clear=start), predictions.i)
+        wiring.connect(m, add_down_converter(m, "coordinates", depth.predictions, clear=start), predictions.i)
         m.d.comb += [
             pairs.ready.eq(balancer.i.ready | depth.points.ready),
             balancer.bonus.eq(rigidity.bonus),

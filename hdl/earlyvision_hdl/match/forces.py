@@ -5,16 +5,16 @@ from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fixed import round_off, saturate, shape
-from ..multiplier import Multiplier
-from ..pipeline import Pipeline
+from ..lib.fixed import round_off, saturate, shape
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
 from ..spec.match import formats
 from ..spec.match.formats import PRODUCT_DROPPED_BITS
 from .neuron import INDEX_BITS
 
 PLACE = data.StructLayout(dict.fromkeys("xyz", shape(formats.COORDINATE)))
-TRACK = data.StructLayout({"now": PLACE, "before": PLACE, "linked": 1})
-"""A point that is not `linked` was not in the frame before."""
+TRACK = data.StructLayout({"now": PLACE, "before": PLACE, "tracked": 1})
+"""A point that is not `tracked` was not in the frame before."""
 
 MOMENT = signed(2 * (formats.COORDINATE.bits + 2) - PRODUCT_DROPPED_BITS + 2 * INDEX_BITS)
 
@@ -65,7 +65,7 @@ class Forces(wiring.Component):
                 f"{axis}_stretch", motions[axis], pipe.register(f"{axis}_sum", gaps[axis] + before)
             )
             stretches.append(product.shift_right(PRODUCT_DROPPED_BITS))
-        counts = pipe.register("counts", self.valid & own.linked & other.linked)
+        counts = pipe.register("counts", self.valid & own.tracked & other.tracked)
         lever = pipe.register("lever", Mux(counts, gaps["z"], 0))
 
         for axis, factor in (("x", motions["x"]), ("y", motions["y"]), ("z", lever)):

@@ -6,14 +6,14 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
 
-from ..fixed import saturate, shape
-from ..multiplier import Multiplier
-from ..pipeline import Pipeline
-from ..ram import Ram
+from ..lib.fixed import saturate, shape
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
+from ..lib.ram import Ram
 from ..spec.match import formats
 
 POINT = data.StructLayout(dict.fromkeys("xy", shape(formats.COORDINATE)))
-INDEX_BITS = ceil_log2(formats.MOST_POINTS)
+INDEX_BITS = ceil_log2(formats.MAX_POINTS)
 
 UPDATE = data.StructLayout(
     {
@@ -87,7 +87,7 @@ class Lane(wiring.Component):
     def __init__(self, lanes: int, points: int) -> None:
         self._lane_bits = exact_log2(lanes)
         self._index_bits = max(ceil_log2(points), self._lane_bits)
-        self._rigid_bits = min(self._index_bits, ceil_log2(formats.MOST_RIGID_POINTS))
+        self._rigid_bits = min(self._index_bits, ceil_log2(formats.MAX_RIGID_POINTS))
         super().__init__(
             {
                 "number": In(range(lanes)),

@@ -5,7 +5,7 @@ from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fixed import saturate
+from ..lib.fixed import saturate
 from ..spec.job import WORD_BITS
 from ..spec.match import formats
 from .balancer import PAIR

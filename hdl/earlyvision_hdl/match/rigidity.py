@@ -6,11 +6,11 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
 
-from ..fixed import saturate, shape
-from ..loops import Loops
-from ..multiplier import Multiplier
-from ..pipeline import Pipeline
-from ..ram import Ram
+from ..lib.counters import Loops
+from ..lib.fixed import saturate, shape
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
+from ..lib.ram import Ram
 from ..spec.match import formats
 from ..spec.match.registers import Operation
 from .balancer import PAIR
@@ -49,7 +49,7 @@ class Rigidity(wiring.Component):
 
     def __init__(self, lanes: int, points: int) -> None:
         self._lanes = lanes
-        self._bits = max(ceil_log2(min(points, formats.MOST_RIGID_POINTS)), exact_log2(lanes))
+        self._bits = max(ceil_log2(min(points, formats.MAX_RIGID_POINTS)), exact_log2(lanes))
         super().__init__(
             {
                 "operation": In(range(max(Operation) + 1)),
@@ -107,17 +107,17 @@ class Rigidity(wiring.Component):
             )
         term, age = pipe.add_up("terms", terms), _TERM_AGE + low
 
-        flying = Signal(age + 2)
-        m.d.sync += flying.eq(Cat(loops.active, flying))
+        pending = Signal(age + 2)
+        m.d.sync += pending.eq(Cat(loops.active, pending))
         ended = pipe.delay("ended", loops.ending[:2].all(), age + 1)
         total = Signal(len(terms[0]) + 2 * bits, reset_less=True)
-        m.d.sync += total.eq(Mux(ended | ~flying[age], 0, total) + term)
+        m.d.sync += total.eq(Mux(ended | ~pending[age], 0, total) + term)
         place = pipe.delay("place", Cat(i, a), age + 2)
         m.d.sync += [
             self.bonus.first.eq(place[:bits]),
             self.bonus.second.eq(place[bits:]),
             self.bonus.value.eq(saturate(pipe.register("shifted", total >> self.shift), formats.BONUS)),
-            self.bonus.valid.eq(flying[-1] & pipe.register("whole", ended)),
-            self.busy.eq(Cat(storing, loops.start, loops.active, flying).any()),
+            self.bonus.valid.eq(pending[-1] & pipe.register("whole", ended)),
+            self.busy.eq(Cat(storing, loops.start, loops.active, pending).any()),
         ]
         return m

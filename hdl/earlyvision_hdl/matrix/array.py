@@ -9,16 +9,16 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
 
 from ..copies import add_copies
-from ..engine import RegisterBus
-from ..fixed import saturate, shape
-from ..loops import Loops
-from ..pipeline import Pipeline
-from ..ram import Ram
-from ..registers import Registers
+from ..engine.base import RegisterBus
+from ..engine.registers import Registers
+from ..lib.counters import Loops
+from ..lib.fixed import saturate, shape
+from ..lib.pipeline import Pipeline
+from ..lib.ram import Ram
+from ..lib.streams import Fifo
 from ..spec.job import WORD_BITS
 from ..spec.matrix import formats
 from ..spec.matrix.registers import Operation, Register
-from ..streams import Fifo
 from .lane import INDEX_BITS, PRODUCT, READ, WRITE, Lane
 from .neuron import Neuron
 from .phases import Phases
@@ -92,10 +92,10 @@ class Array(wiring.Component):
             self.pairs.ready.eq(loops.active & by_pairs),
         ]
 
-        # `flying` follows each step that needs the long pipeline, and `ended` each that ends a row.
-        flying, ended = Signal(v_age + 3), Signal(v_age)
+        # `pending` follows each step that needs the long pipeline, and `ended` each that ends a row.
+        pending, ended = Signal(v_age + 3), Signal(v_age)
         m.d.sync += [
-            flying.eq(Cat(stepping & ~by_words, flying)),
+            pending.eq(Cat(stepping & ~by_words, pending)),
             ended.eq(Cat(stepping & loops.ending[0], ended)),
         ]
         with m.If(by_words):
@@ -106,7 +106,7 @@ class Array(wiring.Component):
                 registers.register("last_repeat", Register.LAST_REPEAT, shape(formats.REPEATS))
             ),
             phases.start.eq(self.start),
-            phases.working.eq(loops.active | flying[0] | pipe.register("draining", flying.any())),
+            phases.working.eq(loops.active | pending[0] | pipe.register("draining", pending.any())),
             self.busy.eq(phase.as_value().any()),
         ]
 
@@ -177,7 +177,7 @@ class Array(wiring.Component):
 
         m.d.sync += fifo.i.payload.eq(Mux(phase.dump, neuron.total, Mux(settling, neuron.v, neuron.y)))
         m.d.sync += fifo.i.valid.eq(
-            (phase.dump & flying[sum_age - 1])
+            (phase.dump & pending[sum_age - 1])
             | (phase.products & applying & ended[sum_age + Neuron.y_latency - 1])
             | (phase.products & settling & phases.final & ended[v_age - 1])
         )

@@ -4,11 +4,11 @@ from amaranth import Module
 from amaranth.build import Platform
 from amaranth.lib import wiring
 
-from ..channels import add_channels
-from ..engine import Engine
-from ..gears import add_gatherer, add_splitter
+from ..engine.base import Engine
+from ..engine.channels import add_channels
+from ..lib.width_converters import add_down_converter, add_up_converter
 from ..spec.job import Limits
-from ..spec.matrix.formats import MOST_NEURONS
+from ..spec.matrix.formats import MAX_NEURONS
 from ..spec.matrix.registers import Register
 from ..store.port import PortParams
 from ..store.reader import Reader
@@ -25,7 +25,7 @@ class MatrixEngine(Engine):
     channels = 3
 
     def __init__(self, limits: Limits, port: PortParams) -> None:
-        self._size = limits.lanes_for("matrix", MOST_NEURONS, "neurons")
+        self._size = limits.lanes_for("matrix", MAX_NEURONS, "neurons")
         super().__init__(limits, port)
 
     def elaborate(self, platform: Platform | None) -> Module:
@@ -35,7 +35,7 @@ class MatrixEngine(Engine):
         start = add_channels(m, self, Register.WORD_CHANNEL, [words, pairs, results], array.busy)
         wiring.connect(m, wiring.flipped(self.control.registers), array.registers)
         wiring.connect(m, words.o, array.words)
-        wiring.connect(m, add_gatherer(m, "pairs", pairs.o), array.pairs)
-        wiring.connect(m, add_splitter(m, "halves", array.o, clear=start), results.i)
+        wiring.connect(m, add_up_converter(m, "pairs", pairs.o), array.pairs)
+        wiring.connect(m, add_down_converter(m, "halves", array.o, clear=start), results.i)
         m.d.comb += array.start.eq(start)
         return m

@@ -6,13 +6,13 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
 
-from ..fixed import round_off, saturate, shape
-from ..multiplier import Multiplier
-from ..pipeline import Pipeline
-from ..ram import Ram
+from ..lib.fixed import round_off, saturate, shape
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
+from ..lib.ram import Ram
 from ..spec.matrix import formats
 
-INDEX_BITS = ceil_log2(formats.MOST_NEURONS)
+INDEX_BITS = ceil_log2(formats.MAX_NEURONS)
 PRODUCT = signed(formats.FACTOR.bits + formats.INPUT.bits)
 
 WRITE = data.StructLayout(

@@ -5,11 +5,11 @@ from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..engine import RegisterBus
-from ..fixed import narrow, round_off, saturate, shape
-from ..multiplier import Multiplier
-from ..pipeline import Pipeline
-from ..registers import Registers
+from ..engine.base import RegisterBus
+from ..engine.registers import Registers
+from ..lib.fixed import narrow, round_off, saturate, shape
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
 from ..spec.matrix import formats
 from ..spec.matrix.registers import Register
 

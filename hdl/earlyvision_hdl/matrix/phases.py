@@ -7,7 +7,7 @@ from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fixed import shape
+from ..lib.fixed import shape
 from ..spec.matrix import formats
 from ..spec.matrix.registers import Operation
 

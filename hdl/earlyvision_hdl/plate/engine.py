@@ -4,12 +4,12 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import wiring
 
-from ..channels import add_channels
-from ..engine import Engine
-from ..fixed import round_off, shape, struct
-from ..gears import Splitter, add_gatherer
-from ..lattice.chain import Chain
-from ..registers import Registers
+from ..engine.base import Engine
+from ..engine.channels import add_channels
+from ..engine.registers import Registers
+from ..lib.fixed import round_off, shape, struct
+from ..lib.width_converters import DownConverter, add_up_converter
+from ..raster.chain import Chain
 from ..spec.job import WORD_BITS
 from ..spec.layout import SIDE
 from ..spec.plate import formats
@@ -31,11 +31,11 @@ class PlateEngine(Engine):
         m.submodules.chain = chain = Chain(
             {Sampler: 1, Stage: self.limits.stages}, ["state", "lines"], line_width
         )
-        m.submodules.words = words = Splitter(WORD_BITS)
+        m.submodules.words = words = DownConverter(WORD_BITS)
         readers, results = [Reader(self.port) for _ in range(4)], Writer(self.port)
         start = add_channels(m, self, Register.FIELD_CHANNEL, [*readers, results], chain.busy)
         field, data, down, across = inputs = [
-            add_gatherer(m, f"pairs_{n}", each.o) for n, each in enumerate(readers)
+            add_up_converter(m, f"pairs_{n}", each.o) for n, each in enumerate(readers)
         ]
 
         registers = Registers(m, self.control.registers)

@@ -3,26 +3,26 @@
 from amaranth import Module, Mux, Value, signed
 from amaranth.lib import data
 
-from ..fixed import saturate, shape, struct
-from ..lattice.filter import Filter
-from ..lattice.neighbourhood import Neighbourhood
-from ..lattice.scanner import LINK_CODES
-from ..registers import Registers
+from ..engine.registers import Registers
+from ..lib.fixed import saturate, shape, struct
+from ..raster.filter import Filter
+from ..raster.neighbourhood import Neighbourhood
+from ..raster.scanner import BOND_CODES
 from ..spec import lattice
 from ..spec.plate import formats
 from ..spec.plate.registers import MODE, Data, Register
 from ..spec.surface.formats import STATE
 
-LINES_BITS = lattice.LINKS * lattice.LINE.bits
+LINES_BITS = lattice.BONDS * lattice.LINE.bits
 SLOPE = signed(STATE.bits - formats.SLOPE_FRACTION + 1)
 
 _CARRIED = {
     "state": shape(STATE),
     "lines": LINES_BITS,  # west, north, south and east from the low end
-    "north_slope": SLOPE,  # by which the state should rise along the link towards this pixel
+    "north_slope": SLOPE,  # by which the state should rise along the bond towards this pixel
     "west_slope": SLOPE,
-    "place": formats.DICE_BITS - 2,  # in raster order
-    **LINK_CODES,
+    "place": formats.HASH_BITS - 2,  # in raster order
+    **BOND_CODES,
 }
 GIVEN = data.StructLayout({**_CARRIED, "datum": shape(STATE), "datum_lines": LINES_BITS})
 SAMPLED = data.StructLayout({**_CARRIED, "sample": shape(STATE), "sampled": 1})
@@ -46,7 +46,7 @@ class Sampler(Filter):
         rise = pipe.register("rise", own - Mux(down, pipe.delay("above", above, around.row_latency), before))
         slope = pipe.register("slope", rise.shift_left(formats.SLOPE_FRACTION) + formats.LEVEL)
 
-        late = around.later(["state", "datum", "datum_lines", *LINK_CODES], _AGE)
+        late = around.later(["state", "datum", "datum_lines", *BOND_CODES], _AGE)
         line = late["datum_lines"].word_select(down, lattice.LINE.bits)
         intact = (line < formats.INTACT) & (Mux(down, late["north"], late["west"]) != lattice.CUT)
         sampled = Mux(measured, late["datum"].any(), intact)
@@ -55,7 +55,7 @@ class Sampler(Filter):
             "sampled": sampled,
             "state": Mux(mode.seeded, Mux(sampled, late["datum"] | 1, late["state"] & ~1), late["state"]),
         }
-        for number, side in enumerate(LINK_CODES):
-            code = Mux(measured, late["datum_lines"].word_select(number, lattice.LINK.bits), 0)
+        for number, side in enumerate(BOND_CODES):
+            code = Mux(measured, late["datum_lines"].word_select(number, lattice.BOND.bits), 0)
             fields[side] = Mux(late[side] == lattice.CUT, lattice.CUT, code)
         return fields

@@ -74,8 +74,8 @@ OPCODE_FORMS = [[form for form in FORMS if form.opcode <= opcode][-1] for opcode
 LONGEST: dict[Kind, int] = {form.kind: form.most for form in FORMS if form.kind != Kind.STEP}
 """A longer run is cut into runs of this length, and a last one."""
 
-LINK_ESCAPE = FILLER
-"""In `Coding.LINKS`, a byte follows in two digits. Any other opcode is a byte, as two bits of each half."""
+BOND_ESCAPE = FILLER
+"""In `Coding.BONDS`, a byte follows in two digits. Any other opcode is a byte, as two bits of each half."""
 
 _TOKEN = re.compile("|".join(f"{code:x}.{{{form.digits}}}" for code, form in enumerate(OPCODE_FORMS)) + "|.+")
 _KINDS, _DIGITS, _OFFSETS = np.array([(form.kind, form.digits, form.offset) for form in OPCODE_FORMS]).T
@@ -103,7 +103,7 @@ def costs(words: Words, coding: Coding) -> Numbers:
 
 
 def decode(payload: bytes, coding: Coding) -> Words:
-    """The words of a reply. Links are never read, and so have no decoder here."""
+    """The words of a reply. Bonds are never read, and so have no decoder here."""
     if coding == Coding.PLAIN:
         return np.frombuffer(payload, "<u2")
     texts = _TOKEN.findall(payload.hex())
@@ -126,10 +126,10 @@ def _lanes(coding: Coding) -> int:
 
 def _tokens(words: Words, coding: Coding) -> tuple[Numbers, Numbers, Numbers]:
     """For each token: the first word that it covers, the token as a number, and its length in digits."""
-    if coding == Coding.LINKS:
+    if coding == Coding.BONDS:
         octets = words.astype("<u2").view(np.uint8).astype(np.int64)
-        opcodes = np.where(octets & 0xCC, LINK_ESCAPE, octets >> 2 | octets & 3)
-        escaped = opcodes == LINK_ESCAPE
+        opcodes = np.where(octets & 0xCC, BOND_ESCAPE, octets >> 2 | octets & 3)
+        escaped = opcodes == BOND_ESCAPE
         return np.arange(octets.size) // 2, np.where(escaped, opcodes << 8 | octets, opcodes), 1 + 2 * escaped
 
     lanes, steps = _lanes(coding), np.zeros(words.size, np.int16)

@@ -13,7 +13,7 @@ from .errors import InputError
 WORD_BITS = 16
 """The frame store is addressed in words of this width."""
 
-MOST_STAGES = 64
+MAX_STAGES = 64
 """Every engine's register map has room for this many."""
 
 Words = NDArray[np.uint16]
@@ -28,7 +28,7 @@ class Coding(IntEnum):
     """Each word by its step from the last that was not 0."""
     PAIRS = 2
     """Each word by its step from the last but one, which suits vectors."""
-    LINKS = 3
+    BONDS = 3
     """Bytes whose halves are mostly small. For writes only."""
 
 
@@ -79,7 +79,7 @@ class Program:
     """The address of the sequencer's script, which is among the writes."""
     reads: Sequence[Extent]
     """Where the result lies once the script halts."""
-    most_cycles: int
+    max_cycles: int
     """A generous bound on the run. A cycle counter that passes it belongs to a hung engine."""
     read_coding: Coding = Coding.PLAIN
     """What suits the result, on a board that has a codec."""

@@ -1,30 +1,30 @@
 """The number formats, fixed tables and registers that the surface lattice and the flow lattice share.
 
-A *grade* is a quarter of an octave. A line processor's input U and a link's resistance R are in grades:
-the processor is V = 1/(1 + 2^(−U/4)), and its link conducts 1 − V = 2^(−R/4).
+A line processor's input U and a bond's resistance R are in quarter-octaves:
+the processor is V = 1/(1 + 2^(−U/4)), and its bond conducts 1 − V = 2^(−R/4).
 """
 
 import numpy as np
 
 from .formats import Format
 
-GRADES = 4
-"""Grades in an octave."""
+QUARTERS = 4
+"""Quarter-octaves in an octave."""
 
-LINKS = 4
+BONDS = 4
 """Between a neuron and its neighbours: west, north, south and east, in that order."""
-LINK = Format(4)
-"""What a picture says of a link."""
-CUT = LINK.highest
-"""The code of a link that leaves the frame. The gateware sets it; a picture's codes are lower."""
+BOND = Format(4)
+"""What a picture says of a bond."""
+CUT = BOND.highest
+"""The code of a bond that leaves the frame. The gateware sets it; a picture's codes are lower."""
 CONTRAST_BITS = 7
 _CONTRASTS = np.arange(1 << CONTRAST_BITS)
 CONTRAST_CODES = np.rint(3 * np.log2(1 + _CONTRASTS / 4)).clip(max=CUT - 1).astype(int)
-"""A link's code, by a picture's difference along it. Past the end it stays the same."""
+"""A bond's code, by a picture's difference along it. Past the end it stays the same."""
 CODED_CONTRASTS = 4 * (2 ** (np.arange(CUT + 1) / 3) - 1)
 """The difference that each code stands for, in grey levels."""
 
-# From the strain on a link to the drive table.
+# From the strain on a bond to the drive table.
 STRAIN = Format(16)
 CODES = 8
 """Logarithmic codes in an octave of strain. A strain of 0 has the code of 1."""
@@ -56,16 +56,16 @@ EXCESS = Format(3)
 SIGMOID_ENTRY = {"excess": EXCESS, "line": LINE}
 RESISTANCE = Format(9, signed=True)
 OPEN = RESISTANCE.highest
-"""The resistance of a link that is not there. It is too far above any real one to conduct beside it."""
+"""The resistance of a bond that is not there. It is too far above any real one to conduct beside it."""
 
-# From a neuron's resistances to the weights c/Σ c of its links.
+# From a neuron's resistances to the weights c/Σ c of its bonds.
 CONDUCTANCE = Format(6)
-CONDUCTANCES = np.append(np.rint(CONDUCTANCE.highest * 2 ** (-np.arange(31) / GRADES)), 0).astype(int)
-"""c, by how far a link's resistance is over the neuron's lowest. Past the end it stays 0."""
+CONDUCTANCES = np.append(np.rint(CONDUCTANCE.highest * 2 ** (-np.arange(31) / QUARTERS)), 0).astype(int)
+"""c, by how far a bond's resistance is over the neuron's lowest. Past the end it stays 0."""
 TOTAL_DROPPED_BITS = 2
 RECIPROCAL_FRACTION = 15
 RECIPROCALS = np.rint(2**RECIPROCAL_FRACTION / np.maximum(4 * np.arange(79) + 2, 62)).astype(int)
-"""1/Σ c, by Σ c without its low bits. The best of up to five links conducts 63, so Σ c is from 63 to 315."""
+"""1/Σ c, by Σ c without its low bits. The best of up to five bonds conducts 63, so Σ c is from 63 to 315."""
 OMEGA = Format(5)
 OMEGA_FRACTION = 4
 

@@ -61,5 +61,5 @@ class Layout:
                 f"the job needs {2 * self._used:,} bytes of frame store, but this device has "
                 f"{2 * self._limits.memory_words:,}: crop or shrink the input, or use a larger board"
             )
-        most_cycles = engine_cycles + _CYCLES_A_SCRIPT_WORD * code.length
-        return Program(self._writes, code.address, reads, most_cycles, coding)
+        max_cycles = engine_cycles + _CYCLES_A_SCRIPT_WORD * code.length
+        return Program(self._writes, code.address, reads, max_cycles, coding)

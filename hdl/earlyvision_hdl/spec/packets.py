@@ -24,7 +24,7 @@ ESCAPED_BIT = 0x20
 WORD_BYTES = 2
 CRC_BYTES = 4
 HEADER_BYTES = 8
-MOST_WORDS = 255
+MAX_WORDS = 255
 """The longest read or write."""
 BLOCK_WORDS = 32
 """A board moves whole aligned blocks in bursts, and the words around them one at a time."""
@@ -86,14 +86,14 @@ class Command(IntEnum):
     CALIBRATION = 7
     """Reply with the memory's `Calibration`, or with nothing if the memory is on the chip and needs none."""
 
-    def spelling(self, coding: Coding) -> int:
+    def opcode_byte(self, coding: Coding) -> int:
         """A header's first byte."""
         return coding << COMMAND_BITS | self
 
-    def spellings(self, coded: bool) -> list[int]:
+    def opcode_bytes(self, coded: bool) -> list[int]:
         """Those that a board knows, with a codec or without."""
         codings = {Command.WRITE: [*Coding], Command.READ: [Coding.PLAIN, Coding.DEPTH, Coding.PAIRS]}
-        return [self.spelling(coding) for coding in codings[self]] if coded and self in codings else [self]
+        return [self.opcode_byte(coding) for coding in codings[self]] if coded and self in codings else [self]
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,9 @@ class Request:
 
     def pack(self, tag: int) -> bytes:
         """The packet. Its reply begins with the same `HEADER_BYTES`, and so with the same tag."""
-        return _HEADER.pack(self.command.spelling(self.coding), self.count, tag, self.argument) + self.payload
+        return (
+            _HEADER.pack(self.command.opcode_byte(self.coding), self.count, tag, self.argument) + self.payload
+        )
 
 
 @dataclass(frozen=True)
@@ -118,19 +120,21 @@ class Identity:
     limits: Limits
     clock_hz: int
     baud: int = DEFAULT_BAUD
-    inbox_bytes: int = 1024
+    fifo_bytes: int = 1024
     """The room for requests that wait their turn, counted without escapes, CRCs and flags."""
     coded: bool = False
     """Whether it has a codec. If not, words cross the line only as `Coding.PLAIN`."""
 
     def __post_init__(self) -> None:
-        if self.inbox_bytes not in [1 << bits for bits in range(10, 16)]:
-            raise ValueError(f"an inbox of {self.inbox_bytes} bytes is not a power of two from 1024 to 32768")
+        if self.fifo_bytes not in [1 << bits for bits in range(10, 16)]:
+            raise ValueError(
+                f"a packet FIFO of {self.fifo_bytes} bytes is not a power of two from 1024 to 32768"
+            )
 
     def pack(self) -> bytes:
         numbers = _IDENTITY.pack(
             PROTOCOL_VERSION,
-            self.inbox_bytes,
+            self.fifo_bytes,
             self.limits.stages,
             self.limits.line_width,
             self.limits.memory_words,
@@ -154,12 +158,12 @@ class Identity:
 
     @classmethod
     def unpack(cls, payload: bytes) -> Self:
-        _, inbox_bytes, stages, line_width, memory_words, clock_hz, baud, coded = _IDENTITY.unpack_from(
+        _, fifo_bytes, stages, line_width, memory_words, clock_hz, baud, coded = _IDENTITY.unpack_from(
             payload
         )
         board, engine = payload[_IDENTITY.size :].rstrip(b"\0").decode("ascii").split("\0")
         limits = Limits(stages, line_width, memory_words)
-        return cls(board, engine, limits, clock_hz, baud, inbox_bytes, bool(coded))
+        return cls(board, engine, limits, clock_hz, baud, fifo_bytes, bool(coded))
 
 
 class JobState(IntEnum):

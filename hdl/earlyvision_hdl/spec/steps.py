@@ -52,9 +52,9 @@ def trips(steps: Sequence[Step], stages: int) -> list[list[int]]:
 
 
 def unpack_lines(words: Words, shape: tuple[int, ...]) -> NDArray[np.uint8]:
-    """Each pixel's north link and west link, 2×H×W, from what `READ_LINES` leaves at the pixels of colour 0.
+    """Each pixel's north bond and west bond, 2×H×W, from what `READ_LINES` leaves at the pixels of colour 0.
 
-    Every link has one end on such a pixel.
+    Every bond has one end on such a pixel.
     """
     spread = np.zeros(shape, np.uint16)
     spread[np.indices(shape).sum(axis=0) % 2 == 0] = words

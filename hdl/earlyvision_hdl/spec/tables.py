@@ -44,15 +44,15 @@ def threshold(scale: float) -> int:
 
 def sigmoid_tables(octaves: NDArray[np.float64]) -> Tables:
     """The tables of V = 1/(1 + 2^−u), where `octaves` gives u for each entry of the drive table."""
-    drive = np.rint(lattice.GRADES * octaves).clip(lattice.DRIVE.lowest, lattice.DRIVE.highest)
-    u = (np.arange(lattice.SIGMOID_ENTRIES) + lattice.SIGMOID_INPUT.lowest) / lattice.GRADES
-    excess = np.rint(lattice.GRADES * np.log2(1 + 2 ** -np.abs(u)))
+    drive = np.rint(lattice.QUARTERS * octaves).clip(lattice.DRIVE.lowest, lattice.DRIVE.highest)
+    u = (np.arange(lattice.SIGMOID_ENTRIES) + lattice.SIGMOID_INPUT.lowest) / lattice.QUARTERS
+    excess = np.rint(lattice.QUARTERS * np.log2(1 + 2 ** -np.abs(u)))
     line = np.rint(lattice.LINE_FULL / (1 + 2**-u))
     return Tables(drive.astype(np.int64), excess.astype(np.int64), line.astype(np.int64))
 
 
 def robust_tables(power: float, rest: float) -> Tables:
-    """u = (a/2)·log2(1 + (m/t)²) + u0: a link's conductance falls as the strain to the `power` a."""
+    """u = (a/2)·log2(1 + (m/t)²) + u0: a bond's conductance falls as the strain to the `power` a."""
     return sigmoid_tables(power / 2 * np.log2(1 + _RATIOS**2) + rest)
 
 

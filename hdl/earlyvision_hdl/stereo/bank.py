@@ -5,8 +5,8 @@ from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import Pipeline
-from ..ram import Ram
+from ..lib.pipeline import Pipeline
+from ..lib.ram import Ram
 from .lanes import BEAT, BLOCK_BITS
 
 PLACE = data.StructLayout({"block": BLOCK_BITS, "column": BEAT["column"].width})

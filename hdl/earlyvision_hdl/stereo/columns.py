@@ -6,8 +6,8 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ..fixed import saturate, shape
-from ..pipeline import Pipeline
+from ..lib.fixed import saturate, shape
+from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
 from .costs import COST_BITS
 from .lanes import BEAT, SMOOTHING_LATENCY, BlockStore, absent, least, registered, smoothed
@@ -68,7 +68,7 @@ class Columns(wiring.Component):
 
         # The least is known only after the last block, so the totals wait for as long as any pixel can take.
         block_least, depth = pipe.reduce("least", totals, least), exact_log2(len(totals))
-        found = pipe.delay("least_beat", beat, depth)
+        found = pipe.delay("min_beat", beat, depth)
         running = Signal.like(block_least, reset_less=True)
         m.d.sync += running.eq(Mux(found.begins, block_least, least(running, block_least)))
         found = pipe.register("running_beat", found)

@@ -7,8 +7,8 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ..copies import add_copies
-from ..fixed import struct
-from ..pipeline import Pipeline
+from ..lib.fixed import struct
+from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
 from .features import FEATURES
 from .lanes import BEAT, BLOCK_BITS, BlockStore, least

@@ -4,11 +4,12 @@ from amaranth import Cat, Module
 from amaranth.build import Platform
 from amaranth.lib import wiring
 
-from ..channels import add_channels
-from ..engine import Engine
-from ..lattice.block import aim
-from ..lattice.chain import Chain
-from ..registers import Registers
+from ..engine.base import Engine
+from ..engine.channels import add_channels
+from ..engine.registers import Registers
+from ..lib.streams import SkidBuffer
+from ..raster.block import aim
+from ..raster.chain import Chain
 from ..spec.errors import InputError
 from ..spec.job import WORD_BITS, Limits
 from ..spec.stereo import formats
@@ -16,13 +17,12 @@ from ..spec.stereo.registers import Register
 from ..store.port import PortParams
 from ..store.reader import Reader
 from ..store.writer import Writer
-from ..streams import SkidBuffer
-from .features import DESCRIBED, Describer, Linker
+from .features import DESCRIBED, BondCoder, Describer
 from .filler import Filler
 from .median import Median, Stacker
 from .volume import Volume
 
-_LANES = [2, 4, 8, formats.MOST_DISPARITIES // formats.BLOCKS]
+_LANES = [2, 4, 8, formats.MAX_DISPARITIES // formats.BLOCKS]
 
 
 class StereoEngine(Engine):
@@ -38,7 +38,7 @@ class StereoEngine(Engine):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         line_width = self.limits.line_width
-        m.submodules.front = front = Chain({Linker: 1, Describer: 1}, [*DESCRIBED.members], line_width)
+        m.submodules.front = front = Chain({BondCoder: 1, Describer: 1}, [*DESCRIBED.members], line_width)
         m.submodules.volume = volume = Volume(self.limits.stages, line_width)
         m.submodules.filler = filler = Filler(line_width)
         m.submodules.back = back = Chain({Stacker: 1, Median: 1}, [*formats.RESULT], line_width)

@@ -1,4 +1,4 @@
-"""What is compared of each pixel, and the codes of the left picture's links."""
+"""What is compared of each pixel, and the codes of the left picture's bonds."""
 
 from collections.abc import Mapping
 
@@ -6,13 +6,13 @@ from amaranth import Cat, Module, Value, signed
 from amaranth.hdl import ShapeLike
 from amaranth.lib import data
 
-from ..fixed import shape
-from ..lattice.contrast import link_code
-from ..lattice.filter import Filter
-from ..lattice.five import FIVE_AGE, five_by_five, stack, stacked
-from ..lattice.neighbourhood import Neighbourhood
-from ..lattice.scanner import LINK_CODES
-from ..registers import Registers
+from ..engine.registers import Registers
+from ..lib.fixed import shape
+from ..raster.contrast import bond_code
+from ..raster.filter import Filter
+from ..raster.neighbourhood import Neighbourhood
+from ..raster.scanner import BOND_CODES
+from ..raster.window5x5 import WINDOW_AGE, stack, stacked, window_5x5
 from ..spec import lattice
 from ..spec.stereo import formats
 
@@ -27,16 +27,16 @@ def _both(fields: Mapping[str, ShapeLike]) -> dict[str, ShapeLike]:
     return {f"{eye}_{name}": each for eye in EYES for name, each in fields.items()}
 
 
-PAIRED = data.StructLayout({**_both(_COLOUR), **LINK_CODES})
+PAIRED = data.StructLayout({**_both(_COLOUR), **BOND_CODES})
 STACKED = data.StructLayout({**PAIRED.members, **_both(stacked("y", _COLOUR["y"]))})
-DESCRIBED = data.StructLayout({**_both(FEATURES.members), **LINK_CODES})
+DESCRIBED = data.StructLayout({**_both(FEATURES.members), **BOND_CODES})
 
 _TAPS_AGE = Neighbourhood.column_age + Neighbourhood.row_latency
 _CODE_AGE = _TAPS_AGE + 4
 
 
-class Linker(Filter):
-    """Codes the left picture's links by |Δy| + 4·(|Δblue| + |Δred|), and stacks both lumas."""
+class BondCoder(Filter):
+    """Codes the left picture's bonds by |Δy| + 4·(|Δblue| + |Δred|), and stacks both lumas."""
 
     takes, gives = PAIRED, STACKED
     top_fields = ("left_y", "left_blue", "left_red", "right_y")
@@ -56,9 +56,9 @@ class Linker(Filter):
             }
 
         fields = {}
-        for side, given in around.later([*LINK_CODES], _CODE_AGE - 1).items():
+        for side, given in around.later([*BOND_CODES], _CODE_AGE - 1).items():
             chroma = (sizes[side, "blue"] + sizes[side, "red"]) << formats.CHROMA_SHIFT
-            fields[side] = link_code(
+            fields[side] = bond_code(
                 pipe, side, pipe.register(side, sizes[side, "y"] + chroma), given == lattice.CUT
             )
         for eye in EYES:
@@ -71,12 +71,12 @@ class Describer(Filter):
 
     takes, gives = STACKED, DESCRIBED
     top_fields = ("left_y_above", "right_y_above")
-    lag = FIVE_AGE + 2
+    lag = WINDOW_AGE + 2
 
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
         fields = {}
         for eye in EYES:
-            rows = five_by_five(around, f"{eye}_y")
+            rows = window_5x5(around, f"{eye}_y")
             others = [value for row in rows for value in row]
             own = others.pop(len(others) // 2)
             fields[f"{eye}_census"] = Cat(other < own for other in others)

@@ -5,12 +5,12 @@ from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fixed import struct
-from ..loops import Loops
-from ..pipeline import Pipeline
-from ..ram import Ram
+from ..lib.counters import Loops
+from ..lib.fixed import struct
+from ..lib.pipeline import Pipeline
+from ..lib.ram import Ram
+from ..lib.streams import Fifo
 from ..spec.stereo import formats
-from ..streams import Fifo
 from .lanes import least
 from .winner import CHOICE, WHOLE_BITS
 
@@ -55,15 +55,15 @@ class Filler(wiring.Component):
         rights.write(choice.column, choice.right, self.i.valid)
 
         checking, returning, giving = Signal(), Signal(), Signal()
-        flying = Signal(_CHECK_AGE + 1)
-        m.d.sync += [flying.eq(Cat(loops.active & loops.step, flying))]
+        pending = Signal(_CHECK_AGE + 1)
+        m.d.sync += [pending.eq(Cat(loops.active & loops.step, pending))]
         has_room = pipe.register("has_room", fifo.level < _FIFO_DEPTH - _READ_AGE - 3)
         m.d.comb += [loops.last[0].eq(self.last_column), loops.step.eq(has_room | ~giving)]
         column = pipe.register(
             "column", Mux(returning, self.last_column - loops.index[0], loops.index[0])[:bits]
         )
         pixel = row.read(column)
-        m.d.comb += [fifo.i.payload.eq(pixel), fifo.i.valid.eq(giving & flying[_READ_AGE - 1])]
+        m.d.comb += [fifo.i.payload.eq(pixel), fifo.i.valid.eq(giving & pending[_READ_AGE - 1])]
 
         whole = pipe.register(
             "whole", (pixel.disparity + (1 << formats.FRACTION - 1) - 1)[formats.FRACTION : -1]
@@ -81,7 +81,7 @@ class Filler(wiring.Component):
         occluded, nearest = Mux(checking, unmatched, pixel.occluded), Signal(formats.DISPARITY.bits)
         with m.If(loops.start):
             m.d.sync += nearest.eq(_NONE)
-        with m.Elif(flying[_CHECK_AGE - 1] & ~occluded):
+        with m.Elif(pending[_CHECK_AGE - 1] & ~occluded):
             m.d.sync += nearest.eq(pixel.disparity)
         lesser = Mux(nearest.all() & pixel.disparity.all(), 0, least(nearest, pixel.disparity))
         filled = pipe.register(
@@ -90,10 +90,10 @@ class Filler(wiring.Component):
         row.write(
             Mux(self.i.valid, choice.column, pipe.delay("late_column", column, _CHECK_AGE)),
             Mux(self.i.valid, choice.left, filled),
-            self.i.valid | (flying[-1] & ~giving),
+            self.i.valid | (pending[-1] & ~giving),
         )
 
-        done = ~loops.start & ~loops.active & ~flying.any()
+        done = ~loops.start & ~loops.active & ~pending.any()
         m.d.sync += loops.start.eq(0)
         with m.FSM():
             with m.State("TAKE"):

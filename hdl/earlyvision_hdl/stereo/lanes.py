@@ -10,8 +10,8 @@ from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import data, memory
 from amaranth.utils import exact_log2
 
-from ..fixed import struct
-from ..pipeline import Pipeline
+from ..lib.fixed import struct
+from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
 
 BLOCK_BITS = exact_log2(formats.BLOCKS)

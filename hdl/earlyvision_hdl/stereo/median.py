@@ -3,15 +3,15 @@
 from amaranth import Cat, Const, Module, Value
 from amaranth.lib import data
 
-from ..lattice.filter import Filter
-from ..lattice.five import FIVE_AGE, five_by_five, stack, stacked
-from ..lattice.neighbourhood import Neighbourhood
-from ..lattice.scanner import LINK_CODES
-from ..registers import Registers
+from ..engine.registers import Registers
+from ..raster.filter import Filter
+from ..raster.neighbourhood import Neighbourhood
+from ..raster.scanner import BOND_CODES
+from ..raster.window5x5 import WINDOW_AGE, stack, stacked, window_5x5
 from ..spec.stereo.formats import DISPARITY
 from .filler import RESULT
 
-FILLED = data.StructLayout({**RESULT.members, **LINK_CODES})
+FILLED = data.StructLayout({**RESULT.members, **BOND_CODES})
 STACKED = data.StructLayout({**FILLED.members, **stacked("disparity", DISPARITY.bits)})
 
 _BEATS_A_BIT = 3
@@ -31,10 +31,10 @@ class Median(Filter):
 
     takes, gives = STACKED, FILLED
     top_fields = ("disparity_above",)
-    lag = FIVE_AGE + _BEATS_A_BIT * DISPARITY.bits + 2
+    lag = WINDOW_AGE + _BEATS_A_BIT * DISPARITY.bits + 2
 
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
-        pipe, values = around.pipe, [value for row in five_by_five(around, "disparity") for value in row]
+        pipe, values = around.pipe, [value for row in window_5x5(around, "disparity") for value in row]
         votes = outvoted = Const(0, len(values))
         median = Const(0, 0)
         for turn, bit in enumerate(reversed(range(DISPARITY.bits))):

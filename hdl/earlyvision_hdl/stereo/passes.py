@@ -5,11 +5,11 @@ from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..engine import RegisterBus
-from ..fixed import struct
-from ..pipeline import Pipeline
-from ..ram import Ram
-from ..registers import Registers
+from ..engine.base import RegisterBus
+from ..engine.registers import Registers
+from ..lib.fixed import struct
+from ..lib.pipeline import Pipeline
+from ..lib.ram import Ram
 from ..spec import lattice
 from ..spec.stereo import formats
 from ..spec.stereo.registers import Register
@@ -115,8 +115,8 @@ class Passes(wiring.Component):
                 with m.Else():
                     m.d.sync += column.eq(column - 1)
 
-        # Going back, the link to the last pixel is the west link of the next column.
-        wests = Ram(m, "wests", lattice.LINK.bits, len(column))
+        # Going back, the bond to the last pixel is the west bond of the next column.
+        wests = Ram(m, "wests", lattice.BOND.bits, len(column))
         wests.write(beat.column, pixel.west, beat.valid & ~beat.backward)
         east = wests.read(pipe.register("next_column", beat.column + 1))
         beat, pixel = pipe.delay("coding_beat", beat, 3), pipe.delay("coding_pixel", pixel, 3)

@@ -8,8 +8,8 @@ from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fixed import lookup, shape
-from ..pipeline import Pipeline
+from ..lib.fixed import lookup, shape
+from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
 from .lanes import BEAT, SMOOTHING_LATENCY, BlockStore, absent, least, registered, smoothed
 

@@ -9,10 +9,10 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ..copies import add_copies
-from ..engine import RegisterBus
-from ..fixed import struct
-from ..pipeline import Pipeline
-from ..registers import Registers
+from ..engine.base import RegisterBus
+from ..engine.registers import Registers
+from ..lib.fixed import struct
+from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
 from ..spec.stereo.registers import Register
 from .bank import Bank

@@ -6,7 +6,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ..pipeline import Pipeline
+from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
 from .lanes import BEAT, BlockStore, least, neighbours, registered
 

@@ -5,8 +5,8 @@ from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import Out
 
+from ..lib.streams import Fifo
 from ..spec.job import WORD_BITS
-from ..streams import Fifo
 from .bursts import BUFFERED_BURSTS, BurstPlanner, Channel
 from .port import PortParams
 

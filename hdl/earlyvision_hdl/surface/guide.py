@@ -1,4 +1,4 @@
-"""One level of a guide's pyramid: its links' codes, and the pixels of the level above."""
+"""One level of a guide's pyramid: its bonds' codes, and the pixels of the level above."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,13 @@ from amaranth.build import Platform
 from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fixed import shape
-from ..lattice.block import FrameBlock
-from ..pipeline import Pipeline
-from ..spec.lattice import LINK
+from ..lib.fixed import shape
+from ..lib.pipeline import Pipeline
+from ..lib.streams import Fifo
+from ..raster.block import FrameBlock
+from ..spec.lattice import BOND
 from ..spec.video.registers import CONTRASTS
-from ..streams import Fifo
-from ..video.control import TableWrites
+from ..video.register_file import TableWrites
 
 _READ_LATENCY, _CODE_LATENCY = 2, 7
 _FIFO_DEPTH = 32
@@ -26,9 +26,9 @@ def sums(level: int) -> data.ArrayLayout:
 
 
 class GuideLevel(FrameBlock):
-    """After `start`, gives a byte for each pixel: the code of its north link, and above it that of its west.
+    """After `start`, gives a byte for each pixel: the code of its north bond, and above it that of its west.
 
-    A link's contrast is its greatest difference of mean red, green or blue, rounded with ties to even. Odd
+    A bond's contrast is its greatest difference of mean red, green or blue, rounded with ties to even. Odd
     sizes repeat their last row or column in `coarser`. It takes a pixel on every clock, and never stalls, so
     the finest level may be fed only while every level has `room`. It is `busy` until its last byte has left.
     """
@@ -44,7 +44,7 @@ class GuideLevel(FrameBlock):
         super().__init__(
             line_width,
             sums(level),
-            2 * LINK.bits,
+            2 * BOND.bits,
             tables=In(TableWrites),
             coarser=Out(coarser),
             room=Out(1),
@@ -115,7 +115,7 @@ class GuideLevel(FrameBlock):
         contrast = pipe.register(f"{name}_contrast", most[fraction:] + up)
 
         m.submodules[f"{name}_table"] = table = memory.Memory(
-            shape=shape(LINK), depth=CONTRASTS, init=self._table, attrs={"no_rw_check": 1}
+            shape=shape(BOND), depth=CONTRASTS, init=self._table, attrs={"no_rw_check": 1}
         )
         load, look, loaded = table.write_port(), table.read_port(), self.tables.payload
         m.d.comb += [

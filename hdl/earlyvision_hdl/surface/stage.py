@@ -4,16 +4,16 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data
 
-from ..fixed import lookup, narrow, saturate, shape, struct
-from ..lattice.line import LineCell
-from ..lattice.scanner import LINK_CODES, Scanner
-from ..lattice.timetable import Timetable, shifts_by
-from ..lattice.window import Window
+from ..lattice.line_processor import LineProcessor
+from ..lattice.neuron import NeuronCell
+from ..lattice.phase_schedule import PhaseSchedule, shifts_by
+from ..lib.fixed import lookup, narrow, saturate, shape, struct
+from ..raster.scanner import BOND_CODES, Scanner
+from ..raster.window import Window
 from ..spec import lattice
 from ..spec.steps import STEP, Action
 from ..spec.surface import formats
 from ..spec.surface.registers import COUPLING, Register
-from .neuron import NeuronCell
 from .strain import SURROUNDINGS, StrainCell
 
 PIXEL = data.StructLayout(
@@ -21,14 +21,14 @@ PIXEL = data.StructLayout(
         "state": shape(formats.STATE),
         "sample": shape(formats.STATE),
         "sampled": 1,  # the sample is not 0
-        **LINK_CODES,
+        **BOND_CODES,
     }
 )
 
-_LINK = data.StructLayout({"around": SURROUNDINGS, "code": shape(lattice.LINK), "bonded": 1})
+_BOND = data.StructLayout({"around": SURROUNDINGS, "code": shape(lattice.BOND), "touches_sample": 1})
 
 _STRAIN_BEAT = 1 + StrainCell.latency
-_RESISTANCE_BEAT = _STRAIN_BEAT + LineCell.latency
+_RESISTANCE_BEAT = _STRAIN_BEAT + LineProcessor.latency
 _DELTA_BEAT = _RESISTANCE_BEAT + NeuronCell.delta_lag
 _LEAVING_BEAT = _RESISTANCE_BEAT + NeuronCell.latency + 1
 
@@ -37,23 +37,23 @@ class Stage(Scanner):
     """Updates the pixels of one colour, by the step in its own register. The others pass unchanged."""
 
     takes = gives = PIXEL
-    clocks = Timetable.clocks
+    clocks = PhaseSchedule.clocks
     lag = 1 + shifts_by(_LEAVING_BEAT)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         window, registers = self._scan(m, ["state", "sampled"])
         m.submodules.strain = strain = StrainCell()
-        m.submodules.line = line = LineCell()
+        m.submodules.line = line = LineProcessor()
         m.submodules.neuron = neuron = NeuronCell()
 
         step = registers.register("step", self.number | lattice.STEPS, struct(STEP))
         coupling = registers.register("coupling", Register.COUPLING, struct(COUPLING))
         spreading = step.action == Action.SPREAD
-        timetable = Timetable(m, self.i, step.colour)
-        beats, pixels = timetable.beats, timetable.pixels
+        phases = PhaseSchedule(m, self.i, step.colour)
+        beats, pixels = phases.beats, phases.pixels
         m.d.comb += [
-            *(cell.advance.eq(timetable.advance) for cell in (strain, line, neuron)),
+            *(cell.advance.eq(phases.advance) for cell in (strain, line, neuron)),
             line.registers.payload.eq(self.next_registers.payload),
             line.registers.valid.eq(self.next_registers.valid),
             strain.eta_shift.eq(coupling.eta_shift),
@@ -61,14 +61,14 @@ class Stage(Scanner):
             neuron.omega.eq(step.omega),
         ]
 
-        link = beats.register("link", _choose_link(m, window, timetable, spreading))
-        guide_bias = lookup([formats.LINK_GRADES * code for code in range(lattice.CUT + 1)], link.code)
-        bias = narrow(guide_bias - Mux(link.bonded, coupling.bond, 0), shape(lattice.BIAS))
+        bond = beats.register("bond", _choose_bond(m, window, phases, spreading))
+        guide_bias = lookup([formats.BIAS_PER_CODE * code for code in range(lattice.CUT + 1)], bond.code)
+        bias = narrow(guide_bias - Mux(bond.touches_sample, coupling.sample_bias, 0), shape(lattice.BIAS))
         m.d.comb += [
-            strain.i.eq(link.around),
+            strain.i.eq(bond.around),
             line.strain.eq(strain.strain),
             line.bias.eq(beats.delay("bias", bias, StrainCell.latency + line.bias_lag)),
-            line.joined.eq(beats.delay("joined", link.around.joined, StrainCell.latency + line.joined_lag)),
+            line.joined.eq(beats.delay("joined", bond.around.joined, StrainCell.latency + line.joined_lag)),
         ]
 
         centre = window.at(0, 0)
@@ -76,7 +76,7 @@ class Stage(Scanner):
         data_delta = pixels.register("data_difference", Mux(anchored, centre.sample - centre.state, 0))
         anchored = pixels.delay("anchored", anchored, shifts_by(_RESISTANCE_BEAT))
         m.d.comb += [
-            neuron.first.eq(beats.register("first", timetable.on_beat(_RESISTANCE_BEAT - 1))),
+            neuron.first.eq(beats.register("first", phases.on_beat(_RESISTANCE_BEAT - 1))),
             neuron.resistance.eq(line.resistance),
             neuron.data_resistance.eq(Mux(anchored, coupling.data_resistance, lattice.OPEN)),
             neuron.delta.eq(beats.delay("delta", strain.delta, _DELTA_BEAT - 1 - strain.delta_latency)),
@@ -85,30 +85,30 @@ class Stage(Scanner):
 
         leaving = pixels.delay("leaving", centre, shifts_by(_LEAVING_BEAT))
         moved = saturate(leaving.state + neuron.move, formats.STATE) | (spreading & neuron.connected)
-        lines = timetable.gather_lines(line.line, _RESISTANCE_BEAT, _LEAVING_BEAT)
+        lines = phases.gather_lines(line.line, _RESISTANCE_BEAT, _LEAVING_BEAT)
         state = Mux(step.action == Action.READ_LINES, lines, beats.register("moved", moved))
-        timetable.emit(self.o, leaving, _LEAVING_BEAT, state=state)
+        phases.emit(self.o, leaving, _LEAVING_BEAT, state=state)
         return m
 
 
-def _choose_link(m: Module, window: Window, timetable: Timetable, spreading: Value) -> data.View:
-    chosen = Signal(_LINK)
-    for link in timetable.links():
-        near, far = (window.at(*end) for end in link.ends)
-        code, around = link.code(window), chosen.around
+def _choose_bond(m: Module, window: Window, phases: PhaseSchedule, spreading: Value) -> data.View:
+    chosen = Signal(_BOND)
+    for bond in phases.bonds():
+        near, far = (window.at(*end) for end in bond.ends)
+        code, around = bond.code(window), chosen.around
         m.d.comb += [
             chosen.code.eq(code),
-            chosen.bonded.eq(near.sampled | far.sampled),
+            chosen.touches_sample.eq(near.sampled | far.sampled),
             around.own.eq(near.state),
             around.neighbour.eq(far.state),
             around.joined.eq((code != lattice.CUT) & (~spreading | (far.state[0] & ~near.state[0]))),
         ]
-        # The centre is an end of every link. Taking it first makes the multiplexers smallest.
-        y, x = abs(link.right), abs(link.down)
-        for n, end in enumerate(sorted(link.ends, key=any)):
+        # The centre is an end of every bond. Taking it first makes the multiplexers smallest.
+        y, x = abs(bond.right), abs(bond.down)
+        for n, end in enumerate(sorted(bond.ends, key=any)):
             for flank, side in ((around.after, 1), (around.before, -1)):
                 state = window.at(end[0] + side * y, end[1] + side * x).state
                 m.d.comb += flank[n].eq(state[formats.SLOPE_DROPPED_BITS :])
-        across = [window.at(*at)["west" if link.down else "north"] for at in ((0, 0), (y, x))]
+        across = [window.at(*at)["west" if bond.down else "north"] for at in ((0, 0), (y, x))]
         m.d.comb += around.flanked.eq((across[0] != lattice.CUT) & (across[1] != lattice.CUT))
     return chosen

@@ -1,12 +1,12 @@
-"""How hard the surface pulls on a link."""
+"""How hard the surface pulls on a bond."""
 
 from amaranth import Module, Mux, Signal, signed
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fixed import saturate, shape
-from ..pipeline import Pipeline
+from ..lib.fixed import saturate, shape
+from ..lib.pipeline import Pipeline
 from ..spec import lattice
 from ..spec.surface import formats
 
@@ -18,18 +18,18 @@ SURROUNDINGS = data.StructLayout(
     {
         "own": shape(formats.STATE),
         "neighbour": shape(formats.STATE),
-        "after": _FLANK,  # the states below, or right of, the link's two ends, without their low bits
+        "after": _FLANK,  # the states below, or right of, the bond's two ends, without their low bits
         "before": _FLANK,  # and those above, or left
-        "joined": 1,  # the link exists
+        "joined": 1,  # the bond exists
         "flanked": 1,  # and so do those four states
     }
 )
 
 
 class StrainCell(wiring.Component):
-    """Δ = neighbour − own, and the strain m = |Δ| + η·|T|/4, where T is the slope along the link's flanks.
+    """Δ = neighbour − own, and the strain m = |Δ| + η·|T|/4, where T is the slope along the bond's flanks.
 
-    One link a beat. What does not exist counts as 0.
+    One bond a beat. What does not exist counts as 0.
     """
 
     delta_latency = 1
@@ -54,11 +54,11 @@ class StrainCell(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        pipe, link = Pipeline(m, self.advance), self.i
+        pipe, bond = Pipeline(m, self.advance), self.i
 
-        delta = pipe.register("difference", Mux(link.joined, link.neighbour - link.own, 0))
-        rises = [pipe.register(f"rise_{end}", link.after[end] - link.before[end]) for end in range(2)]
-        sloped = pipe.register("sloped", link.joined & link.flanked & self.eta_shift.any())
+        delta = pipe.register("difference", Mux(bond.joined, bond.neighbour - bond.own, 0))
+        rises = [pipe.register(f"rise_{end}", bond.after[end] - bond.before[end]) for end in range(2)]
+        sloped = pipe.register("sloped", bond.joined & bond.flanked & self.eta_shift.any())
 
         magnitude = pipe.delay("magnitude", abs(delta)[: formats.STATE.bits], 2)
         slope = pipe.register("slope", Mux(sloped, rises[0] + rises[1], 0))

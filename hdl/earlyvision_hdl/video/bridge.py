@@ -6,11 +6,11 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
+from ..lib.streams import Fifo, SkidBuffer
 from ..spec.job import WORD_BITS
 from ..spec.packets import WORD_BYTES
 from ..spec.video.shape import PAGE_BYTES
 from ..store.port import BurstPort, PortParams
-from ..streams import Fifo, SkidBuffer
 from . import axi
 
 _INCREMENTING, _BUFFERABLE = 0b01, 0b0011

@@ -11,9 +11,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ..engine import Engine
-from ..lattice.block import aim
-from ..sequencer import Sequencer
+from ..engine.base import Engine
+from ..engine.sequencer import Sequencer
+from ..raster.block import aim
 from ..spec.packets import JobState
 from ..spec.video.preset import Preset
 from ..spec.video.shape import BANKS, CoreShape
@@ -24,11 +24,11 @@ from ..store.reader import Reader
 from ..store.writer import Writer
 from . import axi
 from .bridge import Bridge
-from .control import Control, ControlBus, script_port
+from .buffer_manager import BufferManager
 from .inlet import Inlet
 from .outlet import Outlet
 from .pairing import add_pairing
-from .turns import Turns
+from .register_file import ControlBus, RegisterFile, script_port
 
 BURST_BITS = 7
 
@@ -59,7 +59,7 @@ class VideoCore(wiring.Component):
 
     def __init__(self, shape: CoreShape, preset: Preset, base: int | None = None) -> None:
         self.shape, self.preset = shape, preset
-        self.control = Control(shape, preset, base)
+        self.control = RegisterFile(shape, preset, base)
         self._port = PortParams(shape.limits.address_bits, BURST_BITS)
         self._engine = self.engine_class(shape.limits, self._port)
         super().__init__(
@@ -86,11 +86,11 @@ class VideoCore(wiring.Component):
         wiring.connect(m, wiring.flipped(self.s_axi), control.bus)
         inlets, too_far = self._add_inlets(m), Signal()
         planes = self.planes(m, inlets, too_far)
-        m.submodules.turns = turns = Turns(ahead=any(plane.ahead for plane in planes))
+        m.submodules.buffers = buffers = BufferManager(ahead=any(plane.ahead for plane in planes))
         clients = [
-            *self._fill(m, turns, inlets, planes),
-            *((port, turns.solve.bank) for port in self._solve(m, turns.solve)),
-            (self._send(m, turns.send), turns.send.bank),
+            *self._fill(m, buffers, inlets, planes),
+            *((port, buffers.solve.bank) for port in self._solve(m, buffers.solve)),
+            (self._send(m, buffers.send), buffers.send.bank),
         ]
 
         # Each client sees only its own bank.
@@ -112,7 +112,7 @@ class VideoCore(wiring.Component):
         wiring.connect(m, bridge.bus, wiring.flipped(self.m_axi))
         m.d.comb += [
             bridge.base.eq(control["BASE"]),
-            control["STATUS"].eq(turns.busy | bridge.writing),
+            control["STATUS"].eq(buffers.busy | bridge.writing),
             control.faults.eq(Cat(bridge.fault, too_far, *(inlet.faults for inlet in inlets))),
         ]
         m.d.sync += self.error.eq(control["ERRORS"].any())
@@ -132,38 +132,38 @@ class VideoCore(wiring.Component):
         return inlets
 
     def _fill(
-        self, m: Module, turns: Turns, inlets: Sequence[Inlet], planes: Sequence[Plane]
+        self, m: Module, buffers: BufferManager, inlets: Sequence[Inlet], planes: Sequence[Plane]
     ) -> list[tuple[wiring.PureInterface, Value]]:
-        control, turn, writers = self.control, turns.fill, []
+        control, lease, writers = self.control, buffers.fill, []
         for inlet in inlets:
-            aim(m, inlet, control["WIDTH"], control["HEIGHT"], turn.start)
+            aim(m, inlet, control["WIDTH"], control["HEIGHT"], lease.start)
             m.d.comb += inlet.drop.eq(~control["CONTROL"])
         if len(inlets) == 2:
             joining = Signal(init=1)
-            m.d.sync += joining.eq(~control["CONTROL"] | (joining & ~turn.done))
+            m.d.sync += joining.eq(~control["CONTROL"] | (joining & ~lease.done))
             add_pairing(m, inlets[0], inlets[1], joining)
         for number, plane in enumerate(planes):
             writer = Writer(PortParams(self._port.address_bits, plane.burst_bits))
-            self._add_channel(m, f"PLANE{number}", writer, turn.start)
+            self._add_channel(m, f"PLANE{number}", writer, lease.start)
             wiring.connect(m, plane.words, writer.i)
             writers.append(writer)
 
         # A plane that the last frame wrote is good only if that frame was, and came just before this one.
         spoiled, primed = Cat(inlet.spoiled for inlet in inlets).any(), Signal()
-        with m.If(turn.done):
+        with m.If(lease.done):
             m.d.sync += [primed.eq(~spoiled), control["DROPPED"].eq(control["DROPPED"] + spoiled)]
-        with m.Elif(~control["CONTROL"] & ~turns.busy):
+        with m.Elif(~control["CONTROL"] & ~buffers.busy):
             m.d.sync += primed.eq(0)
         m.d.comb += [
-            turns.wanted.eq(control["CONTROL"] & Cat(inlet.waiting for inlet in inlets).any()),
-            turns.good.eq(~spoiled & (primed if any(plane.ahead for plane in planes) else 1)),
-            turn.busy.eq(Cat((inlet.busy for inlet in inlets), (writer.busy for writer in writers)).any()),
+            buffers.wanted.eq(control["CONTROL"] & Cat(inlet.waiting for inlet in inlets).any()),
+            buffers.good.eq(~spoiled & (primed if any(plane.ahead for plane in planes) else 1)),
+            lease.busy.eq(Cat((inlet.busy for inlet in inlets), (writer.busy for writer in writers)).any()),
         ]
         return [
-            (writer.memory, turn.bank + plane.ahead) for writer, plane in zip(writers, planes, strict=True)
+            (writer.memory, lease.bank + plane.ahead) for writer, plane in zip(writers, planes, strict=True)
         ]
 
-    def _solve(self, m: Module, turn: wiring.PureInterface) -> list[wiring.PureInterface]:
+    def _solve(self, m: Module, lease: wiring.PureInterface) -> list[wiring.PureInterface]:
         m.submodules.sequencer = sequencer = Sequencer(script_port(self.shape))
         m.submodules.engine = engine = ResetInserter(sequencer.stopping)(self._engine)
         wiring.connect(m, sequencer.memory, self.control.script)
@@ -171,28 +171,28 @@ class VideoCore(wiring.Component):
         job = sequencer.job
         m.d.comb += [
             sequencer.memory_idle.eq(1),  # the last script ran to its end
-            job.abort.eq(turn.start),
+            job.abort.eq(lease.start),
             job.run.eq(1),
-            turn.busy.eq(job.state != JobState.DONE),
+            lease.busy.eq(job.state != JobState.DONE),
         ]
-        with m.If(turn.done):
+        with m.If(lease.done):
             m.d.sync += self.control["CYCLES"].eq(job.cycles)
         return list(engine.memory)
 
-    def _send(self, m: Module, turn: wiring.PureInterface) -> wiring.PureInterface:
+    def _send(self, m: Module, lease: wiring.PureInterface) -> wiring.PureInterface:
         control, output, reader = self.control, self.shape.output, Reader(self._port)
         m.submodules.outlet = outlet = Outlet(self.shape.limits.line_width, output.bits)
-        self._add_channel(m, "RESULT", reader, turn.start)
-        aim(m, outlet, control["WIDTH"], control["HEIGHT"], turn.start)
+        self._add_channel(m, "RESULT", reader, lease.start)
+        aim(m, outlet, control["WIDTH"], control["HEIGHT"], lease.start)
         wiring.connect(m, self.pixels(m, reader.o), outlet.i)
         bus = getattr(self, f"m_axis_{output.name}")
         m.d.comb += [
             Cat(bus.tdata, bus.tuser, bus.tlast).eq(outlet.o.payload),
             bus.tvalid.eq(outlet.o.valid),
             outlet.o.ready.eq(bus.tready),
-            turn.busy.eq(reader.busy | outlet.busy),
+            lease.busy.eq(reader.busy | outlet.busy),
         ]
-        with m.If(turn.done):
+        with m.If(lease.done):
             m.d.sync += control["FRAMES"].eq(control["FRAMES"] + 1)
         return reader.memory
 

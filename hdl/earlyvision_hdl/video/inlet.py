@@ -5,9 +5,9 @@ from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..lattice.block import FrameBlock
+from ..lib.streams import SkidBuffer
+from ..raster.block import FrameBlock
 from ..spec.video.registers import FRAMING_FAULTS
-from ..streams import SkidBuffer
 
 
 def marked(bits: int) -> data.StructLayout:

@@ -5,8 +5,8 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
-from ..lattice.block import FrameBlock
-from ..streams import SkidBuffer
+from ..lib.streams import SkidBuffer
+from ..raster.block import FrameBlock
 from .inlet import marked
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ..plots import DEPTH_COLOURS
+from ..networks.common.plots import DEPTH_COLOURS
 
 FLOATS, FIXED = "floats", "fixed point"
 ROUNDING = 1e-6
@@ -48,5 +48,5 @@ def marked(image: NDArray, lines: NDArray[np.bool_] | None) -> NDArray[np.float6
 
 
 def pixels(lines: list[NDArray]) -> NDArray[np.bool_]:
-    """Those whose north or west link is broken, from a float network's lines."""
+    """Those whose north or west bond is broken, from a float network's lines."""
     return np.asarray(np.pad(lines[0] > 0.5, ((1, 0), (0, 0))) | np.pad(lines[1] > 0.5, ((0, 0), (1, 0))))

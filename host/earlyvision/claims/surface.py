@@ -11,7 +11,7 @@ from earlyvision_sim.reference.lines import Constants, Floats
 from earlyvision_sim.reference.plate import Plate
 from earlyvision_sim.reference.surface import Membrane
 
-from ..nearest import fill_from_nearest
+from ..networks.common.nearest import fill_from_nearest
 from ..networks.plate.membrane import FLOAT, Relaxation, membrane
 from ..networks.surface.api import surface
 from .finding import FIXED, FLOATS, ROUNDING, Finding, maps, marked, pixels, row
@@ -162,7 +162,7 @@ def sharpness(device: str) -> Finding:
     return Finding("λ changes the time to converge, and not the answer", "2", results, figure)
 
 
-def _least_curvature(network: Membrane) -> float:
+def _min_curvature(network: Membrane) -> float:
     """The Hessian's least eigenvalue, in f and V, for a single row."""
     c, rises, v = network.constants, np.diff(network.f[0]), network.lines[1][0]
     difference = np.diff(np.eye(network.f.size), axis=0)
@@ -183,7 +183,7 @@ def convexity(device: str) -> Finding:
         for f, logits in states:
             network = Membrane(data, replace(Constants(0.25, 0.5, 0.5, 1), sharpness=each), f)
             network.u[1][:] = logits / (2 * each)
-            curvatures.append(_least_curvature(network))
+            curvatures.append(_min_curvature(network))
         least.append(min(curvatures))
     figure, [axes] = row("Least curvature at 20 random states", width=4.5)
     axes.semilogx(sharpnesses, least, ".-")

@@ -18,25 +18,13 @@ from typing import Any, NoReturn
 
 from earlyvision_hdl.spec.errors import EarlyVisionError, InputError
 
-from . import (
-    apply,
-    bench,
-    build,
-    demo,
-    export,
-    flash,
-    flow,
-    info,
-    learn,
-    match,
-    membrane,
-    recall,
-    reproduce,
-    selftest,
-    stereo,
-    structure,
-    surface,
-)
+from ..networks.flow import cli as flow
+from ..networks.match.cli import match, structure
+from ..networks.matrix.cli import apply, learn, recall
+from ..networks.plate import cli as membrane
+from ..networks.stereo import cli as stereo
+from ..networks.surface import cli as surface
+from . import bench, build, demo, export, flash, info, reproduce, selftest
 
 VERBS = (
     *(surface, flow, stereo, match, structure, learn, apply, recall, membrane),
@@ -69,7 +57,7 @@ def make_parser() -> argparse.ArgumentParser:
     verbs = parser.add_subparsers(title="verbs", metavar="VERB", required=True)
     for verb in VERBS:
         subparser = verbs.add_parser(
-            verb.__name__.split(".")[-1], help=verb.__doc__, description=verb.__doc__
+            next(k for k, v in globals().items() if v is verb), help=verb.__doc__, description=verb.__doc__
         )
         subparser.set_defaults(run=verb.run)
         verb.configure(subparser)

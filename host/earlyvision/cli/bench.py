@@ -13,7 +13,7 @@ from earlyvision_hdl.spec.errors import InputError, MissingToolError
 from .options import add_device_options, add_engine_option, chosen_device, chosen_engines
 
 if TYPE_CHECKING:
-    from ..benchmark import Task, Timing
+    from ..diagnostics.benchmark import Benchmark, Timing
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..benchmark import time_engine
+    from ..diagnostics.benchmark import time_engine
 
     if arguments.device == "model":
         raise InputError("the model has no engine time; give --device a board's port, or virtual")
@@ -35,11 +35,13 @@ def run(arguments: Namespace) -> None:
             said = device.identity
             assert said is not None
             image = {"engine": said.engine, "board": said.board, "clock_hz": said.clock_hz}
-            for task in import_module(f"earlyvision.networks.{said.engine}.bench").tasks():
-                timings = [*time_engine(task, device), *_time_peers(task)]
-                results.append(image | {"task": task.title, "timings": [asdict(each) for each in timings]})
+            for benchmark in import_module(f"earlyvision.networks.{said.engine}.bench").benchmarks():
+                timings = [*time_engine(benchmark, device), *_time_peers(benchmark)]
+                results.append(
+                    image | {"task": benchmark.title, "timings": [asdict(each) for each in timings]}
+                )
                 if not arguments.json:
-                    _show(f"{said.engine} on {said.board} at {said.clock_hz / 1e6:g} MHz", task, timings)
+                    _show(f"{said.engine} on {said.board} at {said.clock_hz / 1e6:g} MHz", benchmark, timings)
 
     if arguments.json:
         print(json.dumps({"device": arguments.device, "cores": os.cpu_count(), "results": results}))
@@ -50,21 +52,21 @@ def run(arguments: Namespace) -> None:
     print("Link time is the job's bytes at the board's baud rate, and is what a host waits for a frame.")
 
 
-def _time_peers(task: "Task") -> list["Timing"]:
-    from ..benchmark import time_peer
+def _time_peers(benchmark: "Benchmark") -> list["Timing"]:
+    from ..diagnostics.benchmark import time_peer
 
     timings = []
-    for name in task.peers:
+    for name in benchmark.peers:
         try:
-            timings.append(time_peer(task, name))
+            timings.append(time_peer(benchmark, name))
         except MissingToolError as error:
             log.warning("Left out %s. %s", name, error)
     return timings
 
 
-def _show(image: str, task: "Task", timings: list["Timing"]) -> None:
-    print(f"{image}: {task.title}")
-    print(f"  {'':42}{f'error ({task.unit})':>18}{'engine':>12}{'link':>10}{'CPU':>12}")
+def _show(image: str, benchmark: "Benchmark", timings: list["Timing"]) -> None:
+    print(f"{image}: {benchmark.title}")
+    print(f"  {'':42}{f'error ({benchmark.unit})':>18}{'engine':>12}{'link':>10}{'CPU':>12}")
     for each in timings:
         took = f"{1e3 * each.seconds:.3g} ms" if each.seconds < 1 else f"{each.seconds:.2f} s"
         times = f"{took:>34}" if each.link_seconds is None else f"{took:>12}{each.link_seconds:>8.2f} s"

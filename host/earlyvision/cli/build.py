@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .options import add_image_options, chosen_image, print_table
 
 if TYPE_CHECKING:
-    from earlyvision_firmware.build import Report
+    from earlyvision_firmware.build import BuildReport
     from earlyvision_firmware.images import Image
 
 
@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     add_image_options(parser)
 
 
-def build_image(image: "Image", arguments: Namespace) -> "Report":
+def build_image(image: "Image", arguments: Namespace) -> "BuildReport":
     from earlyvision_firmware.build import build
 
     from ..files.write import check_outputs, make_folder

@@ -25,9 +25,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..demos import Checked, Demo
+    from ..devices.reports import describe
+    from ..diagnostics.demo import Checked, Demo
     from ..files.write import check_outputs, make_folder, write_all
-    from ..reports import describe
 
     pictures = {
         name: arguments.output / f"{name}.png" for name in (NETWORKS if arguments.all else ["surface"])

@@ -12,7 +12,7 @@ from ..choices import DEFAULT_BOARD, EFFORTS
 from .options import print_table
 
 if TYPE_CHECKING:
-    from ..cores import Recipe
+    from ..networks.common.recipe import Recipe
 
 _USUAL_FRAME = 480, 640
 _RECIPE_OPTIONS = {
@@ -75,10 +75,10 @@ def run(arguments: Namespace) -> None:
     from earlyvision_firmware.images import find_image
     from earlyvision_firmware.progress import step
 
-    from ..cores import SurfaceRecipe
     from ..files.read import read_depth
     from ..files.write import check_outputs, make_folder, write_all
-    from ..frames import check_size
+    from ..networks.common.frames import check_size
+    from ..networks.common.recipe import SurfaceRecipe
 
     engine, measured, frame = arguments.engine, {}, arguments.size
     if arguments.like:
@@ -124,14 +124,14 @@ def run(arguments: Namespace) -> None:
 
 
 def _recipe(arguments: Namespace, measured: dict[str, Any], stages: int) -> "Recipe":
-    from earlyvision_hdl.spec.stereo.formats import BLOCKS, MOST_DISPARITIES
+    from earlyvision_hdl.spec.stereo.formats import BLOCKS, MAX_DISPARITIES
 
-    from ..cores import RECIPES
+    from ..networks.common.recipe import RECIPES
 
     kind = RECIPES[arguments.engine]
     given = {name: value for name in _RECIPE_OPTIONS if (value := getattr(arguments, name)) is not None}
     if strangers := given.keys() - {field.name for field in fields(kind)}:
         raise InputError(f"{_RECIPE_OPTIONS[min(strangers)]} is not for {arguments.engine}; leave it out")
     if arguments.engine == "stereo":
-        given.setdefault("disparities", min(MOST_DISPARITIES, BLOCKS * stages))
+        given.setdefault("disparities", min(MAX_DISPARITIES, BLOCKS * stages))
     return kind(**measured | given)

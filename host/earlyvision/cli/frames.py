@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from earlyvision_hdl.spec.errors import InputError
 
-from ..runs import Report, total_report
+from ..devices.runs import Report, total_report
 from .options import chosen_device, png_path, show_report
 
 if TYPE_CHECKING:
-    from ..sequence import Task
+    from ..networks.common.sequence import Task
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +114,7 @@ def _run_sequence(arguments: Namespace, engine: str, frames: Sequence[Frame], po
     from earlyvision_firmware.progress import bar
 
     from ..files.write import write_all
-    from ..sequence import solve_all
+    from ..networks.common.sequence import solve_all
 
     failed: list[str] = []
     total: list[Report] = []

@@ -31,12 +31,12 @@ def run(arguments: Namespace) -> None:
     from earlyvision_firmware.boards import BOARDS
     from earlyvision_firmware.images import ENGINES
 
-    from ..board import Board
+    from ..devices.board import BoardDevice
 
     identity = None
     if arguments.device:
         with chosen_device(arguments, None) as device:
-            identity = device.driver.identity if isinstance(device, Board) else None
+            identity = device.driver.identity if isinstance(device, BoardDevice) else None
     versions = {"earlyvision": version("earlyvision"), "python": platform.python_version()}
     tools = {name: shutil.which(name) for name in _TOOLS}
     ports = _likely_ports()

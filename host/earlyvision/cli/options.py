@@ -14,8 +14,8 @@ from ..choices import DEFAULT_BOARD, EFFORTS, NETWORKS
 if TYPE_CHECKING:
     from earlyvision_firmware.images import Image
 
-    from ..devices import Device
-    from ..runs import Report
+    from ..devices.opening import Device
+    from ..devices.runs import Report
 
 log = logging.getLogger(__name__)
 
@@ -122,7 +122,7 @@ def chosen_image(arguments: Namespace) -> "Image":
 
 
 def chosen_device(arguments: Namespace, engine: str | None) -> "AbstractContextManager[Device]":
-    from ..devices import open_device
+    from ..devices.opening import open_device
 
     return open_device(
         arguments.device,
@@ -139,7 +139,7 @@ def report_figures(report: "Report") -> dict[str, object]:
 
 
 def show_report(arguments: Namespace, report: "Report", **figures: object) -> None:
-    from ..reports import describe
+    from ..devices.reports import describe
 
     for label, text in describe(report).items():
         log.info("%s: %s", label, text)

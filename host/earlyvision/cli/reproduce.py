@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from ..claims import EXPERIMENTS, table
     from ..files.write import check_outputs, make_folder, write_all
-    from ..plots import to_png
+    from ..networks.common.plots import to_png
 
     page = arguments.output / "claims.md"
     make_folder(arguments.output)

@@ -15,7 +15,7 @@ from .options import add_device_options, add_engine_option, chosen_device, chose
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..selftest import Check
+    from ..diagnostics.selftest import Check
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -47,8 +47,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _checks(arguments: Namespace, engine: str | None) -> "Iterator[Check]":
-    from ..board import Board
-    from ..selftest import Check, selftest
+    from ..devices.board import BoardDevice
+    from ..diagnostics.selftest import Check, selftest
 
     virtual = arguments.device == "virtual"
     with ExitStack() as stack:
@@ -57,7 +57,7 @@ def _checks(arguments: Namespace, engine: str | None) -> "Iterator[Check]":
         except DeviceError as error:
             yield Check("link", "identity", False, str(error))
             return
-        assert isinstance(board, Board)
+        assert isinstance(board, BoardDevice)
         if engine:
             board.require(engine)
         board.driver.progress = False

@@ -15,7 +15,7 @@ from earlyvision_hdl.spec.errors import InputError
 log = logging.getLogger(__name__)
 
 _WHOLE, _DECIMAL = re.compile(r"([0-9]+)"), re.compile(r"([0-9]+(?:\.[0-9]+)?)")
-_LEAST_STAMP = 10**7
+_MIN_STAMP = 10**7
 """A whole number so large is a time, and not a count of frames."""
 
 Numbers = tuple[Decimal, ...]
@@ -79,7 +79,7 @@ def _by_number(frames: Sequence[Path], others: Sequence[Path]) -> list[Path | No
         or {*map(len, own + theirs)} != {len(own[0])}
     ):
         return []
-    if len(own[0]) == 1 and len(own) > 1 and any(time % 1 or time >= _LEAST_STAMP for (time,) in own):
+    if len(own[0]) == 1 and len(own) > 1 and any(time % 1 or time >= _MIN_STAMP for (time,) in own):
         reach = median(later - earlier for (earlier,), (later,) in pairwise(sorted(own))) / 2
         times = sorted(time for (time,) in theirs)
         for place, (time,) in enumerate(own):

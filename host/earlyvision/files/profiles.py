@@ -11,7 +11,7 @@ from .tables import encode_table, read_table
 
 Floats = NDArray[np.float64]
 
-MOST_PIXELS = 100_000
+MAX_PIXELS = 100_000
 _NAMES = "depth", "y", "z", "height", "value"
 _LAYOUTS = [*(("x", name) for name in _NAMES), *((name,) for name in _NAMES)]
 
@@ -38,8 +38,8 @@ def read_profile(path: Path) -> tuple[Floats, Floats]:
     pitch = (
         float(np.gcd.reduce(gaps.astype(np.int64)) if whole else gaps.min(initial=np.inf)) if span else 1.0
     )
-    if not span < MOST_PIXELS * pitch:
-        raise InputError(f"{path} spans over {MOST_PIXELS:,} steps of x; shorten it")
+    if not span < MAX_PIXELS * pitch:
+        raise InputError(f"{path} spans over {MAX_PIXELS:,} steps of x; shorten it")
     if span:  # the least gap has the rounding of two cells, and the span shares it out
         pitch = span / np.rint(gaps / pitch).sum()
     places = (x - x.min()) / pitch

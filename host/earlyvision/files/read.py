@@ -16,10 +16,10 @@ from PIL.PngImagePlugin import PngImageFile
 
 from earlyvision_hdl.spec.errors import InputError
 
-from ..frames import check_size
+from ..networks.common.frames import check_size
 from .errors import reading
 
-_MOST_NUMBERS = 50_000_000
+_MAX_NUMBERS = 50_000_000
 
 Decoder = Callable[[Path], NDArray]
 
@@ -101,8 +101,8 @@ def read_array(path: Path) -> NDArray:
                 f"{path} is not a .npy file of rows; a picture needs a filter, from `learn --window`"
             )
         mapped = np.lib.format.open_memmap(path, mode="r")
-        if mapped.size > _MOST_NUMBERS:
-            raise InputError(f"{path} holds over {_MOST_NUMBERS:,} numbers; split it")
+        if mapped.size > _MAX_NUMBERS:
+            raise InputError(f"{path} holds over {_MAX_NUMBERS:,} numbers; split it")
         return np.array(mapped)
 
 

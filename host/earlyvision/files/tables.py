@@ -18,7 +18,7 @@ from .errors import reading
 
 log = logging.getLogger(__name__)
 
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 _COMMENT = re.compile(r"#(?![A-Z][A-Z/0]+[!?]?([,;\t]|$))")
 """A spreadsheet's #N/A is none."""
 
@@ -86,8 +86,8 @@ def _check_first_row(path: Path, wanted: str, top: list[str], *others: list[str]
 def read_table(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
     """The columns of the first of `layouts` that the header names, or with no header, of that width."""
     with reading(path, "CSV text in UTF-8"):
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{path} is over the limit of {MOST_BYTES // 10**6} MB; split it")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB; split it")
         lines = path.read_text("utf-8-sig").split("\n")
         start = _start(lines, layouts)
         delimiter = next((each for each in ";\t" if each in "".join(lines[start : start + 1])), ",")

@@ -27,7 +27,7 @@ from earlyvision_hdl.spec.packets import (
 )
 
 from . import transfers
-from .exchange import Batch, Clock, Exchange, Talk, Tally, Transport
+from .exchange import Batch, Clock, Exchange, Tally, Transaction, Transport
 
 PATIENCE_SECONDS = 2.5
 """How long a board may be silent, beyond the time that the bytes take on the line."""
@@ -40,7 +40,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class Passage:
+class JobProgress:
     """A program on its way through a board, and what has come of it so far."""
 
     program: Program
@@ -81,25 +81,27 @@ class Driver:
                 f"load this version's image with `earlyvision flash {Identity.names(identity)}`"
             )
         self.identity = Identity.unpack(identity)
-        self.exchange.inbox_bytes = self.identity.inbox_bytes
+        self.exchange.fifo_bytes = self.identity.fifo_bytes
 
-    def run(self, program: Program) -> Passage:
-        passage = Passage(program)
-        self.relay(None, passage)
-        self.relay(passage, None)
-        return passage
+    def run(self, program: Program) -> JobProgress:
+        job_progress = JobProgress(program)
+        self.relay(None, job_progress)
+        self.relay(job_progress, None)
+        return job_progress
 
-    def relay(self, loaded: Passage | None, coming: Passage | None) -> None:
+    def relay(self, loaded: JobProgress | None, coming: JobProgress | None) -> None:
         """Run `loaded` and read its result, and meanwhile upload `coming`, which lies elsewhere in memory.
 
         `loaded` is the last call's `coming`. Without one, a new job is opened.
         """
-        talks = [(self._finish(loaded), loaded.tally)] if loaded else []
+        transactions = [(self._finish(loaded), loaded.tally)] if loaded else []
         if coming:
             if not loaded:
-                self.exchange.converse((self._open_job(), coming.tally))
-            talks.append((self._upload(coming.program.writes, coded=self.identity.coded), coming.tally))
-        self.exchange.converse(*talks)
+                self.exchange.run((self._open_job(), coming.tally))
+            transactions.append(
+                (self._upload(coming.program.writes, coded=self.identity.coded), coming.tally)
+            )
+        self.exchange.run(*transactions)
 
     def ping(self, arguments: Iterable[int]) -> None:
         """Have each 32-bit number echoed by the link alone, without the memory or the engine."""
@@ -127,14 +129,14 @@ class Driver:
         self._alone(batch for batch in [Batch([Request(command)], lambda _, r: replies.append(r), delay)])
         return replies[0]
 
-    def _alone(self, talk: Talk[T]) -> T:
-        return self.exchange.converse((talk, Tally()))[0]
+    def _alone(self, transaction: Transaction[T]) -> T:
+        return self.exchange.run((transaction, Tally()))[0]
 
-    def _open_job(self) -> Talk[None]:
+    def _open_job(self) -> Transaction[None]:
         self._token = secrets.randbits(TOKEN_BITS)
         yield from self._await_open((yield from self._status([Request(Command.ABORT, self._token)])))
 
-    def _await_open(self, status: Status) -> Talk[None]:
+    def _await_open(self, status: Status) -> Transaction[None]:
         now = self.exchange.clock.monotonic
         start = now()
         while status.job != JobState.OPEN or status.memory != MemoryState.READY:
@@ -142,7 +144,7 @@ class Driver:
                 raise DeviceError(f"the memory of {self._name} does not become ready: reset the board")
             status = yield from self._status(delay=_pause(waited))
 
-    def _upload(self, writes: Sequence[tuple[int, Words]], *, coded: bool) -> Talk[None]:
+    def _upload(self, writes: Sequence[tuple[int, Words]], *, coded: bool) -> Transaction[None]:
         def requests() -> Iterator[Request]:
             for address, words in writes:
                 for request, length in transfers.writes(address, words, coded=coded):
@@ -152,13 +154,13 @@ class Driver:
         with self._bar("upload", "B", sum(words.nbytes for _, words in writes)) as bar:
             yield Batch(requests())
 
-    def _finish(self, passage: Passage) -> Talk[None]:
-        program = passage.program
-        passage.cycles = yield from self._play(program)
+    def _finish(self, job_progress: JobProgress) -> Transaction[None]:
+        program = job_progress.program
+        job_progress.cycles = yield from self._play(program)
         coding = program.read_coding if self.identity.coded else Coding.PLAIN
-        passage.reads = yield from self._download(program.reads, coding)
+        job_progress.reads = yield from self._download(program.reads, coding)
 
-    def _play(self, program: Program) -> Talk[int]:
+    def _play(self, program: Program) -> Transaction[int]:
         """Run the script. The board's own clocks judge it, since a virtual board's are slow."""
         now, lap = self.exchange.clock.monotonic, 1 << CYCLE_BITS
         cycles, start = 0, now()
@@ -172,15 +174,15 @@ class Driver:
                     bar.update(advance)
                 if status.job == JobState.DONE:
                     return cycles
-                if asked - advanced > self.exchange.patience or cycles > program.most_cycles:
+                if asked - advanced > self.exchange.patience or cycles > program.max_cycles:
                     raise DeviceError(
                         f"the engine of {self._name} has not finished after {cycles:,} clocks, with "
-                        f"{program.most_cycles:,} allowed: load its image again, and repeat the job"
+                        f"{program.max_cycles:,} allowed: load its image again, and repeat the job"
                     )
                 asked = now()
                 status = yield from self._status(delay=_pause(asked - start))
 
-    def _download(self, extents: Sequence[Extent], coding: Coding) -> Talk[list[Words]]:
+    def _download(self, extents: Sequence[Extent], coding: Coding) -> Transaction[list[Words]]:
         """It leaves the job open for another script."""
         download = transfers.Download(extents, coding)
         with self._bar("download", "B", sum(words.nbytes for words in download.reads)) as bar:
@@ -202,7 +204,7 @@ class Driver:
         on_reply: Callable[[Request, bytes], None] = lambda *_: None,
         *,
         delay: float = 0.0,
-    ) -> Talk[Status]:
+    ) -> Transaction[Status]:
         """The status of this driver's job once `before` is all carried out, unless that job is lost."""
         query, latest = Request(Command.STATUS), b""
 

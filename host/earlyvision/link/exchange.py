@@ -23,11 +23,11 @@ from earlyvision_hdl.spec.packets import (
 
 ATTEMPTS = 10
 """How often requests are sent into silence, within the line's patience."""
-MOST_LOSSES = 40
+MAX_LOSSES = 40
 """How often one request may be lost while later ones get through."""
 WINDOW_BYTES = 8192
 """In flight each way. It outlasts a USB adapter's 16 ms of latency, and an operating system can hold it."""
-_FIRST_CODE_BYTES, _LEAST_CODE_BYTES, _CODE_DECAY = 1024, 256, 0.8
+_FIRST_CODE_BYTES, _MIN_CODE_BYTES, _CODE_DECAY = 1024, 256, 0.8
 """A coded reply's expected length rises at once and falls slowly, so few are in flight as a void ends."""
 _SPARE_BYTES = 256
 """Writes leave so much of the window to other requests."""
@@ -71,27 +71,27 @@ class Batch:
     delay: float = 0.0
 
 
-Talk = Generator[Batch, None, T]
+Transaction = Generator[Batch, None, T]
 """Yields a batch, and goes on once all of it has been answered."""
 
 
-class _Talker:
-    """A talk, and how far its batch has got."""
+class _Session:
+    """A transaction, and how far its batch has got."""
 
-    def __init__(self, talk: Talk[Any], tally: Tally) -> None:
+    def __init__(self, transaction: Transaction[Any], tally: Tally) -> None:
         self.tally = tally
         self.finished = False
         self.result: Any = None
         self.due = 0.0
         self.unanswered = 0
         self.upcoming: Request | None = None
-        self._talk = talk
+        self._transaction = transaction
         self._requests: Iterator[Request] = iter(())
 
     def catch_up(self, now: float) -> None:
         while not (self.upcoming or self.unanswered or self.finished):
             try:
-                self.batch = next(self._talk)
+                self.batch = next(self._transaction)
             except StopIteration as end:
                 self.finished, self.result = True, end.value
             else:
@@ -104,11 +104,11 @@ class _Talker:
 
 
 @dataclass
-class _Flight:
+class _PendingRequest:
     """A request that has been sent and not yet answered."""
 
     request: Request
-    talker: _Talker
+    session: _Session
     reply_bytes: int
     packet: bytes
     losses: int = 0
@@ -124,51 +124,51 @@ class Exchange:
     patience: float
     """How long the board may be silent, beyond the time that the bytes take on the line."""
     clock: Clock = time
-    inbox_bytes: int = HEADER_BYTES
+    fifo_bytes: int = HEADER_BYTES
     requests_resent: int = 0
     cancelled: threading.Event = field(default_factory=threading.Event)
-    """Set by another thread, it ends `converse` with a failure."""
+    """Set by another thread, it ends `run` with a failure."""
 
     def __post_init__(self) -> None:
         self._unframer = Unframer()
         self._answered = False
         self._tag = secrets.randbits(TAG_BITS)  # a board may still be answering a host that was killed
         self._code_bytes = _FIRST_CODE_BYTES
-        self._flying: dict[bytes, _Flight] = {}  # by header, in the order sent
+        self._pending: dict[bytes, _PendingRequest] = {}  # by header, in the order sent
 
-    def converse(self, *talks: tuple[Talk[Any], Tally]) -> list[Any]:
-        """Hold the talks all at once, and return what they return. The first has the right of way."""
-        talkers = [_Talker(*talk) for talk in talks]
+    def run(self, *transactions: tuple[Transaction[Any], Tally]) -> list[Any]:
+        """Run the transactions all at once, and return what they return. The first has the right of way."""
+        sessions = [_Session(*transaction) for transaction in transactions]
         self._code_bytes = _FIRST_CODE_BYTES
         try:
             while not self.cancelled.is_set():
-                while any([self._advance(talker) for talker in talkers]):  # noqa: C419  # each has its turn
+                while any([self._advance(session) for session in sessions]):  # noqa: C419  # no short cut
                     pass
-                if self._flying:
+                if self._pending:
                     for reply in self._await_replies():
                         self._settle(reply)
-                elif dues := [talker.due for talker in talkers if not talker.finished]:
+                elif dues := [session.due for session in sessions if not session.finished]:
                     self.clock.sleep(min(_NAP_SECONDS, max(0, min(dues) - self.clock.monotonic())))
                 else:
-                    return [talker.result for talker in talkers]
+                    return [session.result for session in sessions]
             raise DeviceError(f"the job on {self.name} was cancelled")
         finally:
-            self._flying.clear()
-            for talk, _ in talks:
-                talk.close()
+            self._pending.clear()
+            for transaction, _ in transactions:
+                transaction.close()
 
-    def _advance(self, talker: _Talker) -> bool:
+    def _advance(self, session: _Session) -> bool:
         """Send its next request, if that is due and has room."""
-        talker.catch_up(self.clock.monotonic())
-        if (request := talker.upcoming) is None or talker.due > self.clock.monotonic():
+        session.catch_up(self.clock.monotonic())
+        if (request := session.upcoming) is None or session.due > self.clock.monotonic():
             return False
         tag = (self._tag + 1) % (1 << TAG_BITS)
-        flight = _Flight(request, talker, self._reply_bytes(request), request.pack(tag))
-        if not self._has_room(flight):
+        sent = _PendingRequest(request, session, self._reply_bytes(request), request.pack(tag))
+        if not self._has_room(sent):
             return False
         self._tag = tag
-        self._send(flight)
-        talker.take()
+        self._send(sent)
+        session.take()
         return True
 
     def _reply_bytes(self, request: Request) -> int:
@@ -178,58 +178,58 @@ class Exchange:
             request.count * WORD_BYTES if request.coding == Coding.PLAIN else self._code_bytes
         )
 
-    def _has_room(self, another: _Flight) -> bool:
-        flying = self._flying.values()
-        held = sum(len(flight.packet) for flight in (*flying, another))
-        asking = [flight for flight in flying if flight.request.command != Command.WRITE]
+    def _has_room(self, another: _PendingRequest) -> bool:
+        pending = self._pending.values()
+        held = sum(len(sent.packet) for sent in (*pending, another))
+        asking = [sent for sent in pending if sent.request.command != Command.WRITE]
         if another.request.command != Command.WRITE:
-            return held <= self.inbox_bytes and sum(flight.reply_bytes for flight in asking) < WINDOW_BYTES
+            return held <= self.fifo_bytes and sum(sent.reply_bytes for sent in asking) < WINDOW_BYTES
         # A board clears writes faster than the line brings them. Only longer replies make requests queue.
-        return held + _SPARE_BYTES <= (self.inbox_bytes if asking else WINDOW_BYTES)
+        return held + _SPARE_BYTES <= (self.fifo_bytes if asking else WINDOW_BYTES)
 
-    def _send(self, flight: _Flight) -> None:
-        self._flying[flight.packet[:HEADER_BYTES]] = flight
-        data = bytes([FLAG]) + frame(flight.packet)  # the first flag ends any garbage
+    def _send(self, sent: _PendingRequest) -> None:
+        self._pending[sent.packet[:HEADER_BYTES]] = sent
+        data = bytes([FLAG]) + frame(sent.packet)  # the first flag ends any garbage
         self.transport.write(data)
-        flight.talker.tally.sent += len(data)
+        sent.session.tally.sent += len(data)
 
     def _resend(self, header: bytes) -> None:
         self.requests_resent += 1
-        self._send(self._flying.pop(header))
+        self._send(self._pending.pop(header))
 
     def _settle(self, reply: bytes) -> None:
         header, payload = reply[:HEADER_BYTES], reply[HEADER_BYTES:]
-        if header not in self._flying:
+        if header not in self._pending:
             return
         # The board answers in order, so whatever was sent before this request is lost.
-        while (oldest := next(iter(self._flying))) != header:
-            self._flying[oldest].losses += 1
-            if self._flying[oldest].losses > MOST_LOSSES:
+        while (oldest := next(iter(self._pending))) != header:
+            self._pending[oldest].losses += 1
+            if self._pending[oldest].losses > MAX_LOSSES:
                 raise DeviceError(f"the line to {self.name} loses too much: try another cable")
             self._resend(oldest)
-        flight = self._flying.pop(header)
-        if flight.request.command == Command.READ and flight.request.coding != Coding.PLAIN:
-            self._code_bytes = max(_LEAST_CODE_BYTES, len(payload), int(_CODE_DECAY * self._code_bytes))
-        flight.talker.unanswered -= 1
-        flight.talker.batch.on_reply(flight.request, payload)
+        sent = self._pending.pop(header)
+        if sent.request.command == Command.READ and sent.request.coding != Coding.PLAIN:
+            self._code_bytes = max(_MIN_CODE_BYTES, len(payload), int(_CODE_DECAY * self._code_bytes))
+        sent.session.unanswered -= 1
+        sent.session.batch.on_reply(sent.request, payload)
 
     def _await_replies(self) -> list[bytes]:
         """Packets of which one at least answers a request in flight. Silence has them all sent again."""
-        flying = self._flying
-        most_bytes = 2 * sum(len(flight.packet) + flight.reply_bytes for flight in flying.values())
-        timeout = self.patience / ATTEMPTS + most_bytes * BITS_PER_BYTE / self.baud
-        tally, silences = next(iter(flying.values())).talker.tally, 0
+        pending = self._pending
+        max_bytes = 2 * sum(len(sent.packet) + sent.reply_bytes for sent in pending.values())
+        timeout = self.patience / ATTEMPTS + max_bytes * BITS_PER_BYTE / self.baud
+        tally, silences = next(iter(pending.values())).session.tally, 0
         # Damaged replies from a board that is known to be there are losses, and not silence.
-        for attempt in range(MOST_LOSSES if self._answered else ATTEMPTS):
+        for attempt in range(MAX_LOSSES if self._answered else ATTEMPTS):
             if attempt:
-                for header in list(flying):
+                for header in list(pending):
                     self._resend(header)
             deadline, before = self.clock.monotonic() + timeout, tally.received
             while self.clock.monotonic() < deadline:
                 data = self.transport.read()
                 tally.received += len(data)
                 replies = self._unframer.feed(data)
-                if self.cancelled.is_set() or any(reply[:HEADER_BYTES] in flying for reply in replies):
+                if self.cancelled.is_set() or any(reply[:HEADER_BYTES] in pending for reply in replies):
                     self._answered = True
                     return replies
             if (silences := silences + (tally.received == before)) == ATTEMPTS:

@@ -6,9 +6,9 @@ import numpy as np
 
 from earlyvision_hdl.spec import coding
 from earlyvision_hdl.spec.job import Coding, Extent, Words
-from earlyvision_hdl.spec.packets import BLOCK_WORDS, MOST_WORDS, WORD_BYTES, Command, Request
+from earlyvision_hdl.spec.packets import BLOCK_WORDS, MAX_WORDS, WORD_BYTES, Command, Request
 
-_PLAIN_WORDS = MOST_WORDS // BLOCK_WORDS * BLOCK_WORDS
+_PLAIN_WORDS = MAX_WORDS // BLOCK_WORDS * BLOCK_WORDS
 _CODED_READ_WORDS = 1536
 """Enough to make the headers under 1% of the words, and few enough to cross a line that loses bytes."""
 _CODED_WRITE_WORDS = 4096
@@ -23,7 +23,7 @@ def writes(address: int, words: Words, *, coded: bool) -> Iterator[tuple[Request
     chosen = min(costs, key=lambda each: costs[each].sum())
     spent, start = np.cumsum(np.append(0, costs[chosen])), 0
     while start < words.size:
-        budget = spent[start] + MOST_WORDS * coding.WORD_DIGITS - _SPARE_DIGITS
+        budget = spent[start] + MAX_WORDS * coding.WORD_DIGITS - _SPARE_DIGITS
         end = min(int(np.searchsorted(spent, budget, "right")) - 1, start + _CODED_WRITE_WORDS)
         if end < words.size:
             end -= (address + end) % BLOCK_WORDS

@@ -10,5 +10,5 @@ ResultT = TypeVar("ResultT")
 
 def run(job: Job[ResultT]) -> ResultT:
     """What every device must return for `job`."""
-    result: ResultT = import_module(f"{__name__}.{job.engine}").run(job)
+    result: ResultT = import_module(f"{__name__}.{job.engine}.engine").run(job)
     return result

@@ -6,7 +6,7 @@ marks any one payload as it enters, so what holds for the marked payload holds f
 
 from amaranth import Assert, Const, Cover, Fragment, Module, Signal, Value
 
-from earlyvision_hdl.streams import Fifo, SkidBuffer
+from earlyvision_hdl.lib.streams import Fifo, SkidBuffer
 
 from .contract import Contract, past, registers_of
 

@@ -33,7 +33,7 @@ def beside(lines: list[Floats]) -> list[Floats]:
 class LineNetwork(ABC):
     """Neurons `f` on a lattice, which is their last two axes. Any others share the line processors.
 
-    `u` and `lines` are lists: the links between rows, then the links between columns.
+    `u` and `lines` are lists: the bonds between rows, then the bonds between columns.
     """
 
     def __init__(self, constants: Constants, start: Floats, data_curvature: float) -> None:
@@ -54,7 +54,7 @@ class LineNetwork(ABC):
         return [np.diff(self.f, axis=axis) for axis in (-2, -1)]
 
     def _strains(self) -> list[Floats]:
-        """The squared difference along each link."""
+        """The squared difference along each bond."""
         return [np.sum(d**2, axis=tuple(range(d.ndim - 2))) for d in self._differences()]
 
     def _gain(self, u: Floats) -> Floats:

@@ -8,8 +8,8 @@ from .lines import Constants, Floats, LineNetwork
 class StereoNetwork(LineNetwork):
     """Equation 5.2 in two dimensions, over μ, from a disparity of 0. So C_d is 1/μ, and C_l is τ/μ.
 
-    A line processor also switches off the match at its link's first pixel: half of it, as a pixel has two
-    such links. The right picture is taken at x − f, between its pixels by straight lines.
+    A line processor also switches off the match at its bond's first pixel: half of it, as a pixel has two
+    such bonds. The right picture is taken at x − f, between its pixels by straight lines.
     """
 
     def __init__(self, left: Floats, right: Floats, constants: Constants) -> None:
@@ -32,7 +32,7 @@ class StereoNetwork(LineNetwork):
         return [down + share[:-1], across + share[:, :-1]]
 
     def data_energy(self) -> float:
-        """The links' strains hold all of it."""
+        """The bonds' strains hold all of it."""
         return 0.0
 
     def data_force(self) -> Floats:

@@ -15,7 +15,7 @@ class Lossy:
         self.rate = rate
         self.faults = {"up": 0, "down": 0}
         self._port = port
-        self._dice = {way: random.Random(f"{way} {seed}") for way in self.faults}
+        self._rngs = {way: random.Random(f"{way} {seed}") for way in self.faults}
 
     def write(self, data: bytes) -> None:
         self._port.write(self._damage(data, "up"))
@@ -24,13 +24,11 @@ class Lossy:
         return self._damage(self._port.read(), "down")
 
     def _damage(self, data: bytes, way: str) -> bytes:
-        dice, damaged = self._dice[way], bytearray()
+        rng, damaged = self._rngs[way], bytearray()
         for byte in data:
-            if dice.random() < 3 * self.rate:
+            if rng.random() < 3 * self.rate:
                 self.faults[way] += 1
-                damaged.extend(
-                    dice.choice([[], [byte ^ dice.randrange(1, 256)], [dice.randrange(256), byte]])
-                )
+                damaged.extend(rng.choice([[], [byte ^ rng.randrange(1, 256)], [rng.randrange(256), byte]]))
             else:
                 damaged.append(byte)
         return bytes(damaged)

@@ -2,7 +2,7 @@
 
 import re
 
-_LEAST_SHARERS = 8
+_MIN_SHARERS = 8
 """Rarer modules run faster when Verilator inlines them."""
 
 _ZEROED_MEMORY = re.compile(r"  initial begin\n(?:    \S+ ?\[\d+\] = \d+'[hd]0+;\n)++  end\n")
@@ -18,7 +18,7 @@ def for_verilator(verilog: str) -> str:
 
     def mark(module: re.Match[str]) -> str:
         head, name, body = module.groups()
-        if verilog.count(f"\n  {name} ") < _LEAST_SHARERS:
+        if verilog.count(f"\n  {name} ") < _MIN_SHARERS:
             return module[0]
         # Public ports stop Verilator from fitting the code to each instance's neighbours.
         return f"{head}  /*verilator no_inline_module*/\n" + _PORT.sub(

@@ -46,7 +46,7 @@ class LinkClock:
     """A transport and a clock for the driver. Every reply is the board's; only its moment is worked out.
 
     Bytes take their time at the board's baud rate, and replies `LATENCY_SECONDS` more. Requests wait in the
-    inbox while the board is sending, and are lost if it is full. A job is running for as long as its cycles
+    packet FIFO while the board is sending, and are lost if it is full. A job runs for as long as its cycles
     take at the board's clock. The host's own work, and the board's on a packet, take no time.
     """
 
@@ -57,7 +57,9 @@ class LinkClock:
             self._port.read()
         self._now = self._started = self._halts = 0.0
         self._up, self._down = _Wire(self._identity.baud), _Wire(self._identity.baud)
-        self._queued: deque[tuple[float, int]] = deque()  # when each request leaves the inbox, and its size
+        self._queued: deque[tuple[float, int]] = (
+            deque()
+        )  # when each request leaves the packet FIFO, and its size
         self._replies: deque[tuple[float, bytes]] = deque()
 
     def monotonic(self) -> float:
@@ -71,7 +73,7 @@ class LinkClock:
         [packet], (_, arrival) = Unframer().feed(data), self._up.carry(data, self._now)
         while self._queued and self._queued[0][0] <= arrival:
             self._queued.popleft()
-        if len(packet) + sum(size for _, size in self._queued) > self._identity.inbox_bytes:
+        if len(packet) + sum(size for _, size in self._queued) > self._identity.fifo_bytes:
             return
         served = max(arrival, self._down.spans[-1][1]) if self._down.spans else arrival
         line = frame(self._serve(packet, served))

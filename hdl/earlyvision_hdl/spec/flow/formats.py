@@ -53,7 +53,7 @@ OFFSET = Format(18, signed=True)
 
 # The neuron: w += ω·(Σ c·Δ / Σ c − n·q).
 BIAS = Format(6)
-"""What a link's code adds to U."""
+"""What a bond's code adds to U."""
 CURRENT_DROPPED_BITS = 3
 CURRENT = Format(18, signed=True)
 """Σ c·Δ without its low bits. Saturation only ever shortens a move of over 8 pixels."""

@@ -19,7 +19,7 @@ class FlowResult:
     flow: NDArray[np.int16]
     """H×W×2: u to the right and v down, from the first frame to the second."""
     lines: NDArray[np.uint8] | None
-    """The line processors of each pixel's north link and west link, from 0 to `LINE_FULL`: 2×H×W."""
+    """The line processors of each pixel's north bond and west bond, from 0 to `LINE_FULL`: 2×H×W."""
 
 
 @dataclass(frozen=True)

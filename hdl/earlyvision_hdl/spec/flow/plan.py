@@ -20,7 +20,7 @@ class Laws:
 
     lines: Tables
     biases: NDArray[np.int64]
-    """What each code of a link adds to U."""
+    """What each code of a bond adds to U."""
     change_taps: NDArray[np.int64]
     """The filter of the frames' difference, by powers of the blur from the highest down."""
     sum_taps: NDArray[np.int64]

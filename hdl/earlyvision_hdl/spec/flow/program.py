@@ -33,7 +33,7 @@ def compile_program(
     for shape in shapes[:-1]:
         pairs.append([layout.reserve((prod(halved(shape)) + 1) // 2) for _ in frames])
         for fine, coarse in zip(*pairs[-2:], strict=True):
-            engine.reduce(shape, fine, coarse)
+            engine.downsample(shape, fine, coarse)
 
     # Rounds take turns with two planes, since each of a round's trips warps by the flow from before it.
     planes = [layout.reserve(2 * height * width).address for _ in range(2)]
@@ -41,7 +41,7 @@ def compile_program(
     for level, shape, pair in reversed(list(zip(levels, shapes, pairs, strict=True))):
         engine.load(level.laws, shape)
         for number, round_ in enumerate(level.rounds):
-            source = Anchor.STORED if number else Anchor.ENLARGED if flow else Anchor.ZERO
+            source = Anchor.STORED if number else Anchor.UPSAMPLED if flow else Anchor.ZERO
             planes.reverse()
             anchor, flow = flow, Extent(planes[0], 2 * prod(shape))
             engine.relax(round_, shape, pair, anchor, flow, anchor=source)
@@ -52,7 +52,7 @@ def compile_program(
         reads.append(Extent(planes[1], (height * width + 1) // 2))
         engine.load(readout.laws, shapes[0])
         engine.relax(readout.rounds[0], shapes[0], pairs[0], flow, reads[1], lines_only=True)
-    return layout.finish(engine.script, reads, engine.most_cycles, Coding.PAIRS)
+    return layout.finish(engine.script, reads, engine.max_cycles, Coding.PAIRS)
 
 
 class _Scripter:
@@ -60,13 +60,13 @@ class _Scripter:
 
     def __init__(self, stages: int) -> None:
         self.script = Script()
-        self.most_cycles = 0
+        self.max_cycles = 0
         self._stages = stages
         self._loaded: dict[int, list[int]] = {}
 
-    def reduce(self, shape: Shape, fine: Extent, coarse: Extent) -> None:
+    def downsample(self, shape: Shape, fine: Extent, coarse: Extent) -> None:
         self.script.set(Register.WIDTH, shape[::-1])
-        self._launch(shape, pack(MODE, reduce=True), None, None, fine, None, coarse)
+        self._launch(shape, pack(MODE, downsample=True), None, None, fine, None, coarse)
 
     def load(self, laws: Laws, shape: Shape) -> None:
         self._update(lattice.DRIVE_TABLE, laws.lines.drive_words())
@@ -99,4 +99,4 @@ class _Scripter:
         height, width = shape
         self.script.set(Register.MODE, [mode, *extent_registers(*channels)])
         self.script.launch()
-        self.most_cycles += 40 * (height + self._stages + _OTHER_SCANNERS) * (width + 30)
+        self.max_cycles += 40 * (height + self._stages + _OTHER_SCANNERS) * (width + 30)

@@ -34,13 +34,13 @@ class Anchor(IntEnum):
     """Where the flow to warp by comes from."""
 
     STORED = 0
-    ENLARGED = 1
+    UPSAMPLED = 1
     """The anchor channel holds the next coarser level."""
     ZERO = 2
 
 
 MODE = {
-    "reduce": FLAG,  # halve the first channel's frame instead of making a trip through the stages
+    "downsample": FLAG,  # halve the first channel's frame instead of making a trip through the stages
     "anchor": Format(2),
     "resumed": FLAG,  # the stages start from the state channel, and not from the anchor
     "median": FLAG,  # filter the result

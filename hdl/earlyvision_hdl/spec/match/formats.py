@@ -4,7 +4,7 @@ import numpy as np
 
 from ..formats import Format
 
-MOST_POINTS = 256
+MAX_POINTS = 256
 COORDINATE = Format(16, signed=True)
 
 # The neuron of a pair: V = 2^((u + v + bonus − cost)/T).
@@ -44,7 +44,7 @@ SLOT = {"partner": Format(8), "strength": Format(8)}
 """An empty slot is 0."""
 
 # Rigidity: bonus_ia = Σ_jb V_jb·max(tolerance − |length_ij − length_ab|, 0) >> shift.
-MOST_RIGID_POINTS = 64
+MAX_RIGID_POINTS = 64
 LENGTH = Format(COST.bits // 2)
 """The root of a cost, rounded down."""
 TOLERANCE = Format(7)

@@ -28,12 +28,12 @@ class MatchResult:
         return cls(partners.astype(np.uint8), strengths.astype(np.uint8))
 
     @property
-    def links(self) -> NDArray[np.int64]:
+    def predecessors(self) -> NDArray[np.int64]:
         """Each point's partner in the last slot whose strength is ½ or more, or −1."""
-        links = np.full(len(self.partners), -1)
+        predecessors = np.full(len(self.partners), -1)
         for partners, strengths in zip(self.partners.T, self.strengths.T, strict=True):
-            links = np.where(strengths.view(np.int8) < 0, partners, links)
-        return links
+            predecessors = np.where(strengths.view(np.int8) < 0, partners, predecessors)
+        return predecessors
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class StructureResult:
     """Each has an entry for each point of each frame, in turn."""
 
     depths: NDArray[np.int16]
-    links: NDArray[np.int64]
+    predecessors: NDArray[np.int64]
     """The point's index in the frame before, or −1."""
 
 
@@ -80,16 +80,16 @@ class StructureJob:
     sweeps: int
     gain: int
     phase: Phase | None = None
-    """How a frame without links is matched to the predictions from the frame before."""
+    """How a frame without predecessors is matched to the predictions from the frame before."""
 
     def __post_init__(self) -> None:
-        if not self.frames or self.frames[0].links is None or self.frames[0].links.max() >= 0:
-            raise InputError("a job must begin with a frame whose links are all −1")
+        if not self.frames or self.frames[0].predecessors is None or self.frames[0].predecessors.max() >= 0:
+            raise InputError("a job must begin with a frame whose predecessors are all −1")
         for before, frame in pairwise(self.frames):
-            if frame.links is None and self.phase is None:
-                raise InputError("a frame without links needs a phase")
-            if frame.links is not None and frame.links.max() >= len(before.points):
-                raise InputError("a link leads to no point of the frame before")
+            if frame.predecessors is None and self.phase is None:
+                raise InputError("a frame without predecessors needs a phase")
+            if frame.predecessors is not None and frame.predecessors.max() >= len(before.points):
+                raise InputError("a predecessor is no point of the frame before")
         formats.SWEEPS.check(self.sweeps - 1, "the number of sweeps, less one")
         formats.GAIN.check(self.gain, "the gain")
 
@@ -97,10 +97,10 @@ class StructureJob:
         return compile_structure(self.frames, self.sweeps, self.gain, self.phase, limits)
 
     def decode(self, reads: Sequence[Words]) -> StructureResult:
-        """The second read has the reports of only those frames that had no links."""
-        found = iter(MatchResult.unpack(reads[1]).links)
-        links = [
-            [next(found) for _ in frame.points] if frame.links is None else frame.links
+        """The second read has the reports of only those frames that had no predecessors."""
+        found = iter(MatchResult.unpack(reads[1]).predecessors)
+        predecessors = [
+            [next(found) for _ in frame.points] if frame.predecessors is None else frame.predecessors
             for frame in self.frames
         ]
-        return StructureResult(reads[0].view(np.int16), np.concatenate(links))
+        return StructureResult(reads[0].view(np.int16), np.concatenate(predecessors))

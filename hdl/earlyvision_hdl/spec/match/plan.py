@@ -14,8 +14,8 @@ Points = NDArray[np.int16]
 
 
 def check_points(points: Points) -> None:
-    if points.dtype != np.int16 or points.shape[1:] != (2,) or not 1 <= len(points) <= formats.MOST_POINTS:
-        raise InputError(f"a set must be an int16 array of 1 to {formats.MOST_POINTS} rows of x and y")
+    if points.dtype != np.int16 or points.shape[1:] != (2,) or not 1 <= len(points) <= formats.MAX_POINTS:
+        raise InputError(f"a set must be an int16 array of 1 to {formats.MAX_POINTS} rows of x and y")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Shapes:
 @dataclass(frozen=True)
 class Frame:
     points: Points
-    links: NDArray[np.int64] | None
+    predecessors: NDArray[np.int64] | None
     """Each point's index in the frame before, or −1. `None` has the device find them."""
     key: int = 0
 

@@ -22,8 +22,8 @@ def compile_match(
 ) -> Program:
     engine = _Scripter(limits)
     if shapes:
-        if max(len(first), len(second)) > formats.MOST_RIGID_POINTS:
-            raise InputError(f"rigidity takes up to {formats.MOST_RIGID_POINTS} points: use fewer")
+        if max(len(first), len(second)) > formats.MAX_RIGID_POINTS:
+            raise InputError(f"rigidity takes up to {formats.MAX_RIGID_POINTS} points: use fewer")
         engine.script.set(Register.TOLERANCE, [shapes.tolerance])
         for points, measure in (
             (shapes.first, Operation.MEASURE_FIRST),
@@ -34,7 +34,7 @@ def compile_match(
             engine.launch(measure)
     report = engine.layout.reserve(formats.SLOTS * len(first))
     engine.match(engine.store(first), engine.store(second), phases, report)
-    return engine.layout.finish(engine.script, [report], engine.most_cycles)
+    return engine.layout.finish(engine.script, [report], engine.max_cycles)
 
 
 def compile_structure(
@@ -44,7 +44,7 @@ def compile_structure(
     layout = engine.layout
     all_depths = layout.reserve(sum(len(frame.points) for frame in frames))
     all_reports = layout.reserve(
-        formats.SLOTS * sum(len(frame.points) for frame in frames if frame.links is None)
+        formats.SLOTS * sum(len(frame.points) for frame in frames if frame.predecessors is None)
     )
     predictions = layout.reserve(2 * max(len(frame.points) for frame in frames))
     depths, report = Extent(all_depths.address, 0), Extent(all_reports.address, 0)
@@ -52,19 +52,21 @@ def compile_structure(
     engine.script.set(Register.GAIN, [gain, sweeps - 1])
     for frame in frames:
         count, points = len(frame.points), engine.store(frame.points)
-        if frame.links is None:
+        if frame.predecessors is None:
             assert phase is not None
-            links = report = report.following(formats.SLOTS * count)
+            predecessors = report = report.following(formats.SLOTS * count)
             engine.match(points, predictions, [phase], report)
         else:
             slots = np.zeros((count, formats.SLOTS), np.uint16)
-            slots[:, 0] = np.where(frame.links < 0, 0, frame.links | pack(formats.SLOT, strength=255))
-            links = layout.store(slots)
+            slots[:, 0] = np.where(
+                frame.predecessors < 0, 0, frame.predecessors | pack(formats.SLOT, strength=255)
+            )
+            predecessors = layout.store(slots)
         depths, predictions = depths.following(count), Extent(predictions.address, 2 * count)
         engine.count(count, count)
         engine.script.set(Register.KEY, [frame.key])
-        engine.launch(Operation.DEEPEN, points, links, depths, predictions, passes=sweeps)
-    return layout.finish(engine.script, [all_depths, all_reports], engine.most_cycles)
+        engine.launch(Operation.DEEPEN, points, predecessors, depths, predictions, passes=sweeps)
+    return layout.finish(engine.script, [all_depths, all_reports], engine.max_cycles)
 
 
 class _Scripter:
@@ -72,7 +74,7 @@ class _Scripter:
 
     def __init__(self, limits: Limits) -> None:
         self.layout, self.script = Layout(limits), Script()
-        self.most_cycles = 0
+        self.max_cycles = 0
         self._limits = limits
         self._pairs = self._rows = 0
         self._rigid = False
@@ -113,4 +115,4 @@ class _Scripter:
         mode = pack(MODE, operation=operation, rigid=self._rigid)
         self.script.set(Register.MODE, [mode, *extent_registers(*extents)])
         self.script.launch()
-        self.most_cycles += 2 * passes * (self._pairs + _LATENCY) + _LATENCY * (self._rows + 10)
+        self.max_cycles += 2 * passes * (self._pairs + _LATENCY) + _LATENCY * (self._rows + 10)

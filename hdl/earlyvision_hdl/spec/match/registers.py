@@ -19,7 +19,7 @@ class Register(IntEnum):
     MODE = 0x09
     PAIR_CHANNEL = 0x0A
     """Points as x and y, or sweeps as 1/T and ω·T. Each channel takes `layout.extent_registers`."""
-    LINK_CHANNEL = 0x0E
+    PREDECESSOR_CHANNEL = 0x0E
     RESULT_CHANNEL = 0x12
     PREDICTION_CHANNEL = 0x16
 
@@ -34,7 +34,7 @@ class Operation(IntEnum):
     ANNEAL = 4
     """Make each sweep of the pair channel: update the first set's potentials, and then the second's."""
     DEEPEN = 5
-    """Take the next frame's points, and their reports from the link channel. Give depths and predictions."""
+    """Take the next frame's points, and the reports of their predecessors. Give depths and predictions."""
     STIFFEN = 6
     """Work out every pair's bonus."""
     REPORT = 8

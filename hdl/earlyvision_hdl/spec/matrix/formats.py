@@ -2,7 +2,7 @@
 
 from ..formats import Format
 
-MOST_NEURONS = 256
+MAX_NEURONS = 256
 
 INPUT = Format(16, signed=True)
 """An element of x, a target, or a neuron's V."""

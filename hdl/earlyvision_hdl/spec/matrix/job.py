@@ -32,9 +32,9 @@ class MatrixJob:
     def __post_init__(self) -> None:
         if (
             self.weights.ndim != 2
-            or not 1 <= min(self.weights.shape) <= max(self.weights.shape) <= formats.MOST_NEURONS
+            or not 1 <= min(self.weights.shape) <= max(self.weights.shape) <= formats.MAX_NEURONS
         ):
-            raise InputError(f"the weights must have 1 to {formats.MOST_NEURONS} rows, and columns")
+            raise InputError(f"the weights must have 1 to {formats.MAX_NEURONS} rows, and columns")
         formats.WEIGHT.check(self.weights, "each weight")
         rows, columns = self.weights.shape
         for task in self.tasks:

@@ -27,14 +27,14 @@ def compile_program(weights: Integers, tasks: Sequence[Task], results: int, limi
             engine.learn(task)
         else:
             engine.settle(task)
-    return layout.finish(engine.script, [everything], engine.most_cycles)
+    return layout.finish(engine.script, [everything], engine.max_cycles)
 
 
 class _Scripter:
     """Writes the script, one launch of the engine at a time. Results follow one another from `result` on."""
 
     def __init__(self, layout: Layout, weights: Integers, result: Extent) -> None:
-        self.script, self.most_cycles = Script(), 0
+        self.script, self.max_cycles = Script(), 0
         self._layout, self._result = layout, result
         self._rows, self._columns = weights.shape
         self.script.set(Register.LAST_COLUMN, [self._columns - 1, self._rows - 1])
@@ -84,4 +84,4 @@ class _Scripter:
         channels = extent_registers(words, pairs, self._result)
         self.script.set(Register.LAST_REPEAT, [repeats - 1, operation, *channels])
         self.script.launch()
-        self.most_cycles += 20 * repeats * ((self._rows + 4) * (self._columns + 4) + 20)
+        self.max_cycles += 20 * repeats * ((self._rows + 4) * (self._columns + 4) + 20)

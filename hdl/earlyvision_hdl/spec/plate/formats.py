@@ -10,16 +10,16 @@ SLOPE_FRACTION = 3
 LEVEL = 1 << 15
 """The state of a slope of 0."""
 INTACT = 8
-"""A link whose line processor is under this gives a sample of the slope."""
+"""A bond whose line processor is under this gives a sample of the slope."""
 
 CONTINUITY = Format(6)
 CONTINUITY_DROPPED_BITS = 5
-"""From the continuity times the two V beside a link along its line, which is added to U."""
+"""From the continuity times the two V beside a bond along its line, which is added to U."""
 
 BROKEN = 120
 """The resistance of a binary line processor that is on. One that is off has none."""
-DICE_BITS = 18
-DICE_FACTORS = (0x2C1B5, 0x1E36D)
-"""A link's number, from its pixel's place and its side, is mixed with the key and multiplied by each."""
+HASH_BITS = 18
+HASH_FACTORS = (0x2C1B5, 0x1E36D)
+"""A bond's number, from its pixel's place and its side, is mixed with the key and multiplied by each."""
 KEY = Format(16)
-ROLL_BITS = 8
+DRAW_BITS = 8

@@ -21,7 +21,7 @@ class PlateResult:
 
     states: NDArray[np.uint16]
     lines: NDArray[np.uint8]
-    """The line processors of each pixel's north link and west link, from 0 to `LINE_FULL`: N×2×H×W."""
+    """The line processors of each pixel's north bond and west bond, from 0 to `LINE_FULL`: N×2×H×W."""
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,16 @@ class PlateJob:
     passes: Sequence[Pass]
     background: int
     """Where the depth starts. Slopes start level."""
-    links: NDArray[np.uint8] | None = None
-    """The guide's codes for each pixel's north link and west link: 2×H×W."""
+    bonds: NDArray[np.uint8] | None = None
+    """The guide's codes for each pixel's north bond and west bond: 2×H×W."""
 
     def __post_init__(self) -> None:
         if self.samples.ndim != 2 or self.samples.dtype != np.uint16 or not self.samples.size:
             raise InputError("samples must be a two-dimensional uint16 array of at least one pixel")
-        if self.links is not None and (
-            self.links.shape != (2, *self.samples.shape) or self.links.max() >= lattice.CUT
+        if self.bonds is not None and (
+            self.bonds.shape != (2, *self.samples.shape) or self.bonds.max() >= lattice.CUT
         ):
-            raise InputError(f"there must be two link codes a pixel, each under {lattice.CUT}")
+            raise InputError(f"there must be two bond codes a pixel, each under {lattice.CUT}")
         if not self.passes or self.passes[0].field or not any(each.kept for each in self.passes):
             raise InputError("a job must begin with a pass over the depth, and keep at least one")
         STATE.check(self.background, "background")
@@ -49,8 +49,8 @@ class PlateJob:
     def compile(self, limits: Limits) -> Program:
         codes = (
             np.zeros_like(self.samples)
-            if self.links is None
-            else self.links[0] | self.links[1] << lattice.LINK.bits
+            if self.bonds is None
+            else self.bonds[0] | self.bonds[1] << lattice.BOND.bits
         )
         return compile_program(np.dstack([self.samples, codes]), self.passes, self.background, limits)
 

@@ -15,7 +15,7 @@ from .registers import MODE, Data, Register
 
 
 def compile_program(data: Words, passes: Sequence[Pass], background: int, limits: Limits) -> Program:
-    """`data` is H×W×2: the samples, and their links' codes."""
+    """`data` is H×W×2: the samples, and their bonds' codes."""
     layout, script, stages = Layout(limits), Script(), limits.stages
     height, width, _ = data.shape
     layout.check_frame(height, width)

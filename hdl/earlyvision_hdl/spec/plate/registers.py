@@ -22,16 +22,16 @@ class Register(IntEnum):
     ACROSS_CHANNEL = 0x112
     RESULT_CHANNEL = 0x116
     KEYS = 0x140
-    """For each stage's dice, first stage first."""
+    """For each stage's hash RNG, first stage first."""
 
 
 class Data(IntEnum):
     """What the data channel's field gives as samples."""
 
     SAMPLES = 0
-    """Its states, where they are not 0. Its second word has the codes of the north link and the west one."""
+    """Its states, where they are not 0. Its second word has the codes of the north bond and the west one."""
     DOWN = 1
-    """Its slope along each intact north link."""
+    """Its slope along each intact north bond."""
     ACROSS = 2
 
 
@@ -41,5 +41,5 @@ MODE = {
     "data": Format(2),
     "fresh": FLAG,  # start at the background with no lines, and not from the field channel
     "seeded": FLAG,  # start pixels at their samples, made odd, and make all other states even
-    "sloped": FLAG,  # take the down and the across channel's slopes out of each link's Δ
+    "sloped": FLAG,  # take the down and the across channel's slopes out of each bond's Δ
 }

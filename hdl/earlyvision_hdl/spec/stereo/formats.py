@@ -4,7 +4,7 @@ from ..formats import FLAG, Format
 
 BLOCKS = 8
 """The most clocks that a pixel's disparities take, so a device has this many for each of its lanes."""
-MOST_DISPARITIES = 128
+MAX_DISPARITIES = 128
 
 COLOUR = {"y": Format(8), "blue": Format(4), "red": Format(4)}
 """A pixel of either picture, in one word: its luma, and its differences of colour, offset by 8."""
@@ -21,7 +21,7 @@ CAPS = {"census": Format(4), "colour": Format(3), "slope": Format(3), "outside":
 PENALTIES = {"across": Format(6), "down": Format(4)}
 """For a change of one disparity."""
 GATES = {"across": Format(6), "down": Format(5)}
-"""For any greater change: an entry of the line processors' table, by the link's code."""
+"""For any greater change: an entry of the line processors' table, by the bond's code."""
 ABOVE_DROPPED_BITS = 4
 """From 3·[1 2 1] over the three pixels above."""
 COLUMN = Format(5)

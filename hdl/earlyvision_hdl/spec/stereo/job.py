@@ -22,9 +22,9 @@ from .registers import Register
 def check_disparities(disparities: int) -> None:
     if not isinstance(disparities, Integral):
         raise InputError(f"the number of disparities is {disparities!r}; give a whole number")
-    if not 1 <= int(disparities) <= formats.MOST_DISPARITIES:
+    if not 1 <= int(disparities) <= formats.MAX_DISPARITIES:
         raise InputError(
-            f"{disparities} disparities are outside the limit of 1 to {formats.MOST_DISPARITIES}; "
+            f"{disparities} disparities are outside the limit of 1 to {formats.MAX_DISPARITIES}; "
             "a pair that needs more must be scaled down"
         )
 

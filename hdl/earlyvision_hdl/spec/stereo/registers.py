@@ -16,4 +16,4 @@ class Register(IntEnum):
     RIGHT_CHANNEL = 0x10A
     RESULT_CHANNEL = 0x10E
     GATE_TABLE = 0x120
-    """`formats.GATES` for each code of a link. A link that is `CUT` has 0."""
+    """`formats.GATES` for each code of a bond. A bond that is `CUT` has 0."""

@@ -6,12 +6,12 @@ from ..formats import Format
 STATE = Format(16)
 """A neuron's value f, or a sample d, in the job's own unit. A sample of 0 is missing."""
 
-LINK_GRADES = 3
-"""What one count of a link's code adds to U."""
-BOND = Format(5)
-"""What a sample at either end of a link takes from U."""
+BIAS_PER_CODE = 3
+"""What one count of a bond's code adds to U."""
+SAMPLE_BIAS = Format(5)
+"""What a sample at either end of a bond takes from U."""
 
-# From the depth across a link to its strain m = |Δ| + η·|T|/4.
+# From the depth across a bond to its strain m = |Δ| + η·|T|/4.
 SLOPE_DROPPED_BITS = 2
 """T is summed from states without these low bits, which makes it T/4."""
 ETA_SHIFT = Format(2)

@@ -21,7 +21,7 @@ from .program import compile_program
 class SurfaceResult:
     surface: NDArray[np.uint16]
     lines: NDArray[np.uint8] | None
-    """The line processors of each pixel's north link and west link, from 0 to `LINE_FULL`: 2×H×W."""
+    """The line processors of each pixel's north bond and west bond, from 0 to `LINE_FULL`: 2×H×W."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class SurfaceJob:
     samples: NDArray[np.uint16]
     tables: Tables
     levels: Sequence[Level]
-    """Finest first. They run coarsest first, each starting from an enlargement of the last."""
+    """Finest first. They run coarsest first, each starting from the last, upsampled."""
     background: int
     """Where the coarsest level starts."""
     readout: Readout | None = None
@@ -44,8 +44,8 @@ class SurfaceJob:
         formats.STATE.check(self.background, "background")
         for number, level in enumerate(self.levels):
             shape = (2, *halved(self.samples.shape, number))
-            if level.links is not None and level.links.shape != shape:
-                raise InputError(f"the links of level {number} must have the shape {shape}")
+            if level.bonds is not None and level.bonds.shape != shape:
+                raise InputError(f"the bonds of level {number} must have the shape {shape}")
 
     def compile(self, limits: Limits) -> Program:
         return compile_program(self.samples, self.tables, self.levels, self.background, self.readout, limits)

@@ -16,8 +16,8 @@ from .registers import COUPLING
 
 def data_resistance(conductance: float) -> int:
     """The data resistance nearest a conductance C_d."""
-    grades = round(-lattice.GRADES * np.log2(conductance))
-    return int(np.clip(grades, formats.DATA_RESISTANCE.lowest, formats.DATA_RESISTANCE.highest))
+    quarter_octaves = round(-lattice.QUARTERS * np.log2(conductance))
+    return int(np.clip(quarter_octaves, formats.DATA_RESISTANCE.lowest, formats.DATA_RESISTANCE.highest))
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Coupling:
     """What stays the same through a level's steps."""
 
     data_resistance: int = 0
-    bond: int = 0
+    sample_bias: int = 0
     eta_shift: int = 0
 
     def __post_init__(self) -> None:
@@ -39,14 +39,14 @@ class Coupling:
 class Level:
     steps: Sequence[Step]
     coupling: Coupling
-    links: NDArray[np.uint8] | None = None
-    """The guide's codes for each pixel's north link and west link: 2×H×W."""
+    bonds: NDArray[np.uint8] | None = None
+    """The guide's codes for each pixel's north bond and west bond: 2×H×W."""
     seeded: bool = False
     """Start each sampled pixel at its sample, and mark only those as filled for `Action.SPREAD`."""
 
     def __post_init__(self) -> None:
-        if self.links is not None and (self.links.dtype != np.uint8 or self.links.max() >= lattice.CUT):
-            raise InputError(f"link codes must be uint8, and under {lattice.CUT}")
+        if self.bonds is not None and (self.bonds.dtype != np.uint8 or self.bonds.max() >= lattice.CUT):
+            raise InputError(f"bond codes must be uint8, and under {lattice.CUT}")
 
 
 @dataclass(frozen=True)

@@ -34,25 +34,25 @@ def compile_program(
     samples = [layout.store(frame)]
     for shape in shapes[:-1]:
         samples.append(layout.reserve(prod(halved(shape))))
-        engine.reduce(shape, samples[-2], samples[-1])
+        engine.downsample(shape, samples[-2], samples[-1])
 
     state = None
     for level, shape, sampled in reversed(list(zip(levels, shapes, samples, strict=True))):
-        links = None if level.links is None else layout.store(_pack_links(level.links))
+        bonds = None if level.bonds is None else layout.store(_pack_bonds(level.bonds))
         coarser, state = state, layout.reserve(prod(shape))
-        engine.relax(level, shape, coarser, sampled, links, state)
+        engine.relax(level, shape, coarser, sampled, bonds, state)
     assert state is not None
 
     reads = [state]
     if readout:
         reads.append(layout.reserve((frame.size + 1) // 2))
         engine.read_lines(readout, shapes[0], state, reads[1])
-    return layout.finish(engine.script, reads, engine.most_cycles, Coding.DEPTH)
+    return layout.finish(engine.script, reads, engine.max_cycles, Coding.DEPTH)
 
 
-def _pack_links(links: NDArray[np.uint8]) -> Words:
-    north, west = links
-    return pack_bytes(north | west << lattice.LINK.bits)
+def _pack_bonds(bonds: NDArray[np.uint8]) -> Words:
+    north, west = bonds
+    return pack_bytes(north | west << lattice.BOND.bits)
 
 
 class _Scripter:
@@ -60,14 +60,14 @@ class _Scripter:
 
     def __init__(self, stages: int, tables: Tables, background: int) -> None:
         self.script = Script()
-        self.most_cycles = 0
+        self.max_cycles = 0
         self._stages = stages
         self.script.set(lattice.DRIVE_TABLE, tables.drive_words())
         self.script.set(lattice.SIGMOID_TABLE, tables.sigmoid_words())
         self.script.set(Register.BACKGROUND, [background])
 
-    def reduce(self, shape: Shape, fine: Extent, coarse: Extent) -> None:
-        self._aim(shape, pack(MODE, reduce=True), None, fine, None, coarse)
+    def downsample(self, shape: Shape, fine: Extent, coarse: Extent) -> None:
+        self._aim(shape, pack(MODE, downsample=True), None, fine, None, coarse)
         self._launch(shape)
 
     def relax(
@@ -76,14 +76,14 @@ class _Scripter:
         shape: Shape,
         coarser: Extent | None,
         samples: Extent,
-        links: Extent | None,
+        bonds: Extent | None,
         state: Extent,
     ) -> None:
         """The first trip makes the level's start; the others work in place."""
-        inputs = {"sampled": True, "guided": links is not None}
-        source = Source.ENLARGED if coarser else Source.BACKGROUND
+        inputs = {"sampled": True, "guided": bonds is not None}
+        source = Source.UPSAMPLED if coarser else Source.BACKGROUND
         self._aim(
-            shape, pack(MODE, source=source, seeded=level.seeded, **inputs), coarser, samples, links, state
+            shape, pack(MODE, source=source, seeded=level.seeded, **inputs), coarser, samples, bonds, state
         )
         self._make_steps(level, shape, [pack(MODE, source=Source.STORED, **inputs), *extent_registers(state)])
 
@@ -108,4 +108,4 @@ class _Scripter:
     def _launch(self, shape: Shape) -> None:
         height, width = shape
         self.script.launch()
-        self.most_cycles += 20 * (height + self._stages) * (width + 20)
+        self.max_cycles += 20 * (height + self._stages) * (width + 20)

@@ -17,7 +17,7 @@ class Register(IntEnum):
     STATE_CHANNEL = 0x106
     """This and the other channels take the four registers of `layout.extent_registers`."""
     SAMPLE_CHANNEL = 0x10A
-    LINK_CHANNEL = 0x10E
+    BOND_CHANNEL = 0x10E
     RESULT_CHANNEL = 0x112
 
 
@@ -25,22 +25,22 @@ class Source(IntEnum):
     """Where a trip's states come from."""
 
     STORED = 0
-    ENLARGED = 1
+    UPSAMPLED = 1
     """The state channel holds the next coarser level."""
     BACKGROUND = 2
 
 
 COUPLING = {
     "data_resistance": formats.DATA_RESISTANCE,
-    "bond": formats.BOND,
+    "sample_bias": formats.SAMPLE_BIAS,
     "eta_shift": formats.ETA_SHIFT,
 }
 
 MODE = {
-    "reduce": FLAG,  # halve the sample channel's frame instead of making a trip through the stages
+    "downsample": FLAG,  # halve the sample channel's frame instead of making a trip through the stages
     "source": Format(2),
     "seeded": FLAG,  # start pixels at their samples, made odd, and make all other states even
     "sampled": FLAG,  # read the sample channel; otherwise there are no samples
-    "guided": FLAG,  # read the link channel, a byte a pixel, north low and west high; otherwise codes are 0
+    "guided": FLAG,  # read the bond channel, a byte a pixel, north low and west high; otherwise codes are 0
     "even_only": FLAG,  # write only the pixels of colour 0
 }

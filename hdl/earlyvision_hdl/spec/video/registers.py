@@ -15,9 +15,9 @@ SHIFT_BITS = 3
 
 CONTRASTS = 256
 GUIDE_TABLES = {"GUIDE_FINE": 0x400, "GUIDE_COARSE": 0x800}
-"""Their offsets. Each gives a link's code for each of the `CONTRASTS`: at level 0, and at those above."""
-MOST_SCRIPT_WORDS = 1 << 15
-SCRIPT = MOST_SCRIPT_WORDS * REGISTER_BYTES
+"""Their offsets. Each gives a bond's code for each of the `CONTRASTS`: at level 0, and at those above."""
+MAX_SCRIPT_WORDS = 1 << 15
+SCRIPT = MAX_SCRIPT_WORDS * REGISTER_BYTES
 """The offset of the script, which has the upper half of the addresses, a word to a register."""
 
 FRAMING_FAULTS = {

@@ -15,11 +15,11 @@ from earlyvision_hdl.spec.flow.job import FlowJob, FlowResult
 from earlyvision_hdl.spec.lattice import LINE_FULL
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, run_job
-from ...frames import as_rgb_pair
-from ...runs import Report, Run
-from ...sequence import Task, answers
-from ...steady import Steady
+from ...devices.opening import Device, run_job
+from ...devices.runs import Report, Run
+from ..common.frames import as_rgb_pair
+from ..common.sequence import Task, answers
+from ..common.steady import Steady
 from .schedule import schedule
 from .segments import segment
 
@@ -33,7 +33,7 @@ class Flow:
     lines: NDArray[np.bool_] | None
     """On request: true where the motion breaks between a pixel and its north or west neighbour."""
     line_processors: NDArray[np.float32] | None
-    """On request: V, from 0 to 1, of each pixel's north link, and then of its west link."""
+    """On request: V, from 0 to 1, of each pixel's north bond, and then of its west bond."""
     report: Report
 
     @cached_property

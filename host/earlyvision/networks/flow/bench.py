@@ -7,16 +7,16 @@ from numpy.typing import NDArray
 
 from earlyvision_sim import motions
 
-from ...benchmark import Task, opencv
 from ...choices import EFFORTS, Effort
-from ...devices import Device
-from ...runs import Report
+from ...devices.opening import Device
+from ...devices.runs import Report
+from ...diagnostics.benchmark import Benchmark, opencv
 from .api import flow
 
 _SHAPE = 480, 640
 
 
-def tasks() -> list[Task]:
+def benchmarks() -> list[Benchmark]:
     scene = motions.layers(*_SHAPE)
 
     def solve(effort: Effort, device: Device) -> tuple[NDArray, Report]:
@@ -29,7 +29,7 @@ def tasks() -> list[Task]:
         "DeepFlow": _deep_flow,
     }
     return [
-        Task(
+        Benchmark(
             "640×480, three layers that move up to 15 pixels",
             "pixels",
             scene.error,

@@ -5,8 +5,8 @@ import numpy as np
 from earlyvision_sim import motions
 
 from ...choices import Effort
-from ...demos import Demo
-from ...devices import Device
+from ...devices.opening import Device
+from ...diagnostics.demo import Demo
 from .api import answer, pose
 from .plot import plot
 

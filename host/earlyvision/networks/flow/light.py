@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...steady import Steady
+from ..common.steady import Steady
 
 _SAME_EXPOSURE = 0.04
 """Motion alone changes a frame's mean and deviation by about this share of the deviation."""
-_FLAT_SPAN, _DIM_SPAN, _MOST_STRETCH = 16, 96, 4
+_FLAT_SPAN, _DIM_SPAN, _MAX_STRETCH = 16, 96, 4
 """In grey levels. A frame that spans less than the first is only noise."""
 _SAME_SPAN = 1.25
 """A frame that spans so much more than the one that set the stretch still fits a byte."""
@@ -26,7 +26,7 @@ def levelled(frames: NDArray[np.uint8], steady: Steady) -> NDArray[np.uint8]:
         second = (second - second.mean()) * gain + first.mean()
     low, span = int(frames[0].min()), int(np.ptp(frames[0]))
     if _FLAT_SPAN < (usual_span := steady.size("span", span, factor=_SAME_SPAN)) < _DIM_SPAN:
-        stretch = min(_MOST_STRETCH, 2 * _DIM_SPAN / usual_span)
+        stretch = min(_MAX_STRETCH, 2 * _DIM_SPAN / usual_span)
         first, second = ((frame - low - span / 2) * stretch + 128 for frame in (first, second))
     return np.rint([first, second]).clip(0, 255).astype(np.uint8)
 

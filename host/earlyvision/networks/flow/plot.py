@@ -5,7 +5,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from ...plots import ink, panels, to_png
+from ..common.plots import ink, panels, to_png
 from .api import Flow
 
 # The Middlebury wheel (Baker et al., 2011): red, yellow, green, cyan, blue and magenta, unevenly spaced.

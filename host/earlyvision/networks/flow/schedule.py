@@ -10,9 +10,9 @@ from earlyvision_hdl.spec.flow.plan import Laws, Level, Round
 from earlyvision_hdl.spec.formats import Format
 from earlyvision_hdl.spec.raster import halved
 
-from ...annealing import anneal
 from ...choices import Effort
-from ...steady import Steady
+from ..common.annealing import anneal
+from ..common.steady import Steady
 from . import light, presets
 from .presets import Preset
 
@@ -23,7 +23,7 @@ ROUNDS = {"quick": (2, 4, 10, 12), "full": (6, 12, 24, 24)}
 
 _SHORTEST_SIDE = 5
 """Of the pyramid's top."""
-_MOST_LEVELS = 8
+_MAX_LEVELS = 8
 _LINE_JUMP = 0.25
 """A line processor that is read out is half on at this |Δu| + |Δv|, in pixels."""
 _PIXEL = 1 << formats.FLOW_FRACTION
@@ -37,7 +37,7 @@ def schedule(frames: NDArray[np.uint8], *, effort: Effort, lines: bool, steady: 
 
 def plan(frames: NDArray[np.uint8], unsteadiness: float, *, effort: Effort, lines: bool) -> FlowJob:
     shape, counts = frames[0].shape, ROUNDS[effort]
-    depth = 1 + sum(min(halved(shape, number)) >= _SHORTEST_SIDE for number in range(1, _MOST_LEVELS))
+    depth = 1 + sum(min(halved(shape, number)) >= _SHORTEST_SIDE for number in range(1, _MAX_LEVELS))
     levels = [
         _level(presets.at_level(n, unsteadiness), counts[min(n, len(counts) - 1)]) for n in range(depth)
     ]
@@ -63,7 +63,7 @@ def _laws(preset: Preset) -> Laws:
     corrections = preset.data_gain * residuals / doubt
     return Laws(
         tables.robust_tables(preset.power, preset.rest),
-        _quantise(lattice.GRADES * guide, 0, formats.BIAS),
+        _quantise(lattice.QUARTERS * guide, 0, formats.BIAS),
         _quantise(high_pass, formats.TAP_FRACTION, formats.TAP),
         _quantise(sharpened, formats.TAP_FRACTION, formats.TAP),
         _quantise(gains, formats.GAIN_FRACTION, formats.GAIN),

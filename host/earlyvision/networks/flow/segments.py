@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ...nearest import fill_from_nearest
+from ..common.nearest import fill_from_nearest
 
 _MARGIN = 2
 """A region's core keeps this far from every line, so that a gap of twice as much does not join two."""

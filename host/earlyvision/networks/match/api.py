@@ -10,8 +10,8 @@ from earlyvision_hdl.spec.match import formats
 from earlyvision_hdl.spec.match.job import MatchJob, MatchResult
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, run_job
-from ...runs import Report, Run
+from ...devices.opening import Device, run_job
+from ...devices.runs import Report, Run
 from .points import as_points
 from .schedule import by_proximity, by_rigidity
 
@@ -66,7 +66,7 @@ def pose(
     reach: float | None = None,
     effort: Effort = "full",
 ) -> MatchJob:
-    most, kind = (formats.MOST_RIGID_POINTS, "rigid set") if rigid else (formats.MOST_POINTS, "set")
+    most, kind = (formats.MAX_RIGID_POINTS, "rigid set") if rigid else (formats.MAX_POINTS, "set")
     sets = as_points(first, f"the first {kind}", most), as_points(second, f"the second {kind}", most)
     if reach is not None and (rigid or not 0 < reach < np.inf):
         raise InputError(f"the reach is {reach}; give a positive distance, and none with rigidity")

@@ -9,10 +9,10 @@ from scipy.spatial.distance import cdist
 
 from earlyvision_sim import dots
 
-from ...benchmark import Task
 from ...choices import EFFORTS, Effort
-from ...devices import Device
-from ...runs import Report
+from ...devices.opening import Device
+from ...devices.runs import Report
+from ...diagnostics.benchmark import Benchmark
 from .api import match
 
 Pairs = tuple[NDArray[np.int64], NDArray[np.int64]]
@@ -22,7 +22,7 @@ def optimum(scene: dots.Dots) -> Pairs:
     return linear_sum_assignment(cdist(scene.first, scene.second, "sqeuclidean"))
 
 
-def _task(count: int) -> Task:
+def _task(count: int) -> Benchmark:
     scene = dots.wandering(count, reach=1)
     best = dots.Dots(scene.first, scene.second, optimum(scene)[1])
 
@@ -30,7 +30,7 @@ def _task(count: int) -> Task:
         matches = match(scene.first, scene.second, device=device, effort=effort)
         return (matches.first, matches.second), matches.report
 
-    return Task(
+    return Benchmark(
         f"{count} dots that move up to their spacing",
         "% off optimum",
         lambda pairs: 100 * (1 - best.share_right(*pairs)),
@@ -39,5 +39,5 @@ def _task(count: int) -> Task:
     )
 
 
-def tasks() -> list[Task]:
+def benchmarks() -> list[Benchmark]:
     return [_task(30), _task(256)]

@@ -5,9 +5,9 @@ from matplotlib.figure import Figure
 from earlyvision_sim import dots
 
 from ...choices import Effort
-from ...demos import Demo
-from ...devices import Device
-from ...plots import to_png
+from ...devices.opening import Device
+from ...diagnostics.demo import Demo
+from ..common.plots import to_png
 from .api import match
 from .plot import draw_depths, draw_matches
 from .structure import structure

@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ...plots import to_png
+from ..common.plots import to_png
 from .api import Matches
 from .structure import Structure
 

@@ -11,7 +11,7 @@ from earlyvision_hdl.spec.match.plan import Points
 Floats = NDArray[np.float64]
 
 
-def as_points(points: ArrayLike, what: str, most: int = formats.MOST_POINTS) -> Floats:
+def as_points(points: ArrayLike, what: str, most: int = formats.MAX_POINTS) -> Floats:
     array = np.asarray(points)
     if array.dtype.kind not in "iuf" or array.shape[1:] != (2,):
         raise InputError(f"{what} must be numbers in rows of x and y, not of the shape {array.shape}")

@@ -22,15 +22,15 @@ _COOLING = 20
 _PARTING = 2.5
 """The same for the distance between crowded points."""
 _SLACKS_OF_HEAT = 2
-_LEAST_TEMPERATURE = 2**formats.SHARPNESS_FRACTION / formats.SHARPNESS.highest
-_COLDEST = float(np.sqrt(_LEAST_TEMPERATURE * 2**formats.COST_DROPPED_BITS))
+_MIN_TEMPERATURE = 2**formats.SHARPNESS_FRACTION / formats.SHARPNESS.highest
+_COLDEST = float(np.sqrt(_MIN_TEMPERATURE * 2**formats.COST_DROPPED_BITS))
 _LONGEST_SLACK = float(np.sqrt(formats.COST.highest // 2 * 2**formats.COST_DROPPED_BITS))
 _SPACING = 1024
 """In the engine's units."""
 _COARSEST_SPACING = 64
 _LOST = 0.3
 """The nearness, in spacings, at which the motion is as large as can be told."""
-_MOST_SLACK = 7.0
+_MAX_SLACK = 7.0
 """In spacings squared. To leave a pair unmatched costs two slacks."""
 _SLACK_LAWS = {True: (0.3, 3), False: (0.1, 7)}
 """The least slack, and the power of the nearness that it grows with, by whether the sets are of one size."""
@@ -48,14 +48,14 @@ _STRICT_PHASES, _STRICT_SLACK = 4, 0.36
 
 
 def sweep(temperature: float, omega: float = 1.0) -> Sweep:
-    temperature = float(np.clip(temperature, _LEAST_TEMPERATURE, formats.STEP.highest / _OMEGA))
+    temperature = float(np.clip(temperature, _MIN_TEMPERATURE, formats.STEP.highest / _OMEGA))
     return Sweep(round(2**formats.SHARPNESS_FRACTION / temperature), round(omega * temperature))
 
 
 def cooling(hot: float, cold: float, slack: float, effort: Effort) -> Phase:
     """T falls from the cost of the distance `hot` to that of `cold`. All three are in the engine's units."""
     hot, cold, slack = np.square([hot, cold, slack]) / 2**formats.COST_DROPPED_BITS
-    temperatures = np.geomspace(hot, max(cold, _LEAST_TEMPERATURE), SWEEPS[effort] - 2)
+    temperatures = np.geomspace(hot, max(cold, _MIN_TEMPERATURE), SWEEPS[effort] - 2)
     sweeps = [sweep(t, _OMEGA) for t in temperatures] + [sweep(temperatures[-1])] * 2
     return Phase(min(round(slack), formats.COST.highest // 2), sweeps)
 
@@ -67,7 +67,7 @@ def by_proximity(first: Floats, second: Floats, effort: Effort, reach: float | N
     scale = max(spacing(first), spacing(second), near / _LOST / 2) or 1.0
     if reach is None:
         least, power = _SLACK_LAWS[len(first) == len(second)]
-        slack = scale * np.sqrt(np.clip(_MOST_SLACK * (near / scale / _LOST) ** power, least, _MOST_SLACK))
+        slack = scale * np.sqrt(np.clip(_MAX_SLACK * (near / scale / _LOST) ** power, least, _MAX_SLACK))
     else:
         slack = reach / np.sqrt(2)
 

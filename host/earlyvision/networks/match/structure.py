@@ -12,11 +12,11 @@ from earlyvision_hdl.spec.match.job import StructureJob, StructureResult
 from earlyvision_hdl.spec.match.plan import Frame
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, run_job
-from ...runs import Report, Run
+from ...devices.opening import Device, run_job
+from ...devices.runs import Report, Run
 from .points import as_points, nearness, quantise, spacing
 from .schedule import cooling
-from .tracks import Rows, labels_from_links, links_from_labels
+from .tracks import Rows, labels_from_predecessors, predecessors_from_labels
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ SWEEPS = {"quick": 100, "full": 200}
 """For each frame. With 50, one object of 6 points in 10 is still wrong after three turns."""
 _GAIN = 0.23
 """Times 1/N, for an object of radius 1. Twice as much can diverge."""
-_LEAST_TURN = 2.0
+_MIN_TURN = 2.0
 """How far the points must travel in all, in deviations of a coordinate, for their depths to be trusted."""
 
 
@@ -89,23 +89,23 @@ class Problem:
         rows = Rows(times, places, labels).by_frame()
         sets = [as_points(places[own], f"frame {times[own[0]]:g}") for own in rows]
         sets = [points - points.mean(axis=0) for points in sets]
-        if sum(starmap(nearness, pairwise(sets))) < _LEAST_TURN * np.concatenate(sets).std():
+        if sum(starmap(nearness, pairwise(sets))) < _MIN_TURN * np.concatenate(sets).std():
             log.warning("the points move too little to trust their depths; they need about a full turn")
         unit = (float(np.linalg.norm(np.concatenate(sets), axis=1).max()) or 1.0) / 2**formats.RADIUS_BITS
 
-        links: list[NDArray[np.int64] | None] = [np.full(len(sets[0]), -1)]
+        predecessors: list[NDArray[np.int64] | None] = [np.full(len(sets[0]), -1)]
         phase = None
         if labels is None:
-            links += [None] * (len(sets) - 1)
+            predecessors += [None] * (len(sets) - 1)
             scale = max(
                 float(np.median([spacing(points) for points in sets])) / unit, 2**formats.RADIUS_BITS / 16
             )
             phase = cooling(scale, scale / 20, scale, "quick")
         else:
-            links += links_from_labels([labels[own] for own in rows])
+            predecessors += predecessors_from_labels([labels[own] for own in rows])
 
         keys = np.random.default_rng(0).integers(1, formats.KEY.highest + 1, len(sets)).tolist()
-        frames = list(map(Frame, (quantise(points, unit) for points in sets), links, keys))
+        frames = list(map(Frame, (quantise(points, unit) for points in sets), predecessors, keys))
         gain = round(_GAIN / max(map(len, sets)) * 2**formats.GAIN_FRACTION)
         return cls(StructureJob(frames, SWEEPS[check_effort(effort)], gain, phase), rows, given.labels, unit)
 
@@ -114,5 +114,5 @@ class Problem:
         z = np.empty(len(order))
         z[order] = run.result.depths * self.unit
         if self.labels is None:
-            return Structure(z, labels_from_links(run.result.links, self.rows), run.report)
+            return Structure(z, labels_from_predecessors(run.result.predecessors, self.rows), run.report)
         return Structure(z[: len(self.labels)], self.labels, run.report)

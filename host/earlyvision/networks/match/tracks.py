@@ -1,4 +1,4 @@
-"""Rows of points in frames, and the links from each frame to the last."""
+"""Rows of points in frames, and the predecessors from each frame to the last."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -65,16 +65,18 @@ class Rows:
         return np.split(order, np.flatnonzero(np.diff(self.times[order])) + 1)
 
 
-def links_from_labels(labels: list[NDArray]) -> list[NDArray[np.int64]]:
+def predecessors_from_labels(labels: list[NDArray]) -> list[NDArray[np.int64]]:
     """For each frame but the first, each point's place in the frame before, or −1."""
     places = ({label: place for place, label in enumerate(own.tolist())} for own in labels)
     return [np.array([before.get(label, -1) for label in own]) for before, own in pairwise(places)]
 
 
-def labels_from_links(links: NDArray[np.int64], frames: list[NDArray[np.intp]]) -> NDArray[np.int64]:
-    """For each row. A point that has no link, or one that another has taken, starts a new track."""
-    labels, begun = np.empty(len(links), np.int64), 0
-    found, before = iter(links.tolist()), dict[int, int]()
+def labels_from_predecessors(
+    predecessors: NDArray[np.int64], frames: list[NDArray[np.intp]]
+) -> NDArray[np.int64]:
+    """For each row. A point that has no predecessor, or one that another has taken, starts a new track."""
+    labels, begun = np.empty(len(predecessors), np.int64), 0
+    found, before = iter(predecessors.tolist()), dict[int, int]()
     for rows in frames:
         for row in rows:
             labels[row] = before.pop(next(found), begun)

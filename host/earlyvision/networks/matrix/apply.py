@@ -12,9 +12,9 @@ from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Apply
 
 from ...choices import DEFAULT_BOARD
-from ...devices import Device, opened
-from ...runs import Report, Run, total_report
-from ...sequence import Task
+from ...devices.opening import Device, opened
+from ...devices.runs import Report, Run, total_report
+from ..common.sequence import Task
 from .arrays import COARSE_WEIGHT, Floats, as_numbers, as_rows, peaks, whole
 from .operator import Operator, monomials
 from .windows import TILE, as_planes, from_tiles, tile_matrix, to_tiles

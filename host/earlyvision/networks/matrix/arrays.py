@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.matrix import formats
-from earlyvision_hdl.spec.matrix.formats import MOST_NEURONS
+from earlyvision_hdl.spec.matrix.formats import MAX_NEURONS
 
 Floats = NDArray[np.float64]
 
@@ -37,8 +37,8 @@ def as_rows(values: ArrayLike, what: str) -> Floats:
         array = array[:, np.newaxis]
     if array.ndim != 2:
         raise InputError(f"{what} has the shape {array.shape}; give one example a row")
-    if array.shape[1] > MOST_NEURONS:
-        raise InputError(f"{what} has {array.shape[1]} numbers a row, and the limit is {MOST_NEURONS}")
+    if array.shape[1] > MAX_NEURONS:
+        raise InputError(f"{what} has {array.shape[1]} numbers a row, and the limit is {MAX_NEURONS}")
     return array
 
 

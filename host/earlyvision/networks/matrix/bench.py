@@ -5,16 +5,16 @@ from numpy.typing import NDArray
 
 from earlyvision_sim import examples
 
-from ...benchmark import Task
-from ...devices import Device
-from ...runs import Report
+from ...devices.opening import Device
+from ...devices.runs import Report
+from ...diagnostics.benchmark import Benchmark
 from .apply import apply
 from .learn import learn
 
 _SIZE, _ROWS = 256, 1024
 
 
-def _applying() -> Task:
+def _applying() -> Benchmark:
     rng = np.random.default_rng(0)
     matrix, rows = rng.normal(size=(_SIZE, _SIZE)), rng.normal(size=(_ROWS, _SIZE))
     exact, singles = rows @ matrix.T, (rows.astype(np.float32), matrix.T.astype(np.float32))
@@ -23,7 +23,7 @@ def _applying() -> Task:
         result = apply(matrix, rows, device=device)
         return result.outputs, result.report
 
-    return Task(
+    return Benchmark(
         f"{_SIZE}×{_SIZE} weights on {_ROWS} inputs: {_SIZE * _SIZE * _ROWS / 1e6:.1f} million products",
         "% RMS",
         lambda outputs: float(100 * np.std(outputs - exact) / exact.std()),
@@ -32,14 +32,14 @@ def _applying() -> Task:
     )
 
 
-def _learning() -> Task:
+def _learning() -> Benchmark:
     taught, test = examples.smoothing(4096, seed=0), examples.smoothing(4096, seed=1)
 
     def solve(device: Device) -> tuple[NDArray, Report]:
         learned = learn(taught.inputs, taught.outputs, device=device)
         return learned.operator.matrix, learned.report
 
-    return Task(
+    return Benchmark(
         "learning to smooth 64 samples, from 4,096 examples",
         "RMS",
         lambda matrix: test.error(test.inputs @ matrix.T),
@@ -48,5 +48,5 @@ def _learning() -> Task:
     )
 
 
-def tasks() -> list[Task]:
+def benchmarks() -> list[Benchmark]:
     return [_applying(), _learning()]

@@ -6,9 +6,9 @@ from earlyvision_hdl.spec.colours import luma
 from earlyvision_sim import pairs
 
 from ...choices import Effort
-from ...demos import Demo
-from ...devices import Device
-from ...plots import panels, to_png
+from ...devices.opening import Device
+from ...diagnostics.demo import Demo
+from ..common.plots import panels, to_png
 from .apply import apply
 from .learn import learn_filter
 

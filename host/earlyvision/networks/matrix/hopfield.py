@@ -14,8 +14,8 @@ from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Settle
 
 from ...choices import DEFAULT_BOARD
-from ...devices import Device, run_job
-from ...runs import Report
+from ...devices.opening import Device, run_job
+from ...devices.runs import Report
 from .arrays import COARSE_WEIGHT, Floats, as_numbers, as_rows, peaks, whole
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ _TABLE_REACH = 8
 _STATE_UNIT = 2 ** (formats.SIGMOID_INPUT.bits - 1) // _TABLE_REACH
 _V_UNIT = formats.INPUT.highest
 _SIGMOID = whole(_V_UNIT * np.tanh(np.linspace(-_TABLE_REACH, _TABLE_REACH, formats.SIGMOID_ENTRIES + 1)))
-_MOST_RATE = 12
+_MAX_RATE = 12
 """A shorter step would round small moves to nothing."""
 
 
@@ -116,10 +116,10 @@ def pose(
     steps = np.rint(time * 2**rate / looks)
     if reach > (farthest := formats.STATE.highest // _STATE_UNIT):
         raise InputError(f"gain times u can reach {reach:.3g}, and the limit is {farthest}; lower the gain")
-    if rate > _MOST_RATE or steps > formats.REPEATS.highest:
+    if rate > _MAX_RATE or steps > formats.REPEATS.highest:
         raise InputError(
             f"this needs {steps:.3g} steps a look, of {2**-rate:.2g} each, and the limits are "
-            f"{formats.REPEATS.highest} and {2**-_MOST_RATE:.2g}; lower the gain, or run for less time"
+            f"{formats.REPEATS.highest} and {2**-_MAX_RATE:.2g}; lower the gain, or run for less time"
         )
 
     scaled = matrix * gain * _STATE_UNIT / _V_UNIT

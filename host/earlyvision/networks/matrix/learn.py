@@ -12,15 +12,15 @@ from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Apply, Learn
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, opened
-from ...runs import Report
+from ...devices.opening import Device, opened
+from ...devices.runs import Report
 from .arrays import Floats, as_rows, peaks, whole
 from .operator import Operator, monomials, term_count
 from .schedule import SHIFT, UNIT_BITS, WEIGHT_BITS, lessons
 from .windows import patches
 
-_SHARE_ASIDE, _MOST_ASIDE = 0.1, 512
-_MOST_WORDS = 8_000_000
+_SHARE_ASIDE, _MAX_ASIDE = 0.1, 512
+_MAX_WORDS = 8_000_000
 """Of examples. More than that are a random choice of them."""
 _HEADROOMS = (1, 16)
 """The targets are made so much smaller, in turn, until no weight comes near saturating."""
@@ -68,8 +68,8 @@ def learn(
         )
     terms = term_count(x.shape[1], degree)
     check_effort(effort)
-    order = np.random.default_rng(0).permutation(len(x))[: _MOST_WORDS // (terms + z.shape[1])]
-    x, z, aside = x[order], z[order], int(np.clip(_SHARE_ASIDE * len(order), 1, _MOST_ASIDE))
+    order = np.random.default_rng(0).permutation(len(x))[: _MAX_WORDS // (terms + z.shape[1])]
+    x, z, aside = x[order], z[order], int(np.clip(_SHARE_ASIDE * len(order), 1, _MAX_ASIDE))
 
     input_centre, input_scale = _standard(x)
     coded = monomials((x - input_centre) / input_scale, degree)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from earlyvision_hdl.spec.errors import InputError
-from earlyvision_hdl.spec.matrix.formats import MOST_NEURONS
+from earlyvision_hdl.spec.matrix.formats import MAX_NEURONS
 
 from ...files.errors import reading
 from ...files.write import write_all
@@ -19,17 +19,17 @@ from .arrays import Floats
 
 FORMAT_VERSION = 1
 WIDEST_WINDOW = 15
-_MOST_BYTES = 2_000_000
+_MAX_BYTES = 2_000_000
 
 
 def term_count(inputs: int, degree: int) -> int:
     """Of a polynomial, without its constant."""
     if (
-        not (isinstance(degree, int | np.integer) and 1 <= degree <= MOST_NEURONS)
-        or (count := comb(inputs + degree, degree) - 1) > MOST_NEURONS
+        not (isinstance(degree, int | np.integer) and 1 <= degree <= MAX_NEURONS)
+        or (count := comb(inputs + degree, degree) - 1) > MAX_NEURONS
     ):
         raise InputError(
-            f"a polynomial of degree {degree} in {inputs} inputs is outside the limit of 1 to {MOST_NEURONS} "
+            f"a polynomial of degree {degree} in {inputs} inputs is outside the limit of 1 to {MAX_NEURONS} "
             "terms; lower the degree, or use fewer inputs"
         )
     return count
@@ -92,7 +92,7 @@ class Operator:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Operator":
         with reading(Path(path), "an operator file"), zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
                 raise ValueError("it is larger than any operator")
 
             def read(name: str) -> np.ndarray:

@@ -7,7 +7,7 @@ from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ...plots import to_png
+from ..common.plots import to_png
 from .operator import Operator
 
 

@@ -10,8 +10,8 @@ from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Learn, Lesson
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, opened
-from ...runs import Report, total_report
+from ...devices.opening import Device, opened
+from ...devices.runs import Report, total_report
 from .arrays import Floats, as_numbers, as_rows, whole
 from .hopfield import pose
 from .schedule import SHIFT, UNIT_BITS, WEIGHT_BITS, WHOLE_RATE, rate_for, step_of

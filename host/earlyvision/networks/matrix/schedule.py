@@ -26,8 +26,8 @@ WHOLE_RATE = 3
 
 _TIME_CONSTANTS = {"quick": 4, "full": 10}
 _PRESENTATIONS = {"quick": (4_000, 30_000), "full": (12_000, 200_000)}
-_MOST_PRODUCTS = 2e9
-_WILD = 30
+_MAX_PRODUCTS = 2e9
+_OUTLIER = 30
 _FAINTEST = 1e-7
 """A direction of less variance than this holds only the rounding of the inputs."""
 _SHARES = np.array([0.44, 0.2, 0.12, 0.08, 0.06, 0.04, 0.03, 0.03])
@@ -52,12 +52,12 @@ def lessons(inputs: NDArray[np.int64], outputs: int, effort: Effort) -> list[Les
     variances = np.linalg.eigvalsh(x.T @ x / len(x))
     slowest = 1 / step_of(first_rate) / variances[variances > _FAINTEST].min(initial=1)
     least, most = _PRESENTATIONS[effort]
-    most = min(most, round(_MOST_PRODUCTS / x.shape[1] / outputs))
+    most = min(most, round(_MAX_PRODUCTS / x.shape[1] / outputs))
     presentations = np.clip(_TIME_CONSTANTS[effort] * slowest, min(least, 200 * len(x)), most)
 
     if presentations < slowest:
-        wild = lengths.max() > _WILD * lengths.mean()
-        cause = "one example is far larger than the rest" if wild else "some inputs nearly repeat others"
+        outlier = lengths.max() > _OUTLIER * lengths.mean()
+        cause = "one example is far larger than the rest" if outlier else "some inputs nearly repeat others"
         log.warning("%s, so the operator may be short of the best; see its error", cause)
 
     plan, example = [], 0

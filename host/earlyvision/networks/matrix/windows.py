@@ -8,14 +8,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from earlyvision_hdl.spec.errors import InputError
-from earlyvision_hdl.spec.matrix.formats import MOST_NEURONS
+from earlyvision_hdl.spec.matrix.formats import MAX_NEURONS
 
 from .arrays import Floats, as_numbers
 from .operator import WIDEST_WINDOW
 
-TILE = isqrt(MOST_NEURONS)
+TILE = isqrt(MAX_NEURONS)
 """The side of the square of pixels that is one input."""
-_MOST_PATCHES = 20_000
+_MAX_PATCHES = 20_000
 
 
 def as_planes(picture: ArrayLike, what: str) -> Floats:
@@ -43,7 +43,7 @@ def patches(pairs: Sequence[tuple[ArrayLike, ArrayLike]], window: int) -> tuple[
             )
         views = sliding_window_view(inputs, (window, window), axis=(1, 2))
         count = prod(views.shape[:3])
-        picks = rng.choice(count, min(count, _MOST_PATCHES // len(pairs) + 1), replace=False)
+        picks = rng.choice(count, min(count, _MAX_PATCHES // len(pairs) + 1), replace=False)
         plane, y, x = np.unravel_index(picks, views.shape[:3])
         squares.append(views[plane, y, x].reshape(len(picks), -1))
         wanted.append(outputs[plane, y + margin, x + margin])

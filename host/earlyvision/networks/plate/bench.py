@@ -6,15 +6,15 @@ from numpy.typing import NDArray
 
 from earlyvision_sim import scenes
 
-from ...benchmark import Task
 from ...choices import EFFORTS, Effort
-from ...devices import Device
-from ...runs import Report
+from ...devices.opening import Device
+from ...devices.runs import Report
+from ...diagnostics.benchmark import Benchmark
 from ..surface.api import surface
 from ..surface.demo import interpolate
 
 
-def tasks() -> list[Task]:
+def benchmarks() -> list[Benchmark]:
     scene = scenes.roof()
     samples = scene.measure(share=0.05, noise=1)
 
@@ -24,7 +24,7 @@ def tasks() -> list[Task]:
 
     peers = {"griddata linear": partial(interpolate, samples, "linear")}
     return [
-        Task(
+        Benchmark(
             "128×96 of a roof with a step, from 5% samples",
             "units",
             scene.error,

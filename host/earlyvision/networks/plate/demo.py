@@ -3,8 +3,8 @@
 from earlyvision_sim import scenes
 
 from ...choices import Effort
-from ...demos import Demo
-from ...devices import Device
+from ...devices.opening import Device
+from ...diagnostics.demo import Demo
 from ..surface.api import surface
 from ..surface.demo import interpolate
 from ..surface.plot import plot

@@ -14,10 +14,10 @@ from earlyvision_sim.reference.lines import Constants, Floats
 from earlyvision_sim.reference.surface import BinaryMembrane, Membrane
 
 from ...choices import DEFAULT_BOARD, SWITCHINGS, Switching
-from ...devices import Device, run_job
-from ...frames import as_depth
-from ...nearest import fill_from_nearest
-from ...runs import Report
+from ...devices.opening import Device, run_job
+from ...devices.runs import Report
+from ..common.frames import as_depth
+from ..common.nearest import fill_from_nearest
 from ..surface import statistics
 from ..surface.units import Units, is_sample
 from .memo import memo_job
@@ -25,12 +25,12 @@ from .memo import memo_job
 FLOAT = "float"
 """In place of a device: the float network."""
 _LATTICE_STEPS, _FLOAT_STEPS = 400, 4000
-_MOST_STEPS = 1_000_000
-_LOOKS, _LOOKED_PIXELS, _MOST_LOOKED_PIXELS = 40, 1_000_000, 20_000_000
+_MAX_STEPS = 1_000_000
+_LOOKS, _LOOKED_PIXELS, _MAX_LOOKED_PIXELS = 40, 1_000_000, 20_000_000
 _BREAK_NOISES, _FEWEST_NEIGHBOURS = 3, 8
 
 Look = tuple[Floats, list[Floats]]
-"""f, and V of the links between rows and of those between columns."""
+"""f, and V of the bonds between rows and of those between columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Relaxation:
     """How many had been made."""
     history: Floats
     line_processors: Floats
-    """V, from 0 to 1, of each pixel's north link, and then of its west link."""
+    """V, from 0 to 1, of each pixel's north bond, and then of its west bond."""
     energy: Floats
     constants: Constants
     report: Report | None
@@ -81,7 +81,7 @@ def membrane(
 
     Args:
         depth: A frame or a 1-D profile, in any unit. 0, NaN and infinity are missing samples.
-        C_d: The cost of leaving a sample, beside that of stretching a link.
+        C_d: The cost of leaving a sample, beside that of stretching a bond.
         C_l: The cost of a line, in depth squared. By default one breaks at three times the usual difference.
         C_g: The cost of the gain term, likewise. By default it is C_l.
         lambda_: λ, the sharpness of the gain function.
@@ -122,10 +122,10 @@ def membrane(
 
     shape = frame.shape[-min(2, np.ndim(depth)) :]
     history = np.reshape([f for f, _ in seen], (-1, *shape))
-    links = [(np.pad(down, ((1, 0), (0, 0))), np.pad(across, ((0, 0), (1, 0)))) for _, (down, across) in seen]
+    bonds = [(np.pad(down, ((1, 0), (0, 0))), np.pad(across, ((0, 0), (1, 0)))) for _, (down, across) in seen]
     rounded = switching == "analog" and report is not None
     energy = np.array([_energy(Membrane(data, constants, f), v, rounded) for f, v in seen])
-    return Relaxation(moments, history, np.reshape(links, (-1, 2, *shape)), energy, constants, report)
+    return Relaxation(moments, history, np.reshape(bonds, (-1, 2, *shape)), energy, constants, report)
 
 
 def _roughness(levels: NDArray[np.uint16]) -> float:
@@ -154,9 +154,9 @@ def _checked(constants: Constants) -> Constants:
 
 def _moments(steps: int, looks: int | None, pixels: int) -> NDArray[np.int64]:
     """From the start, ever further apart. Each is even, as a step of the lattice updates half its pixels."""
-    if not (isinstance(steps, Integral) and 2 <= steps <= _MOST_STEPS):
-        raise InputError(f"the steps are {steps!r}; give a whole number from 2 to {_MOST_STEPS:,}")
-    most = max(1, min(steps // 2, _MOST_LOOKED_PIXELS // pixels))
+    if not (isinstance(steps, Integral) and 2 <= steps <= _MAX_STEPS):
+        raise InputError(f"the steps are {steps!r}; give a whole number from 2 to {_MAX_STEPS:,}")
+    most = max(1, min(steps // 2, _MAX_LOOKED_PIXELS // pixels))
     if looks is None:
         looks = max(1, min(_LOOKS, most, _LOOKED_PIXELS // pixels))
     if not (isinstance(looks, Integral) and 1 <= looks <= most):

@@ -16,19 +16,19 @@ from earlyvision_hdl.spec.surface.formats import DATA_RESISTANCE
 from earlyvision_hdl.spec.surface.plan import data_resistance
 from earlyvision_sim.reference.lines import Constants
 
-from ...annealing import anneal
 from ...choices import Switching
+from ..common.annealing import anneal
 from ..surface import statistics
 from .schedule import spreading
 
-_CONTINUITY_COUNTS = lattice.GRADES / np.log(2) * 2**formats.CONTINUITY_DROPPED_BITS / lattice.LINE_FULL
+_CONTINUITY_COUNTS = lattice.QUARTERS / np.log(2) * 2**formats.CONTINUITY_DROPPED_BITS / lattice.LINE_FULL
 """In a C_c that equals the temperature."""
-_MOST_CONTINUITY = formats.CONTINUITY.highest / _CONTINUITY_COUNTS
+_MAX_CONTINUITY = formats.CONTINUITY.highest / _CONTINUITY_COUNTS
 _HYBRID_SHARPNESS = 8
 _JOINING_STEPS, _OPENING, _OMEGA = 48, 16, 1.5
 _HELD = DATA_RESISTANCE.lowest
 _DATA_COSTS = 1 / 32, 32
-"""Beyond these, a link or a sample would conduct too little beside the other to count."""
+"""Beyond these, a bond or a sample would conduct too little beside the other to count."""
 
 
 def memo_job(
@@ -45,11 +45,11 @@ def memo_job(
     if not all(1e-6 < each < 1e30 for each in (constants.line_cost, temperature)):
         raise InputError("C_l and C_g/λ are in depth squared, and are out of all proportion to this depth")
     if switching == "hybrid":  # only U's sign counts, so any scale that holds C_c will do
-        temperature = max(constants.line_cost / _HYBRID_SHARPNESS, constants.continuity / _MOST_CONTINUITY)
+        temperature = max(constants.line_cost / _HYBRID_SHARPNESS, constants.continuity / _MAX_CONTINUITY)
     continuity = round(_CONTINUITY_COUNTS * constants.continuity / temperature)
     if continuity > formats.CONTINUITY.highest:
         raise InputError(
-            f"the lattice takes a C_c of up to {_MOST_CONTINUITY / 2:.2f}·C_g/λ; the float network takes any"
+            f"the lattice takes a C_c of up to {_MAX_CONTINUITY / 2:.2f}·C_g/λ; the float network takes any"
         )
     law, threshold = tables.memo_tables(constants.line_cost, 2 * temperature, 1)
     if switching == "hybrid":

@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 
-from ...plots import DEPTH_COLOURS, to_png
+from ..common.plots import DEPTH_COLOURS, to_png
 from ..surface.plot import blanked, draw_profile
 from .membrane import Relaxation
 
-_MOST_FRAMES = 40
+_MAX_FRAMES = 40
 _FRAME_MILLISECONDS = 120
 
 
@@ -24,7 +24,7 @@ def plot(samples: NDArray, result: Relaxation) -> bytes:
 
 def animation(samples: NDArray, result: Relaxation) -> bytes:
     """A GIF file."""
-    looks = np.unique(np.linspace(0, len(result.steps) - 1, _MOST_FRAMES).round().astype(int))
+    looks = np.unique(np.linspace(0, len(result.steps) - 1, _MAX_FRAMES).round().astype(int))
     frames = []
     for figure in _figures(samples, result, looks.tolist()):
         canvas = FigureCanvasAgg(figure)

@@ -15,11 +15,11 @@ from earlyvision_hdl.spec.plate.registers import Data
 from earlyvision_hdl.spec.steps import SPREAD, Step
 from earlyvision_hdl.spec.surface.plan import data_resistance
 
-from ...annealing import anneal
 from ...choices import Effort
-from ...steady import Steady
+from ..common.annealing import anneal
+from ..common.steady import Steady
 from ..surface import statistics
-from ..surface.guide import contrasts, link_codes
+from ..surface.guide import bond_codes, contrasts
 
 ROUNDS = {"quick": 4, "full": 10}
 _STEPS = 24
@@ -37,7 +37,7 @@ _JOINING_OPENING, _JOINING_OMEGA = 5, 1.5
 """For the steps after spreading, in which a pixel between two surfaces joins one."""
 _GUIDE_GAIN, _GUIDE_KNEE = 1.0, 9.0
 _PATCHES, _PATCH_SAMPLES = 1000, 9
-_LEAST_NOISE = 16.0
+_MIN_NOISE = 16.0
 """So that the rounding of a state makes no crease."""
 
 
@@ -51,14 +51,14 @@ def noise_and_slope(samples: NDArray[np.uint16]) -> tuple[float, float]:
     """The median residual and steepness of planes through the samples nearest some seeded ones."""
     places = np.argwhere(samples)
     if len(places) < _PATCH_SAMPLES:
-        return max(_LEAST_NOISE, statistics.noise(samples)), 0.0
+        return max(_MIN_NOISE, statistics.noise(samples)), 0.0
     centres = np.random.default_rng(0).choice(places, _PATCHES)
     patches = places[KDTree(places).query(centres, _PATCH_SAMPLES)[1]]
     offsets, depths = patches - patches.mean(axis=1, keepdims=True), samples[*patches.T].T[..., np.newaxis]
     rises = depths - depths.mean(axis=1, keepdims=True)
     slopes = np.linalg.pinv(offsets) @ rises
     residuals = np.linalg.norm(rises - offsets @ slopes, axis=1) / np.sqrt(_PATCH_SAMPLES - 3)
-    return max(_LEAST_NOISE, float(np.median(residuals))), float(np.median(np.linalg.norm(slopes, axis=1)))
+    return max(_MIN_NOISE, float(np.median(residuals))), float(np.median(np.linalg.norm(slopes, axis=1)))
 
 
 def schedule(
@@ -84,5 +84,5 @@ def schedule(
     passes = [relax(Data.SAMPLES, 1, spreading(samples) + joining)]
     for to_go in np.linspace(1, 0, ROUNDS[effort]):
         passes += [relax(field, to_go) for field in (Data.DOWN, Data.ACROSS, Data.SAMPLES)]
-    links = None if guide is None else link_codes(next(contrasts(guide)), _GUIDE_GAIN, _GUIDE_KNEE)
-    return PlateJob(samples, passes, statistics.background(samples, steady), links)
+    bonds = None if guide is None else bond_codes(next(contrasts(guide)), _GUIDE_GAIN, _GUIDE_KNEE)
+    return PlateJob(samples, passes, statistics.background(samples, steady), bonds)

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from earlyvision_hdl.spec.stereo.formats import FRACTION, MOST_DISPARITIES
+from earlyvision_hdl.spec.stereo.formats import FRACTION, MAX_DISPARITIES
 from earlyvision_hdl.spec.stereo.job import StereoJob, StereoResult, check_disparities
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, run_job
-from ...frames import as_rgb_pair
-from ...runs import Report, Run
-from ...sequence import Task, answers, as_pair
-from ...steady import Steady
+from ...devices.opening import Device, run_job
+from ...devices.runs import Report, Run
+from ..common.frames import as_rgb_pair
+from ..common.sequence import Task, answers, as_pair
+from ..common.steady import Steady
 from .schedule import schedule
 
 log = logging.getLogger(__name__)
 
-_MOST_OCCLUDED = 0.5
+_MAX_OCCLUDED = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ def stereo(
     left: ArrayLike,
     right: ArrayLike,
     *,
-    disparities: int = MOST_DISPARITIES,
+    disparities: int = MAX_DISPARITIES,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
@@ -68,7 +68,7 @@ def stereo(
 def stereo_sequence(
     pairs: Iterable[tuple[ArrayLike, ArrayLike]],
     *,
-    disparities: int = MOST_DISPARITIES,
+    disparities: int = MAX_DISPARITIES,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
@@ -95,7 +95,7 @@ def pose(left: ArrayLike, right: ArrayLike, disparities: int, steady: Steady | N
 
 
 def answer(run: Run[StereoResult]) -> Stereo:
-    if (lost := run.result.occluded.mean()) > _MOST_OCCLUDED:
+    if (lost := run.result.occluded.mean()) > _MAX_OCCLUDED:
         log.warning(
             f"{lost:.0%} of the pixels found no match; check that left and right are not swapped, "
             "that the pair is rectified, and that there are enough disparities"

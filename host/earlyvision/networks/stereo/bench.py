@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 from earlyvision_hdl.spec.colours import luma
 from earlyvision_sim import pairs
 
-from ...benchmark import Task, opencv
-from ...devices import Device
-from ...runs import Report
+from ...devices.opening import Device
+from ...devices.runs import Report
+from ...diagnostics.benchmark import Benchmark, opencv
 from .api import stereo
 
 _WINDOW = np.s_[10:490, 50:690]
 _DISPARITIES = 64
 
 
-def tasks() -> list[Task]:
+def benchmarks() -> list[Benchmark]:
     scene = pairs.Pair(*(plane[_WINDOW] for plane in vars(pairs.motorcycle()).values()))
 
     def solve(device: Device) -> tuple[NDArray, Report]:
@@ -26,7 +26,7 @@ def tasks() -> list[Task]:
 
     peers = {"SGBM, filled, median": partial(_semi_global, luma(scene.left), luma(scene.right))}
     return [
-        Task(
+        Benchmark(
             f"640×480 with {_DISPARITIES} disparities", "% over 1 px", scene.percent_wrong, {"": solve}, peers
         )
     ]

@@ -3,8 +3,8 @@
 from earlyvision_sim import pairs
 
 from ...choices import Effort
-from ...demos import Demo
-from ...devices import Device
+from ...devices.opening import Device
+from ...diagnostics.demo import Demo
 from .api import answer, pose
 from .plot import plot
 

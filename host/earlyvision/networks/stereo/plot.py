@@ -5,8 +5,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from numpy.typing import NDArray
 
-from ...frames import as_rgb
-from ...plots import DEPTH_COLOURS, colour_bar, ink, panels, to_png
+from ..common.frames import as_rgb
+from ..common.plots import DEPTH_COLOURS, colour_bar, ink, panels, to_png
 from .api import Stereo
 
 

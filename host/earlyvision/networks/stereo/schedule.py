@@ -7,7 +7,7 @@ from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.colours import stereo_words
 from earlyvision_hdl.spec.stereo.job import Laws, StereoJob
 
-from ...steady import Steady
+from ..common.steady import Steady
 
 _SAME_EXPOSURE = 0.05
 """Two views differ by about this much in mean brightness just because they see different things."""

@@ -16,11 +16,11 @@ from earlyvision_hdl.spec.plate.job import PlateJob
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices import Device, run_job
-from ...frames import as_depth, as_rgb
-from ...runs import Report, Run
-from ...sequence import Task, answers, as_pair
-from ...steady import Steady
+from ...devices.opening import Device, run_job
+from ...devices.runs import Report, Run
+from ..common.frames import as_depth, as_rgb
+from ..common.sequence import Task, answers, as_pair
+from ..common.steady import Steady
 from ..plate.schedule import schedule as plate_schedule
 from .schedule import schedule
 from .units import Units, fit_units, is_sample, narrow
@@ -42,7 +42,7 @@ class Surface:
     lines: NDArray[np.bool_] | None
     """On request: true where the depth breaks between a pixel and its north or west neighbour."""
     line_processors: NDArray[np.float32] | None
-    """On request: V, from 0 to 1, of each pixel's north link, and then of its west link."""
+    """On request: V, from 0 to 1, of each pixel's north bond, and then of its west bond."""
     report: Report
     creases: NDArray[np.bool_] | None = None
     """With a plate's lines: true where its slope breaks."""
@@ -160,7 +160,7 @@ class Problem:
         units = fit_units(samples, steady)
         log.debug("%d samples from %g to %g, in steps of %g", samples.size, units.low, units.high, units.step)
         levels = units.to_levels(frame)
-        _warn_of_wild_samples(samples, levels, units)
+        _warn_of_outliers(samples, levels, units)
         job = (
             plate_schedule(levels, colours, effort, steady, units.step)
             if plate
@@ -174,28 +174,28 @@ class Problem:
         lines = processors = creases = None
         if isinstance(self.job, PlateJob):
             depth, (*bends, breaks) = self.units.to_depth(run.result.states[-1]), run.result.lines
-            bent = np.array(bends) * _links_within(filled) > LINE_FULL / 2
+            bent = np.array(bends) * _bonds_within(filled) > LINE_FULL / 2
             creases = bent.any(axis=(0, 1)).reshape(shape) if self.lines else None
         else:
             depth, breaks = self.units.to_depth(run.result.surface), run.result.lines
         unrounded = np.where(filled, depth, frame).reshape(shape)
 
         if self.lines:
-            shares = breaks * _links_within(filled) / LINE_FULL
+            shares = breaks * _bonds_within(filled) / LINE_FULL
             processors = shares.astype(np.float32).reshape(2, *shape)
             lines = np.asarray((processors > 0.5).any(axis=0))
         return Surface(narrow(unrounded, self.depth.dtype), unrounded, lines, processors, run.report, creases)
 
 
-def _links_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The north and west links whose ends are both filled."""
-    links = np.zeros((2, *filled.shape), bool)
-    links[0, 1:] = filled[1:] & filled[:-1]
-    links[1, :, 1:] = filled[:, 1:] & filled[:, :-1]
-    return links
+def _bonds_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The north and west bonds whose ends are both filled."""
+    bonds = np.zeros((2, *filled.shape), bool)
+    bonds[0, 1:] = filled[1:] & filled[:-1]
+    bonds[1, :, 1:] = filled[:, 1:] & filled[:, :-1]
+    return bonds
 
 
-def _warn_of_wild_samples(samples: NDArray, levels: NDArray[np.uint16], units: Units) -> None:
+def _warn_of_outliers(samples: NDArray, levels: NDArray[np.uint16], units: Units) -> None:
     """Many samples far from the rest stretch the range, and crowd the rest into a few levels."""
     used = np.count_nonzero(np.bincount(levels.ravel()))
     if used < 256 and np.unique(samples).size > 16 * used:

@@ -11,11 +11,11 @@ from scipy import ndimage
 
 from earlyvision_sim import scenes
 
-from ...benchmark import Task, opencv
 from ...choices import EFFORTS, Effort
-from ...devices import Device
-from ...nearest import fill_from_nearest
-from ...runs import Report
+from ...devices.opening import Device
+from ...devices.runs import Report
+from ...diagnostics.benchmark import Benchmark, opencv
+from ..common.nearest import fill_from_nearest
 from .api import surface
 
 Frame = NDArray[np.float32]
@@ -23,7 +23,7 @@ Frame = NDArray[np.float32]
 _WINDOW = np.s_[10:490, 50:690]
 
 
-def tasks() -> list[Task]:
+def benchmarks() -> list[Benchmark]:
     whole = scenes.motorcycle()
     scene = scenes.Scene(whole.truth[_WINDOW], np.ascontiguousarray(whole.guide[_WINDOW]))
     guide = scene.guide
@@ -36,7 +36,7 @@ def tasks() -> list[Task]:
         return result.depth, result.report
 
     return [
-        Task(
+        Benchmark(
             "640×480 with a guide, from 5% samples with noise of 0.25",
             "pixels",
             scene.error,
@@ -46,7 +46,7 @@ def tasks() -> list[Task]:
                 "smoother, weighted median, bilateral": partial(_median_chain, sparse, guide),
             },
         ),
-        Task(
+        Benchmark(
             "640×480 with a guide, from 90% samples with noise of 1",
             "pixels",
             scene.error,

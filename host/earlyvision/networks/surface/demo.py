@@ -7,8 +7,8 @@ from scipy.interpolate import griddata
 from earlyvision_sim import scenes
 
 from ...choices import Effort
-from ...demos import Demo
-from ...devices import Device
+from ...devices.opening import Device
+from ...diagnostics.demo import Demo
 from .api import Problem
 from .plot import plot
 

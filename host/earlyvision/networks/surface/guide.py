@@ -1,4 +1,4 @@
-"""Codes a guide image for the wire: four bits a link, at each level of the pyramid."""
+"""Codes a guide image for the wire: four bits a bond, at each level of the pyramid."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from earlyvision_hdl.spec.surface import formats
 
 
 def contrasts(guide: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
-    """The largest difference of red, green or blue along each north link and west link: 2×H×W.
+    """The largest difference of red, green or blue along each north bond and west bond: 2×H×W.
 
     Levels come finest first, without end. A coarse pixel has the mean colour of its 2×2 block.
     """
@@ -26,8 +26,8 @@ def contrasts(guide: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
         planes = (planes[:, :, ::2] + planes[:, :, 1::2]) / 4
 
 
-def link_codes(contrast: NDArray[np.uint8], gain: float, knee: float) -> NDArray[np.uint8]:
-    """Each link's bias g·log2(1 + e/g0), for a `gain` g and a `knee` g0, as its nearest code."""
+def bond_codes(contrast: NDArray[np.uint8], gain: float, knee: float) -> NDArray[np.uint8]:
+    """Each bond's bias g·log2(1 + e/g0), for a `gain` g and a `knee` g0, as its nearest code."""
     octaves = gain * np.log2(1 + np.arange(256) / knee)
-    codes = np.rint(octaves * lattice.GRADES / formats.LINK_GRADES).clip(max=lattice.CUT - 1)
+    codes = np.rint(octaves * lattice.QUARTERS / formats.BIAS_PER_CODE).clip(max=lattice.CUT - 1)
     return codes.astype(np.uint8)[contrast]

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ...frames import as_rgb
-from ...plots import DEPTH_COLOURS, colour_bar, ink, panels, to_png
+from ..common.frames import as_rgb
+from ..common.plots import DEPTH_COLOURS, colour_bar, ink, panels, to_png
 from .api import Surface
 from .units import is_sample
 

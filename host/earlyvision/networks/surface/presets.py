@@ -20,7 +20,7 @@ class Preset:
     coarse_opening: float
     power: float  # a
     rest: float  # u0
-    bond: float  # s
+    sample_bias: float  # s
     eta_shift: int  # −log2 η
     omega: float
     guide_gain: float = 0.0  # g

@@ -11,11 +11,11 @@ from earlyvision_hdl.spec.steps import SPREAD
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, data_resistance
 
-from ...annealing import anneal
 from ...choices import Effort
-from ...steady import Steady
+from ..common.annealing import anneal
+from ..common.steady import Steady
 from . import presets, statistics
-from .guide import contrasts, link_codes
+from .guide import bond_codes, contrasts
 from .presets import Preset
 
 STEPS = {"quick": 24, "full": 72}
@@ -23,7 +23,7 @@ STEPS = {"quick": 24, "full": 72}
 _SPREADING_STEPS = {"quick": 48, "full": 72}
 """For level 0 when it starts by spreading. That takes 28 of them at most, as a tile has 256 pixels."""
 
-_MOST_LEVELS = 7
+_MAX_LEVELS = 7
 _SCALE_GROWTH, _DATA_WEIGHT_GROWTH = 4, 32
 """From one coarse level to the next."""
 _CALMING_SHARE = 0.25
@@ -74,7 +74,7 @@ def plan(
     """Its steps and tables depend on `summary` and the frame's size, and on no pixel."""
     noise, density = summary.noise, summary.density
     preset = presets.choose(effort, guide is not None, density)
-    depth = min(_MOST_LEVELS, 1 + (max(samples.shape) - 1).bit_length())
+    depth = min(_MAX_LEVELS, 1 + (max(samples.shape) - 1).bit_length())
 
     # With few samples and no guide, the best guess at an edge is half way between the samples on its sides.
     # Spreading each sample over its own patch finds that, and leaves level 1 nothing to add.
@@ -98,9 +98,9 @@ def plan(
             scale = noise * preset.coarse_scale * _SCALE_GROWTH ** (number - 1)
             steps = anneal(count, scale, preset.coarse_opening, preset.omega, _CALMING_SHARE)
         gain = preset.coarse_guide_gain if number else preset.guide_gain
-        links = None if contrast is None else link_codes(contrast, gain, preset.guide_knee)
+        bonds = None if contrast is None else bond_codes(contrast, gain, preset.guide_knee)
         seeded = number == depth - 1 or (number == 0 and spreading)
-        levels.append(Level(steps, _coupling(preset, number), links, seeded))
+        levels.append(Level(steps, _coupling(preset, number), bonds, seeded))
 
     return SurfaceJob(
         samples=samples,
@@ -114,7 +114,9 @@ def plan(
 def _coupling(preset: Preset, number: int) -> Coupling:
     if number == 0:
         return Coupling(
-            data_resistance(preset.data_weight), round(lattice.GRADES * preset.bond), preset.eta_shift
+            data_resistance(preset.data_weight),
+            round(lattice.QUARTERS * preset.sample_bias),
+            preset.eta_shift,
         )
     weight = preset.coarse_data_weight * _DATA_WEIGHT_GROWTH ** (number - 1)
     return Coupling(data_resistance(weight), 0, preset.eta_shift)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...steady import Steady
+from ..common.steady import Steady
 
 _TILE = 16
 _FEWEST_PAIRS = 200

@@ -9,8 +9,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 
-from ...steady import Steady
-from .wild import narrow_gaps
+from ..common.steady import Steady
+from .outliers import narrow_gaps
 
 STEPS = 65534
 """The steps from level 1 to level 65535. Level 0 marks a missing sample."""
@@ -91,7 +91,7 @@ class Units:
 
 @dataclass(frozen=True)
 class NarrowedUnits(Units):
-    """The same, but for the wide gaps that wild samples leave, which take few levels."""
+    """The same, but for the wide gaps that outliers leave, which take few levels."""
 
     knots: NDArray[np.float64]
     """As `narrow_gaps` gives them."""
@@ -108,7 +108,7 @@ class NarrowedUnits(Units):
 
 
 def fit_units(samples: NDArray, steady: Steady | None = None) -> Units:
-    """Linear ones, unless a few samples are wild."""
+    """Linear ones, unless a few samples are outliers."""
     units, knots = Units.fit(samples), narrow_gaps(samples)
     if knots is not None:
         return NarrowedUnits(units.low, units.high, knots[1, -1] / STEPS, 1, knots)

@@ -1,0 +1,1 @@
+"""What every engine has: its ports, registers and memory channels, and the sequencer that drives it."""

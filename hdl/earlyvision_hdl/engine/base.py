@@ -1,0 +1,45 @@
+"""The ports that every engine offers to the sequencer and to the frame store."""
+
+from typing import ClassVar
+
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..spec.job import WORD_BITS, Limits
+from ..spec.script import REGISTER_ADDRESS_BITS
+from ..store.port import BurstPort, PortParams
+
+RegisterBus = stream.Signature(
+    data.StructLayout({"address": REGISTER_ADDRESS_BITS, "value": WORD_BITS}), always_ready=True
+)
+"""Writes to an engine's registers and tables, one word a transfer."""
+
+
+class EngineControl(wiring.Signature):
+    """An engine's controls, as the sequencer sees them.
+
+    `launch` is a pulse, no earlier than the clock after the last register write. `busy` is high from the
+    next clock until the frame store has taken the last word of the result. Registers hold still meanwhile.
+    """
+
+    def __init__(self) -> None:
+        super().__init__({"registers": Out(RegisterBus), "launch": Out(1), "busy": In(1)})
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, EngineControl)
+
+
+class Engine(wiring.Component):
+    """One network in gateware: it reads frames from the frame store, and writes frames back."""
+
+    channels: ClassVar[int]
+    """Its readers and writers, each with a memory port."""
+
+    control: wiring.PureInterface
+    memory: list[wiring.PureInterface]
+
+    def __init__(self, limits: Limits, port: PortParams) -> None:
+        self.limits, self.port = limits, port
+        super().__init__(
+            {"control": In(EngineControl()), "memory": Out(BurstPort(port)).array(self.channels)}
+        )

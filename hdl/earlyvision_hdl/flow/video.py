@@ -1,0 +1,29 @@
+"""The flow engine as a video core."""
+
+from collections.abc import Sequence
+
+from amaranth import Module, Signal
+from amaranth.lib import stream
+
+from ..lib.width_converters import add_up_converter
+from ..video.core import Plane, VideoCore
+from ..video.inlet import Inlet
+from .engine import FlowEngine
+
+
+class FlowCore(VideoCore):
+    """Each frame is stored twice: as the first of the next pair, and as the second of its own."""
+
+    engine_class = FlowEngine
+
+    def planes(self, m: Module, inlets: Sequence[Inlet], too_far: Signal) -> list[Plane]:
+        [grey] = inlets
+        words = add_up_converter(m, "greys", grey.o, flush=~grey.busy)
+        first, second = (words.signature.create(path=(name,)) for name in ("as_first", "as_second"))
+        m.d.comb += words.ready.eq(first.ready & second.ready)
+        for copy in (first, second):
+            m.d.comb += [copy.payload.eq(words.payload), copy.valid.eq(words.valid & words.ready)]
+        return [Plane(first, ahead=True), Plane(second)]
+
+    def pixels(self, m: Module, words: stream.Interface) -> stream.Interface:
+        return add_up_converter(m, "vectors", words)

@@ -1,0 +1,96 @@
+"""The line processor: the neuron on a bond, which switches smoothing off across an edge."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.build import Platform
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..engine.base import RegisterBus
+from ..engine.registers import Registers
+from ..lib.fixed import lookup, saturate, shape, struct
+from ..lib.pipeline import Pipeline
+from ..spec import lattice
+
+
+def _normalise(pipe: Pipeline, name: str, value: Value, digit_bits: int) -> tuple[Signal, Signal]:
+    """The place of the leading digit, and that digit with a mantissa's worth of the bits under it.
+
+    `value` is four digits over such a mantissa.
+    """
+    place, leading = Const(0, 2), value[: digit_bits + lattice.MANTISSA_BITS]
+    for digit in range(1, 4):
+        window = value[digit * digit_bits :][: len(leading)]
+        found = window[lattice.MANTISSA_BITS :].any()
+        place, leading = Mux(found, digit, place), Mux(found, window, leading)
+    return pipe.register(f"{name}_place", place), pipe.register(f"{name}_leading", leading)
+
+
+LOGARITHM_LATENCY = 2
+
+
+def logarithm(pipe: Pipeline, value: Value) -> Value:
+    """The code of a 16-bit value, `LOGARITHM_LATENCY` beats later, from its leading nibble and bit."""
+    nibble, leading = _normalise(pipe, "nibble", value.shift_left(lattice.MANTISSA_BITS), 4)
+    bit, leading = _normalise(pipe, "bit", leading, 1)
+    fraction = lookup(lattice.MANTISSA_CODES, leading[: lattice.MANTISSA_BITS])
+    return Cat(fraction, bit, pipe.register("nibble", nibble))
+
+
+class LineProcessor(wiring.Component):
+    """From a bond's strain and bias, its line processor V and its resistance R. One bond a beat.
+
+    U = drive[log strain − threshold] + bias, and V and R are the sigmoid table's for U. The host loads both
+    tables. A bond that is not `joined` has V = 0 and R = `OPEN`. `bias` and `joined` follow their strain by
+    `bias_lag` and `joined_lag` beats.
+    """
+
+    bias_lag = 5
+    joined_lag = 8
+    latency = 9
+
+    registers: stream.Interface
+    threshold: Signal
+    advance: Signal
+    strain: Signal
+    bias: Signal
+    joined: Signal
+    line: Signal
+    resistance: Signal
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "registers": In(RegisterBus),
+                "threshold": In(shape(lattice.THRESHOLD)),
+                "advance": In(1),
+                "strain": In(shape(lattice.STRAIN)),
+                "bias": In(shape(lattice.BIAS)),
+                "joined": In(1),
+                "line": Out(shape(lattice.LINE)),
+                "resistance": Out(shape(lattice.RESISTANCE)),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        pipe, registers = Pipeline(m, self.advance), Registers(m, self.registers)
+        drives = registers.table("drives", lattice.DRIVE_TABLE, shape(lattice.DRIVE), lattice.DRIVE_ENTRIES)
+        sigmoid = registers.table(
+            "sigmoid", lattice.SIGMOID_TABLE, struct(lattice.SIGMOID_ENTRY), lattice.SIGMOID_ENTRIES
+        )
+        m.d.comb += [drives.en.eq(self.advance), sigmoid.en.eq(self.advance)]
+
+        over = pipe.register("over", logarithm(pipe, self.strain) - self.threshold)
+        coarse = over[1:-1] + lattice.FINE_ENTRIES // 2
+        entry = Mux(over < lattice.FINE_ENTRIES, over, Mux(over < lattice.DRIVE_SPAN, coarse, -1))
+        m.d.comb += drives.addr.eq(pipe.register("entry", Mux(over < 0, 0, entry)[: len(drives.addr)]))
+
+        u = pipe.register("u", drives.data + self.bias)
+        saturated = pipe.register("saturated", saturate(u, lattice.SIGMOID_INPUT))
+        m.d.comb += sigmoid.addr.eq(Cat(saturated[:-1], ~saturated[-1]))
+        ramp = pipe.delay("ramp", Mux(u < 0, 0, u[:-1]), 2)
+
+        resistance = pipe.register("r", Mux(self.joined, ramp + sigmoid.data.excess, lattice.OPEN))
+        line = pipe.register("v", Mux(self.joined, sigmoid.data.line, 0))
+        m.d.comb += [self.resistance.eq(resistance), self.line.eq(line)]
+        return m

@@ -1,0 +1,75 @@
+"""The neuron on a pixel, which moves to where the currents through its bonds balance."""
+
+from amaranth import Module, Signal, signed
+from amaranth.build import Platform
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ..lib.fixed import round_off, saturate, shape
+from ..lib.multiplier import Multiplier
+from ..lib.pipeline import Pipeline
+from ..spec import lattice
+from ..spec.lattice import BONDS
+from ..spec.surface import formats
+from ..surface.strain import DELTA
+from .weights import MAX_CONDUCTANCE, Weights
+
+_CURRENT = signed(DELTA.width + MAX_CONDUCTANCE.bit_length())
+MOVE = signed(formats.PULL.bits + 1)
+
+
+class NeuronCell(wiring.Component):
+    """`move` = ω·Σ c·Δ / Σ c over five bonds, where c = 63·2^(min R − R).
+
+    A neuron takes four beats, one for each neighbour's `resistance`; `first` marks the first, and the
+    sample's `data_resistance` comes with it. Each Δ follows its resistance by `delta_lag` beats, and is 0
+    for an open bond. The results hold for one beat, `latency` after `first`.
+    """
+
+    delta_lag = Weights.lag
+    latency = delta_lag + BONDS + 2 * Multiplier.latency + 2
+
+    omega: Signal
+    advance: Signal
+    first: Signal
+    resistance: Signal
+    data_resistance: Signal
+    delta: Signal
+    data_delta: Signal
+    move: Signal
+    connected: Signal
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "omega": In(shape(lattice.OMEGA)),
+                "advance": In(1),
+                "first": In(1),
+                "resistance": In(shape(lattice.RESISTANCE)),
+                "data_resistance": In(shape(lattice.RESISTANCE)),
+                "delta": In(DELTA),
+                "data_delta": In(DELTA),
+                "move": Out(MOVE),
+                "connected": Out(1),  # not every bond is open
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        pipe = Pipeline(m, self.advance)
+
+        weights = Weights(pipe, self.first, self.resistance, self.data_resistance)
+        gain = pipe.multiply("gain", weights.reciprocal, self.omega)
+
+        flow = pipe.multiply("flow", weights.conductance, self.delta)
+        data_flow = pipe.multiply("data_flow", weights.data_conductance, self.data_delta)
+        current = weights.add_up("current", _CURRENT, flow, self.delta_lag + Multiplier.latency, data_flow)
+        pull = pipe.register("pull", saturate(round_off(current, formats.PULL_DROPPED_BITS), formats.PULL))
+
+        move = round_off(pipe.multiply("scaled", pull, gain), formats.MOVE_DROPPED_BITS)
+        connected = weights.lowest != lattice.OPEN
+        m.d.comb += [
+            self.move.eq(pipe.register("rounded", move)),
+            self.connected.eq(pipe.delay("connected", connected, self.latency - Weights.lowest_beat)),
+        ]
+        return m

@@ -1,0 +1,175 @@
+"""A chain of scanners, with the frames, edges and stalls that a scanner knows nothing of."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import pairwise
+
+from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth.build import Platform
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
+
+from ..copies import add_copies
+from ..engine.base import RegisterBus
+from ..engine.registers import Registers
+from ..lib.fixed import copy_fields, shape
+from ..lib.streams import Fifo, SkidBuffer
+from ..spec import lattice
+from ..spec.job import MAX_STAGES
+from ..spec.layout import SIDE
+from ..spec.raster import pitch
+from .block import FrameBlock
+from .counter import RasterCounter
+from .scanner import Scanner, coloured
+
+_MAX_NEARBY = 2
+"""A longer chain ends too far from its user for a handshake to cross in one clock."""
+
+
+class Chain(FrameBlock):
+    """After `start`, takes a frame through so many scanners of each kind, and gives the fields `kept`.
+
+    Up to a pixel every other clock. Gaps and stalls lose nothing: the scanners never stop, but a pixel enters
+    only while the FIFO at the far end has room for all those on their way. `busy` is high from the clock
+    after `start` until the last pixel has left.
+    """
+
+    registers: stream.Interface
+    busy: Signal
+
+    def __init__(self, counts: Mapping[type[Scanner], int], kept: Sequence[str], line_width: int) -> None:
+        if not all(1 <= count <= MAX_STAGES for count in counts.values()):
+            raise ValueError(f"a chain has from 1 to {MAX_STAGES} of a kind, not {[*counts.values()]}")
+        self._counts = counts
+        self._kinds = [kind for kind, count in counts.items() for _ in range(count)]
+        result = data.StructLayout({name: self._kinds[-1].gives[name].shape for name in kept})
+        super().__init__(
+            line_width, self._kinds[0].takes, coloured(result), registers=In(RegisterBus), busy=Out(1)
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        scanners = []
+        for kind, count in self._counts.items():
+            copies = add_copies(m, platform, kind.__name__.lower(), partial(kind, self.line_width), count)
+            m.d.comb += [copy.number.eq(number) for number, copy in enumerate(copies)]
+            scanners += copies
+        first, last = scanners[0].i, scanners[-1].o
+        wiring.connect(m, wiring.flipped(self.registers), scanners[0].registers)
+        for earlier, later in pairwise(scanners):
+            wiring.connect(m, earlier.next_registers, later.registers)
+            m.d.comb += [later.i.valid.eq(earlier.o.valid), *copy_fields(later.i.payload, earlier.o.payload)]
+
+        longest = pitch(self.line_width)
+        row_pitch = Registers(m, self.registers).register("pitch", lattice.PITCH, range(longest + 1))
+        held = len(self._kinds), sum(kind.lag for kind in self._kinds)
+        m.submodules.head = head = _Walk(*held, self.line_width, lead_first=False)
+        m.submodules.tail = tail = _Walk(*held, self.line_width, lead_first=True)
+        for walk in (head, tail):
+            m.d.comb += [
+                walk.width.eq(self.width),
+                walk.height.eq(self.height),
+                walk.pitch.eq(row_pitch),
+                walk.start.eq(self.start),
+            ]
+
+        on_their_way = (sum(kind.clocks for kind in self._kinds) + 9) // 2
+        m.submodules.fifo = fifo = Fifo(self.o.payload.shape(), 1 << ceil_log2(on_their_way + 8))
+        room = Signal()
+        m.d.sync += room.eq(fifo.level < fifo.depth - on_their_way)
+
+        # In. Padding, and the pixels that push the frame's end through the scanners, are joined to nothing.
+        feed = ~head.step & head.active & room & (self.i.valid | ~head.inside)
+        m.d.sync += [head.step.eq(feed), self.i.ready.eq(feed & head.inside), first.valid.eq(head.step)]
+        entering = Signal(first.payload.shape(), reset_less=True)
+        m.d.comb += first.payload.eq(entering)
+        with m.If(self.start):
+            m.d.sync += entering.colour.eq(1)
+        with m.Elif(head.step):
+            m.d.sync += entering.colour.eq(~entering.colour)
+        m.d.sync += [
+            entering.pixel.eq(Mux(head.inside, self.i.payload, 0)),
+            entering.pixel.north.eq(Mux(head.inside & ~head.first_row, self.i.payload.north, lattice.CUT)),
+            entering.pixel.west.eq(Mux(head.inside & ~head.first_column, self.i.payload.west, lattice.CUT)),
+        ]
+
+        # Out. A scanner's pixel holds for two clocks, so the FIFO can take it on the second.
+        m.d.comb += [tail.step.eq(last.valid), *copy_fields(fifo.i.payload, last.payload)]
+        m.d.sync += fifo.i.valid.eq(last.valid & tail.inside)
+        leaving = fifo.o
+        if len(scanners) > _MAX_NEARBY:
+            m.submodules.relay = relay = SkidBuffer(self.o.payload.shape())
+            wiring.connect(m, leaving, relay.i)
+            leaving = relay.o
+        wiring.connect(m, leaving, wiring.flipped(self.o))
+        m.d.sync += self.busy.eq(Cat(self.start, tail.active, fifo.i.valid, fifo.level, leaving.valid).any())
+        return m
+
+
+class _Walk(wiring.Component):
+    """Counts what passes one end of the chain in a trip: a padded frame, and all that the chain holds.
+
+    That is `rows` rows and `lag` pixels, which follow the frame in and lead it out. Steps come at most every
+    other clock.
+    """
+
+    width: Signal
+    height: Signal
+    pitch: Signal
+    start: Signal
+    step: Signal
+    active: Signal
+    inside: Signal
+    first_row: Signal
+    first_column: Signal
+
+    def __init__(self, rows: int, lag: int, line_width: int, *, lead_first: bool) -> None:
+        self._rows, self._lag = rows, lag
+        self._longest = pitch(line_width)
+        self._lead_first = lead_first
+        super().__init__(
+            {
+                "width": In(range(line_width + 1)),
+                "height": In(shape(SIDE)),
+                "pitch": In(range(self._longest + 1)),
+                "start": In(1),
+                "step": In(1),
+                **dict.fromkeys(["active", "inside", "first_row", "first_column"], Out(1)),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        m.submodules.frame = frame = RasterCounter(self._longest)
+        m.submodules.held = held = RasterCounter(self._longest, self._rows)
+        in_frame = ~held.active & frame.active if self._lead_first else frame.active
+
+        lag_left = Signal(signed(ceil_log2(self._lag) + 1), reset_less=True)  # negative once it has passed
+        with m.If(self.start):
+            m.d.sync += lag_left.eq(self._lag - 1)
+        with m.Elif(self.step & ~in_frame & ~lag_left[-1]):
+            m.d.sync += lag_left.eq(lag_left - 1)
+
+        padding, at_edge = Signal(), Signal(reset_less=True)
+        m.d.sync += at_edge.eq(frame.column + 1 == self.width)
+        with m.If(self.start | (frame.step & frame.last_column)):
+            m.d.sync += padding.eq(0)
+        with m.Elif(frame.step & at_edge):
+            m.d.sync += padding.eq(1)
+
+        m.d.comb += [
+            frame.width.eq(self.pitch),
+            frame.height.eq(self.height),
+            frame.start.eq(self.start),
+            frame.step.eq(self.step & in_frame),
+            held.width.eq(self.pitch),
+            held.height.eq(self._rows),
+            held.start.eq(self.start),
+            held.step.eq(self.step & ~in_frame & lag_left[-1]),
+            self.active.eq(frame.active | held.active),
+            self.inside.eq(in_frame & ~padding),
+            self.first_row.eq(frame.first_row),
+            self.first_column.eq(frame.first_column),
+        ]
+        return m

@@ -1,0 +1,74 @@
+"""What every block of a chain has in common."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from amaranth import Module, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..engine.base import RegisterBus
+from ..engine.registers import Registers
+from ..lib.fixed import shape
+from ..lib.pipeline import Pipeline
+from ..spec import lattice
+from ..spec.job import MAX_STAGES
+from .window import Window
+
+BOND_CODES = {"north": shape(lattice.BOND), "west": shape(lattice.BOND)}
+"""Fields of every pixel. Those that are `CUT` are all that a scanner knows of the frame's edges."""
+
+
+def coloured(pixel: data.StructLayout) -> data.StructLayout:
+    return data.StructLayout({"pixel": pixel, "colour": 1})
+
+
+class Scanner(wiring.Component):
+    """Works on a 3×3 window as a frame streams by.
+
+    Pixels come at most every other clock, at an odd pitch, in alternate colours, with the bonds that leave
+    the frame `CUT`. There are no stalls and no frames: each pixel in pushes one out, `clocks` later, that
+    trails it by `pitch + lag` pixels.
+
+    Register writes are handed on a clock later. `number` tells a scanner from the others of its kind.
+    """
+
+    takes: ClassVar[data.StructLayout]
+    gives: ClassVar[data.StructLayout]
+    lag: ClassVar[int]
+    clocks: ClassVar[int] = 1
+
+    number: Signal
+    i: stream.Interface
+    o: stream.Interface
+    registers: stream.Interface
+    next_registers: stream.Interface
+
+    def __init__(self, line_width: int) -> None:
+        self._line_width = line_width
+        super().__init__(
+            {
+                "number": In(range(MAX_STAGES)),
+                "i": In(stream.Signature(coloured(self.takes), always_ready=True)),
+                "o": Out(stream.Signature(coloured(self.gives), always_ready=True)),
+                "registers": In(RegisterBus),
+                "next_registers": Out(RegisterBus),
+            }
+        )
+
+    def _scan(self, m: Module, top_fields: Sequence[str]) -> tuple[Window, Registers]:
+        """Add the window, whose top row has only `top_fields`, and the register bus."""
+        bus = self.next_registers
+        write = Pipeline(m, self.registers.valid).register("write", self.registers.payload)
+        m.d.sync += bus.valid.eq(self.registers.valid)
+        m.d.comb += bus.payload.eq(write)
+        registers = Registers(m, bus)
+
+        m.submodules.window = window = Window(self.takes, top_fields, self._line_width)
+        m.d.comb += [
+            window.pitch.eq(registers.register("pitch", lattice.PITCH, window.pitch.shape())),
+            window.rewind.eq(registers.written(lattice.PITCH)),
+            window.i.payload.eq(self.i.payload.pixel),
+            window.i.valid.eq(self.i.valid),
+        ]
+        return window, registers

@@ -1,0 +1,77 @@
+"""The surface engine as a video core."""
+
+from collections.abc import Sequence
+
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import stream, wiring
+
+from ..lib.pipeline import Pipeline, add_mapping
+from ..lib.width_converters import add_up_converter
+from ..raster.block import aim
+from ..spec.job import WORD_BITS
+from ..spec.raster import halved
+from ..video.core import BURST_BITS, Plane, VideoCore
+from ..video.inlet import Inlet
+from .engine import SurfaceEngine
+from .guide import GuideLevel
+
+_SHORTEST_BURST_BITS = 3
+
+
+class SurfaceCore(VideoCore):
+    """Depth gains `SHIFT` bits of fraction on its way in, and is rounded, never to 0, on its way out."""
+
+    engine_class = SurfaceEngine
+
+    def planes(self, m: Module, inlets: Sequence[Inlet], too_far: Signal) -> list[Plane]:
+        depth, *guide = inlets
+
+        def to_level(pipe: Pipeline, pixel: Value) -> Value:
+            shifted = pipe.register("shifted", pixel << self.control["SHIFT"])
+            overflow = shifted[WORD_BITS:].any()
+            real = Signal()
+            pipe.load(real, depth.o.valid)
+            m.d.sync += too_far.eq(real & overflow)
+            return pipe.register("level", shifted[:WORD_BITS] | overflow.replicate(WORD_BITS))
+
+        samples = Plane(add_mapping(m, "samples", depth.o, to_level, latency=2))
+        return [samples, *(reversed(self._bonds(m, *guide)) if guide else [])]
+
+    def pixels(self, m: Module, words: stream.Interface) -> stream.Interface:
+        def to_depth(pipe: Pipeline, level: Value) -> Value:
+            halves = pipe.register("halves", level << 1 >> self.control["SHIFT"])
+            rounded = pipe.register("rounded", (halves[1:] + halves[0])[:WORD_BITS])
+            return rounded | (rounded == 0)
+
+        return add_mapping(m, "depths", words, to_depth, latency=2)
+
+    def _bonds(self, m: Module, guide: Inlet) -> list[Plane]:
+        """Finest first."""
+        fine, coarse = (table.tolist() for table in self.preset.tables.values())
+        levels, planes = list[GuideLevel](), []
+        for number in range(self.shape.planes - 1):
+            _, line_width = halved((1, self.shape.limits.line_width), number)
+            m.submodules[f"guide_{number}"] = level = GuideLevel(
+                max(2, line_width), number, coarse if number else fine
+            )
+            steady = Pipeline(m, ~guide.busy)
+            width, height = (
+                steady.register(f"guide_{number}_{name}", ((side - 1)[: len(side)] >> number) + 1)
+                for name, side in (("width", guide.width), ("height", guide.height))
+            )
+            aim(m, level, width, height, guide.start)
+            m.d.comb += [
+                level.tables.valid.eq(self.control.tables.valid),
+                level.tables.payload.eq(self.control.tables.payload),
+            ]
+            if levels:
+                wiring.connect(m, levels[-1].coarser, level.i)
+            words = add_up_converter(m, f"codes_{number}", level.o, flush=~level.busy)
+            planes.append(Plane(words, max(_SHORTEST_BURST_BITS, BURST_BITS - number)))
+            levels.append(level)
+        m.d.sync += guide.o.ready.eq(Cat(level.room for level in levels).all())
+        m.d.comb += [
+            levels[0].i.payload.eq(guide.o.payload),
+            levels[0].i.valid.eq(guide.o.valid & guide.o.ready),
+        ]
+        return planes

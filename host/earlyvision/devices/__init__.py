@@ -1,0 +1,1 @@
+"""The things that run a job, and what they report."""

@@ -1,0 +1,1 @@
+"""The self-test, and what the demos and the benchmarks of all networks share."""

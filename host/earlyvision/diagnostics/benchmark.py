@@ -1,0 +1,67 @@
+"""Times an engine beside what a user would run on the CPU instead.
+
+Each network's package has a module `bench`, with `benchmarks() -> list[Benchmark]`.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from earlyvision_hdl.spec.errors import MissingToolError
+
+from ..devices.opening import Device
+from ..devices.reports import engine_seconds, link_seconds
+from ..devices.runs import Report
+
+_PEER_SECONDS = 1.0
+"""A peer is run again and again for so long, and its best time counts."""
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    title: str
+    unit: str
+    """Of the error."""
+    error: Callable[[Any], float]
+    ours: Mapping[str, Callable[[Device], tuple[Any, Report]]]
+    """By effort: what gives an answer from a device."""
+    peers: Mapping[str, Callable[[], Any]]
+
+
+@dataclass(frozen=True)
+class Timing:
+    method: str
+    error: float
+    seconds: float
+    """Engine time, or a peer's wall time."""
+    link_seconds: float | None = None
+    cycles: int | None = None
+
+
+def opencv() -> ModuleType:
+    try:
+        import cv2
+        import cv2.ximgproc  # only the contrib build has it
+    except ImportError as error:
+        raise MissingToolError("OpenCV's peers need: pip install 'earlyvision[bench]'") from error
+    return cv2
+
+
+def time_engine(benchmark: Benchmark, device: Device) -> Iterator[Timing]:
+    for effort, solve in benchmark.ours.items():
+        answer, report = solve(device)
+        method = f"earlyvision {effort}".strip()
+        yield Timing(
+            method, benchmark.error(answer), engine_seconds(report), link_seconds(report), report.cycles
+        )
+
+
+def time_peer(benchmark: Benchmark, name: str) -> Timing:
+    times: list[float] = []
+    while sum(times) < _PEER_SECONDS:
+        start = time.perf_counter()
+        answer = benchmark.peers[name]()
+        times.append(time.perf_counter() - start)
+    return Timing(name, benchmark.error(answer), min(times))

@@ -1,0 +1,1 @@
+"""What the networks' host code shares."""

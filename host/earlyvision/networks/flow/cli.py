@@ -1,0 +1,61 @@
+"""Find the motion from one frame to the next, and where it breaks."""
+
+from argparse import ArgumentParser, Namespace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from earlyvision_hdl.spec.errors import InputError
+
+from ...cli.frames import Done, Frame, add_output_options, add_picture_option, run_frames
+from ...cli.options import add_job_options
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", type=Path, nargs="+", metavar="FRAME", help="two pictures of one size; or more, or a folder"
+    )
+    add_output_options(parser, "the flow in pixels, u right and v down", ["flo", "png", "npy"], default="flo")
+    add_picture_option(parser, "--lines", "where the motion breaks")
+    add_picture_option(parser, "--segments", "the labels of the regions that lines enclose")
+    add_picture_option(parser, "--plot", "a picture of frame, flow, lines and segments")
+    add_job_options(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from ...devices.runs import Run
+    from ...files.encode import encode_labels, encode_mask, flow_encoder
+    from ...files.listing import is_sequence, listed
+    from ...files.read import PICTURE_SUFFIXES, read_image
+    from ..common.sequence import Task
+    from ..common.steady import Steady
+    from . import api
+
+    steady = Steady()
+
+    def pose(frame: Frame) -> Task[Done]:
+        first, second = map(read_image, frame.inputs)
+        encode_flow, pictures = flow_encoder(frame.output), frame.pictures
+        job = api.pose(first, second, effort=arguments.effort, lines=bool(pictures), steady=steady)
+
+        def answer(run: Run[Any]) -> Done:
+            result = api.answer(run)
+            files = {frame.output: encode_flow(result.flow)}
+            for name, encode in (("lines", encode_mask), ("segments", encode_labels)):
+                if name in pictures:
+                    files[pictures[name]] = encode(pictures[name], getattr(result, name))
+            if "plot" in pictures:
+                from .plot import plot
+
+                files[pictures["plot"]] = plot(job.frames[0], result)
+            return files, result.report
+
+        return Task([job], answer)
+
+    many = is_sequence(arguments.inputs, usual=2)
+    paths = arguments.inputs  # a lone pair goes the way that it was given
+    if many or len(paths) == 1:
+        paths = listed(paths, PICTURE_SUFFIXES)
+    if len(paths) < 2:
+        raise InputError(f"flow needs two frames, and has only {paths[0]}; name the next one too")
+    run_frames(arguments, "flow", list(pairwise(paths)), pose, many=many)

@@ -1,0 +1,1 @@
+"""The match network's verbs."""

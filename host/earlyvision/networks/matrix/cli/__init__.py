@@ -1,0 +1,1 @@
+"""The matrix network's verbs."""

@@ -1,0 +1,58 @@
+"""Apply a learned operator to examples, or a learned filter to a picture."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from ....cli.frames import Done, Frame, add_output_options, add_picture_option, run_frames
+from ....cli.options import add_job_options
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("operator", type=Path, metavar="OPERATOR.npz", help="from `earlyvision learn`")
+    parser.add_argument(
+        "inputs",
+        type=Path,
+        nargs="+",
+        metavar="INPUTS.npy",
+        help="one example a row, or for a filter a picture; or several, or a folder",
+    )
+    add_output_options(
+        parser, "the outputs; only a filter's may be pictures", ["npy", "tif", "png"], default="npy"
+    )
+    add_picture_option(parser, "--plot", "a picture of the inputs and outputs")
+    add_job_options(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from ....devices.runs import Run
+    from ....files.encode import array_encoder, picture_encoder
+    from ....files.listing import is_sequence, listed
+    from ....files.read import PICTURE_SUFFIXES, read_array, read_image
+    from ...common.sequence import Task
+    from .. import apply
+    from ..operator import Operator
+
+    operator = Operator.load(arguments.operator)
+
+    def pose(frame: Frame) -> Task[Done]:
+        inputs = (read_image if operator.window else read_array)(frame.inputs[0])
+        encode = (
+            picture_encoder(frame.output, inputs.dtype) if operator.window else array_encoder(frame.output)
+        )
+        task = apply.pose(operator, inputs)
+
+        def answer(*runs: Run[Any]) -> Done:
+            result = task.answer(*runs)
+            files = {frame.output: encode(result.outputs)}
+            if path := frame.pictures.get("plot"):
+                from ..plot import plot_arrays
+
+                files[path] = plot_arrays({"Inputs": inputs, "Outputs": result.outputs})
+            return files, result.report
+
+        return Task(task.jobs, answer)
+
+    paths = listed(arguments.inputs, PICTURE_SUFFIXES if operator.window else [".npy"])
+    inputs = [(path, arguments.operator) for path in paths]
+    run_frames(arguments, "matrix", inputs, pose, many=is_sequence(arguments.inputs))

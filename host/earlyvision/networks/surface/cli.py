@@ -1,0 +1,97 @@
+"""Fill and smooth a depth frame, keeping its edges."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import Any
+
+from earlyvision_hdl.spec.errors import InputError
+
+from ...cli.frames import Done, Frame, Sources, add_output_options, add_picture_option, run_frames
+from ...cli.options import add_job_options
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        type=Path,
+        nargs="*",
+        metavar="DEPTH",
+        help="PNG, PGM, TIFF, PFM or .npy, in which 0, NaN and infinity are missing; or several, or a folder",
+    )
+    parser.add_argument(
+        "--guide",
+        type=Path,
+        nargs="+",
+        metavar="IMAGE",
+        help="a picture of the same view and size; or several, or a folder",
+    )
+    add_output_options(
+        parser, "the surface, in the input's units", ["png", "pgm", "pfm", "tif", "tiff", "npy"]
+    )
+    add_picture_option(parser, "--lines", "where the depth breaks")
+    parser.add_argument("--plate", action="store_true", help="a thin plate, which keeps slopes and creases")
+    add_picture_option(parser, "--creases", "where a plate's slope breaks")
+    add_picture_option(parser, "--plot", "a picture of samples, surface and lines")
+    parser.add_argument(
+        "--fill-distance",
+        type=_fill_distance,
+        metavar="PIXELS|all",
+        help="leave pixels missing this far from every sample (default: 16, and more for sparse data)",
+    )
+    add_job_options(parser)
+
+
+def _fill_distance(word: str) -> float:
+    try:
+        return math.inf if word == "all" else float(word)
+    except ValueError:
+        raise ArgumentTypeError(f"{word!r} is neither a number of pixels nor 'all'") from None
+
+
+def run(arguments: Namespace) -> None:
+    from ...devices.runs import Run
+    from ...files.encode import encode, encode_mask, stored_type
+    from ...files.listing import is_sequence, listed, partners
+    from ...files.read import DEPTH_SUFFIXES, PICTURE_SUFFIXES, read_depth, read_image
+    from ..common.sequence import Task
+    from ..common.steady import Steady
+    from .api import Problem, check_fill_distance
+    from .units import is_sample, narrow
+
+    depths, guides = arguments.inputs, arguments.guide or []
+    if not depths:  # `--guide IMAGE DEPTH`
+        guides, depths = guides[:1], guides[1:]
+    if not depths:
+        raise InputError("there is no DEPTH to fill; see `earlyvision surface --help`")
+    if arguments.creases and not arguments.plate:
+        raise InputError("only a plate has creases; add --plate")
+    check_fill_distance(arguments.fill_distance)
+    steady = Steady()
+
+    def pose(frame: Frame) -> Task[Done]:
+        output, pictures = frame.output, frame.pictures
+        depth, *guide = read_depth(frame.inputs[0]), *map(read_image, frame.inputs[1:])
+        options = {name: getattr(arguments, name) for name in ("effort", "fill_distance", "plate")}
+        problem = Problem.pose(depth, *guide, lines=bool(pictures), steady=steady, **options)
+        dtype = stored_type(output, problem.depth[is_sample(problem.depth)], problem.units.tolerance)
+
+        def answer(run: Run[Any]) -> Done:
+            result = problem.answer(run)
+            files = {output: encode(output, narrow(result.unrounded, dtype))}
+            for name in pictures.keys() & {"lines", "creases"}:
+                files[pictures[name]] = encode_mask(pictures[name], getattr(result, name))
+            if "plot" in pictures:
+                from .plot import plot
+
+                files[pictures["plot"]] = plot(problem.depth, result, guide=guide[0] if guide else None)
+            return files, result.report
+
+        return Task([problem.job], answer)
+
+    frames = listed(depths, DEPTH_SUFFIXES)
+    pictures = listed(guides, PICTURE_SUFFIXES, but=frames)
+    inputs: list[Sources] = [(path, *pictures) for path in frames]
+    if is_sequence(guides):
+        inputs = list(zip(frames, partners(frames, pictures, "guides"), strict=True))
+    run_frames(arguments, "plate" if arguments.plate else "surface", inputs, pose, many=is_sequence(depths))

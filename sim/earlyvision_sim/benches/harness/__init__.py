@@ -1,0 +1,1 @@
+"""What the benches share: the launcher, drivers, a memory, and benches for any block or engine."""

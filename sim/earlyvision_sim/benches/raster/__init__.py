@@ -1,0 +1,1 @@
+"""Cases for the blocks that go up and down a pyramid."""

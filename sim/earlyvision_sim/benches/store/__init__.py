@@ -1,0 +1,1 @@
+"""Benches for the frame stores and their clients."""

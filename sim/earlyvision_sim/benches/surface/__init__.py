@@ -1,0 +1,1 @@
+"""Benches and cases for the blocks of the surface engine."""

@@ -1,0 +1,1 @@
+"""Benches for the exported video cores."""

@@ -1,0 +1,1 @@
+"""The golden model of the flow engine, and seeded jobs for it."""

@@ -1,0 +1,1 @@
+"""The golden model of the plate engine, and seeded jobs for it."""

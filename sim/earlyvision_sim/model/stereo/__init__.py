@@ -1,0 +1,1 @@
+"""The golden model of the stereo engine, and seeded jobs for it."""

@@ -1,0 +1,120 @@
+# amaranth: UnusedElaboratable=no
+from dataclasses import replace
+
+import pytest
+from amaranth import Module, Signal
+from amaranth.back import rtlil
+from amaranth.hdl import CombinationalCycle
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from earlyvision_hdl.core import Core
+from earlyvision_hdl.engine.base import Engine, EngineControl
+from earlyvision_hdl.link.server import Server
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.spec.packets import Identity
+from earlyvision_hdl.store.arbiter import Arbiter
+from earlyvision_hdl.store.port import PortParams
+from earlyvision_hdl.store.ram import RamStore
+from earlyvision_sim.benches.harness.launch import run_bench
+
+IDENTITY = Identity(
+    "bench", "probe~}", Limits(stages=3, line_width=40, memory_words=1024), clock_hz=10**8, coded=True
+)
+
+
+class Probe(Engine):
+    """An engine that only shows whether it is being reset."""
+
+    channels = 0
+
+    def __init__(self, port):
+        super().__init__(IDENTITY.limits, port)
+        self.in_reset = Signal(init=1)
+
+    def elaborate(self, platform):
+        m = Module()
+        m.d.sync += self.in_reset.eq(0)
+        return m
+
+
+class ProbedCore(wiring.Component):
+    """A core on a RAM, with its engine's controls and the memory's state brought out."""
+
+    def __init__(self, port, identity=IDENTITY):
+        self.port, self.identity = port, identity
+        super().__init__(
+            {
+                "i": In(stream.Signature(8)),
+                "o": Out(stream.Signature(8)),
+                "control": Out(EngineControl()),
+                "engine_reset": Out(1),
+                "memory_ready": In(1),
+                "memory_fault": In(1),
+                "memory_idle": In(1),
+                "running": Out(1),
+            }
+        )
+
+    def elaborate(self, platform):
+        m = Module()
+        probe = Probe(self.port)
+        m.submodules.core = core = Core(probe, self.identity, self.port)
+        m.submodules.store = store = RamStore(self.port, IDENTITY.limits.memory_words)
+        wiring.connect(m, wiring.flipped(self.i), core.i)
+        wiring.connect(m, core.o, wiring.flipped(self.o))
+        wiring.connect(m, core.memory, store.port)
+        wiring.connect(m, wiring.flipped(probe.control), wiring.flipped(self.control))
+        m.d.comb += [
+            core.memory_ready.eq(self.memory_ready),
+            core.memory_fault.eq(self.memory_fault),
+            core.memory_idle.eq(store.idle & self.memory_idle),
+            self.engine_reset.eq(probe.in_reset),
+            self.running.eq(core.running),
+        ]
+        return m
+
+
+def test_core(tmp_path):
+    run_bench(ProbedCore(PortParams(10, burst_bits=6)), "link.endpoint", tmp_path, identity=IDENTITY)
+
+
+def test_coded_words(tmp_path):
+    run_bench(ProbedCore(PortParams(10, burst_bits=6)), "link.coding", tmp_path)
+
+
+def test_bursts_shorter_than_a_block_and_no_codec(tmp_path):
+    plain = replace(IDENTITY, coded=False)
+    design = ProbedCore(PortParams(10, burst_bits=3), plain)
+    run_bench(
+        design, "link.endpoint", tmp_path, only="wraps_addresses|any_alignment/pauses=0", identity=plain
+    )
+
+
+def test_a_memory_beyond_the_port_is_refused():
+    port = PortParams(9, burst_bits=3)
+    with pytest.raises(ValueError, match="1024 words exceed"):
+        Core(Probe(port), IDENTITY, port)
+
+
+def has_combinational_path(design, source, sink):
+    """Whether feeding the output `sink` back to the input `source` closes a loop, which Amaranth refuses."""
+    m = Module()
+    m.submodules.design = design
+    m.d.comb += source.eq(sink)
+    try:
+        rtlil.convert(m, ports=[sink])
+    except CombinationalCycle:
+        return True
+    return False
+
+
+def test_the_arbiter_passes_write_ready_straight_through():
+    arbiter = Arbiter(PortParams(10, burst_bits=6), clients=2)
+    assert has_combinational_path(arbiter, arbiter.memory.w.ready, arbiter.clients[0].w.ready)
+
+
+@pytest.mark.parametrize("coded", [False, True])
+def test_no_combinational_path_joins_write_ready_to_the_packet_fifo(coded):
+    server = Server(replace(IDENTITY, coded=coded), PortParams(10, burst_bits=6))
+    assert not has_combinational_path(server, server.memory.w.ready, server.i.ready)
