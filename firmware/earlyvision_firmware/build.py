@@ -9,6 +9,7 @@ from pathlib import Path
 from amaranth.build.run import BuildPlan
 
 from earlyvision_hdl.spec.errors import BuildError
+from earlyvision_hdl.spec.networks import find_network
 
 from .audit import audit
 from .boards import ice40
@@ -26,6 +27,8 @@ _STEPS = ("Synthesising", "Placing and routing", "Packing the bitstream")
 
 # Amaranth cannot say that no address of a RAM is read while it is written, so the RAM carries an attribute.
 _ALLOW_COLLISIONS = "proc; memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 a:no_rw_check"
+# With wires named like `x[3]`, Yosys 0.71 can fail an assertion as it takes a design back from ABC.
+_HIDE_INDEXED_NAMES = "rename -hide w:*]"
 
 
 @dataclass(frozen=True)
@@ -114,12 +117,11 @@ def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) 
 
 def _plan(image: Image, seed: int) -> BuildPlan:
     options = dict(image.board.toolchain_options)
-    commands = [options.get("script_after_read", ""), _ALLOW_COLLISIONS, *image.before_synthesis]
+    commands = [options.get("script_after_read", ""), _ALLOW_COLLISIONS, _HIDE_INDEXED_NAMES]
     options["script_after_read"] = "\n".join(commands)
     routing = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT} --write {_ROUTED_NETLIST}"
-    options["nextpnr_opts"] = " ".join(
-        filter(None, [routing, options.get("nextpnr_opts"), image.placer_options])
-    )
+    placing = f"--placer-heap-timingweight {find_network(image.engine).timing_weight}"
+    options["nextpnr_opts"] = " ".join(filter(None, [routing, placing, options.get("nextpnr_opts")]))
     platform = image.board.platform(vendor_cells=image.vendor_cells)
     return platform.prepare(Top(image), emit_src=False, **options)
 

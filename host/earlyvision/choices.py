@@ -8,7 +8,6 @@ Effort = Literal["quick", "full"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
 Switching = Literal["analog", "hybrid", "stochastic"]
 SWITCHINGS: tuple[Switching, ...] = get_args(Switching)
-NETWORKS = ("surface", "flow", "match", "stereo", "matrix", "plate")
 DEFAULT_BOARD = "ulx3s-85f"
 
 

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +13,13 @@ import pytest
 from PIL import Image
 
 import earlyvision
-from earlyvision.choices import NETWORKS
 from earlyvision.cli import main
 from earlyvision.diagnostics.demo import compare_with_model
 from earlyvision.files.listing import listed, partners
 from earlyvision.link.serial_port import SerialPort
 from earlyvision.networks.common.steady import Steady
 from earlyvision.networks.surface.api import Problem
+from earlyvision_hdl.spec import networks
 from earlyvision_sim import scenes
 
 SCENE = scenes.steps(24, 32)
@@ -109,10 +108,10 @@ def test_an_item_of_the_wrong_form_is_a_bad_frame():
     assert list(earlyvision.stereo_sequence([None])) == [None]
 
 
-@pytest.mark.parametrize("engine", NETWORKS[1:])
+@pytest.mark.parametrize("engine", [*networks.NETWORKS][1:])
 def test_every_engine_runs_from_both_halves_of_the_frame_store(engine):
     with earlyvision.open_device("virtual", engine=engine) as device:
-        jobs = import_module(f"earlyvision_sim.model.{engine}.stimulus").board_jobs(device.identity.limits)
+        jobs = networks.load(networks.NETWORKS[engine].stimulus)(device.identity.limits)
         job = list(jobs.values())[1]
         assert [compare_with_model(job, run.result)[1] for run in device.run_all([job] * 2)] == [0, 0]
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from earlyvision.choices import NETWORKS
 from earlyvision.cli import main, make_parser
+from earlyvision_hdl.spec.networks import NETWORKS
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["usage", "sequences", *NETWORKS[1:]])
+@pytest.mark.parametrize("page", ["usage", "sequences", *[*NETWORKS][1:]])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     text = (DOCS / f"{page}.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)

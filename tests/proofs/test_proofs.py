@@ -1,12 +1,11 @@
 """Proves the buffers and the arbiter for all time, and shows that their contracts allow real work."""
 
-from importlib import import_module
-
 import pytest
 
 from earlyvision_firmware.images import engines_for, find_image
 from earlyvision_hdl.lib.streams import Fifo, SkidBuffer
 from earlyvision_hdl.spec.job import WORD_BITS
+from earlyvision_hdl.spec.networks import NETWORKS, load
 from earlyvision_hdl.store.arbiter import Arbiter
 from earlyvision_hdl.store.port import PortParams
 from earlyvision_sim.proofs.arbiter import ArbiterContract
@@ -22,7 +21,7 @@ def shipped_arbiters():
         for name in engines_for(board):
             image = find_image(board, name)
             port = image.board.store(image.limits.memory_words, image.clock_hz).params
-            engine = import_module(f"earlyvision_firmware.images.{name}").engine(image.limits, port)
+            engine = load(NETWORKS[name].engine)(image.limits, port)
             yield port, len(engine.memory) + 2
 
 

@@ -6,12 +6,13 @@ from functools import cache
 import numpy as np
 import pytest
 
-from earlyvision.networks.common.recipe import FlowRecipe, StereoRecipe, SurfaceRecipe
+from earlyvision.networks.flow.recipe import FlowRecipe
+from earlyvision.networks.stereo.recipe import StereoRecipe
+from earlyvision.networks.surface.recipe import SurfaceRecipe
 from earlyvision_firmware.export import fit_shape, make_core
 from earlyvision_firmware.export.verilog import core_verilog
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.video.preset import Preset
-from earlyvision_sim import model
 from earlyvision_sim.benches.harness.launch import run_verilog
 from earlyvision_sim.benches.video.core import Scene
 from earlyvision_sim.model.video import input_data, output_data
@@ -53,7 +54,7 @@ def staged(engine, recipe, frame, count, origin):
 
     whole = recipe.preset(frame, STAGES)
     preset = Preset.of(jobs[0].compile(Limits(STAGES, LINE_WIDTH, 8192, origin)), frame)
-    outputs = [output_data(model.run(job), whole.shift) for job in jobs]
+    outputs = [output_data(job, whole.shift) for job in jobs]
     assert len({each.tobytes() for each in outputs}) == count, "a stale frame would pass for another"
     outputs[0] = None if engine == "flow" else outputs[0]
     scene = Scene([[input_data(each) for each in frames] for frames in inputs], outputs)

@@ -12,9 +12,10 @@ from PIL import Image
 
 import earlyvision
 from earlyvision.cli import main
-from earlyvision.networks.common.recipe import RECIPES, SurfaceRecipe
+from earlyvision.networks.surface.recipe import SurfaceRecipe
 from earlyvision_firmware.export.synthesis import FAMILIES, synthesise
-from earlyvision_sim import model, scenes
+from earlyvision_hdl.spec.networks import NETWORKS, find_core, load
+from earlyvision_sim import scenes
 from earlyvision_sim.benches.video.rig import run_core
 from earlyvision_sim.model.video import output_data
 
@@ -27,7 +28,7 @@ def export(folder, words):
     return folder / f"earlyvision_{words.split()[0]}.v"
 
 
-@pytest.fixture(scope="module", params=RECIPES)
+@pytest.fixture(scope="module", params=[name for name, network in NETWORKS.items() if network.core])
 def verilog(request, tmp_path_factory):
     return export(tmp_path_factory.mktemp("core"), f"{request.param} --stages 2 --size 8x6 --preset quick")
 
@@ -135,7 +136,7 @@ def test_a_surface_runs_by_itself_and_is_as_good_as_the_hosts(tmp_path, guide):
     frames = [DEPTH] if guide else [DEPTH, SCENE.guide]
     [output] = run_core(verilog, [frames], 1, tmp_path).results
     recipe = SurfaceRecipe("quick", not guide, **SurfaceRecipe.measure(DEPTH))
-    np.testing.assert_array_equal(output, output_data(model.run(recipe.job(*frames)), recipe.shift))
+    np.testing.assert_array_equal(output, output_data(recipe.job(*frames), recipe.shift))
     assert SCENE.error(output) < 1.1 * SCENE.error(earlyvision.surface(*frames, effort="quick").depth)
 
 
@@ -147,7 +148,7 @@ def test_flow_and_stereo_run_by_themselves(tmp_path, engine, stages):
     [output] = run_core(
         verilog, [[each] for each in pair] if engine == "flow" else [pair], 1, tmp_path
     ).results
-    np.testing.assert_array_equal(output, output_data(model.run(RECIPES[engine]("quick").job(*pair)), 0))
+    np.testing.assert_array_equal(output, output_data(load(find_core(engine).recipe)("quick").job(*pair)))
     if engine == "stereo":
         np.testing.assert_array_equal(output % 2048 / 16, earlyvision.stereo(*pair).disparity)
 
@@ -155,7 +156,7 @@ def test_flow_and_stereo_run_by_themselves(tmp_path, engine, stages):
 def test_a_wide_void_is_filled_from_its_samples():
     depth = np.pad(np.tile(DEPTH, (6, 3)), ((0, 0), (0, 220)))
     job = SurfaceRecipe("quick", guided=False).job(depth)
-    filled = output_data(model.run(job), 0)[:, -220:]
+    filled = output_data(job)[:, -220:]
     assert DEPTH[DEPTH > 0].min() <= filled.min() and filled.max() <= DEPTH.max()
 
 

@@ -1,15 +1,15 @@
 """Writes an engine out as a core for other designs. `docs/cores.md` explains what comes out."""
 
 from collections.abc import Sequence
-from importlib import import_module
 
 from amaranth.utils import ceil_log2
 
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.spec.networks import find_core, load
 from earlyvision_hdl.spec.video.preset import Preset
 from earlyvision_hdl.spec.video.registers import MAX_SCRIPT_WORDS
-from earlyvision_hdl.spec.video.shape import PAGE_BYTES, STREAMS, CoreShape
+from earlyvision_hdl.spec.video.shape import PAGE_BYTES, CoreShape
 from earlyvision_hdl.video.axi import ADDRESS_BITS
 from earlyvision_hdl.video.core import VideoCore
 
@@ -25,7 +25,7 @@ def fit_shape(engine: str, stages: int, line_width: int, presets: Sequence[Prese
             f"the script has over {MAX_SCRIPT_WORDS} words; give more stages than {stages}, or less effort"
         )
     bank_words = 1 << ceil_log2(max(PAGE_BYTES, *(preset.words + 1 for preset in presets)))
-    (*inputs, output), planes = STREAMS[engine], len(presets[0].planes)
+    (*inputs, output), planes = load(find_core(engine).streams), len(presets[0].planes)
     return CoreShape(
         engine, Limits(stages, line_width, bank_words), inputs[:planes], output, planes, script_words
     )
@@ -38,8 +38,7 @@ def make_core(shape: CoreShape, preset: Preset, base: int | None = None) -> Vide
             f"the frame store needs {shape.memory_bytes:,} bytes of {ADDRESS_BITS}-bit addresses, from a "
             f"multiple of {PAGE_BYTES}; give another base, or a smaller frame"
         )
-    module = import_module(f"earlyvision_hdl.{shape.engine}.video")
-    return getattr(module, f"{shape.engine.title()}Core")(shape, preset, base)
+    return load(find_core(shape.engine).gateware)(shape, preset, base)
 
 
 def core_files(shape: CoreShape, preset: Preset, base: int | None, options: str) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The `earlyvision` command.
 
-Each verb is a module here with a one-line docstring, `configure(parser)` and `run(arguments)`. It imports
-what it needs inside `run`, so that no verb slows another's start.
+Each verb is a module with a one-line docstring, `configure(parser)` and `run(arguments)`. It imports what it
+needs inside `run`, so that no verb slows another's start. A network's verbs are in its own package.
 """
 
 import argparse
@@ -17,19 +17,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from earlyvision_hdl.spec.errors import EarlyVisionError, InputError
+from earlyvision_hdl.spec.networks import NETWORKS, load
 
-from ..networks.flow import cli as flow
-from ..networks.match.cli import match, structure
-from ..networks.matrix.cli import apply, learn, recall
-from ..networks.plate import cli as membrane
-from ..networks.stereo import cli as stereo
-from ..networks.surface import cli as surface
 from . import bench, build, demo, export, flash, info, reproduce, selftest
 
-VERBS = (
-    *(surface, flow, stereo, match, structure, learn, apply, recall, membrane),
-    *(demo, reproduce, bench, build, flash, export, selftest, info),
-)
+_SHARED_VERBS = demo, reproduce, bench, build, flash, export, selftest, info
 INTERRUPTED, PIPE_CLOSED = 130, 141
 """What shells report after Ctrl-C, and after SIGPIPE."""
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -55,10 +47,10 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('earlyvision')}")
     parser.set_defaults(verbose=False, quiet=False)
     verbs = parser.add_subparsers(title="verbs", metavar="VERB", required=True)
-    for verb in VERBS:
-        subparser = verbs.add_parser(
-            next(k for k, v in globals().items() if v is verb), help=verb.__doc__, description=verb.__doc__
-        )
+    own = {name: load(module) for network in NETWORKS.values() for name, module in network.verbs.items()}
+    shared = {verb.__name__.rpartition(".")[2]: verb for verb in _SHARED_VERBS}
+    for name, verb in (own | shared).items():
+        subparser = verbs.add_parser(name, help=verb.__doc__, description=verb.__doc__)
         subparser.set_defaults(run=verb.run)
         verb.configure(subparser)
     for each in (parser, *verbs.choices.values()):  # before the verb or after it

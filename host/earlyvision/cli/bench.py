@@ -5,10 +5,10 @@ import logging
 import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from earlyvision_hdl.spec.errors import InputError, MissingToolError
+from earlyvision_hdl.spec.networks import find_network, load
 
 from .options import add_device_options, add_engine_option, chosen_device, chosen_engines
 
@@ -35,7 +35,10 @@ def run(arguments: Namespace) -> None:
             said = device.identity
             assert said is not None
             image = {"engine": said.engine, "board": said.board, "clock_hz": said.clock_hz}
-            for benchmark in import_module(f"earlyvision.networks.{said.engine}.bench").benchmarks():
+            if (benchmarks := find_network(said.engine).benchmarks) is None:
+                log.info("The %s network has no benchmark", said.engine)
+                continue
+            for benchmark in load(benchmarks)():
                 timings = [*time_engine(benchmark, device), *_time_peers(benchmark)]
                 results.append(
                     image | {"task": benchmark.title, "timings": [asdict(each) for each in timings]}

@@ -2,12 +2,11 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from importlib import import_module
 from pathlib import Path
 
 from earlyvision_hdl.spec.errors import DeviceError
+from earlyvision_hdl.spec.networks import NETWORKS, load
 
-from ..choices import NETWORKS
 from .options import add_job_options, chosen_device, print_table, report_figures
 
 
@@ -29,18 +28,20 @@ def run(arguments: Namespace) -> None:
     from ..diagnostics.demo import Checked, Demo
     from ..files.write import check_outputs, make_folder, write_all
 
-    pictures = {
-        name: arguments.output / f"{name}.png" for name in (NETWORKS if arguments.all else ["surface"])
+    demos = {
+        name: each.demo
+        for name, each in NETWORKS.items()
+        if each.demo and (arguments.all or name == "surface")
     }
+    pictures = {name: arguments.output / f"{name}.png" for name in demos}
     make_folder(arguments.output)
     check_outputs(pictures.values())
 
     figures = {}
     for name, picture in pictures.items():
-        module = import_module(f"earlyvision.networks.{name}.demo")
         with chosen_device(arguments, name) as device:
             checked = Checked(device)
-            demo: Demo = module.run(checked, arguments.effort)
+            demo: Demo = load(demos[name])(checked, arguments.effort)
         if checked.differences:
             raise DeviceError(
                 f"{checked.differences:,} of the {checked.compared:,} values of the {name} demo differ "

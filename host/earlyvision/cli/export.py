@@ -2,27 +2,21 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.networks import NETWORKS, find_core, load
 
 from ..choices import DEFAULT_BOARD, EFFORTS
 from .options import print_table
 
-if TYPE_CHECKING:
-    from ..networks.common.recipe import Recipe
-
 _USUAL_FRAME = 480, 640
-_RECIPE_OPTIONS = {
-    "guided": "--no-guide",
-    **{n: f"--{n}" for n in ("effort", "noise", "density", "farthest", "disparities")},
-}
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("engine", choices=["surface", "flow", "stereo"], metavar="ENGINE", help="%(choices)s")
+    cores = {name: network.core for name, network in NETWORKS.items() if network.core}
+    parser.add_argument("engine", choices=cores, metavar="ENGINE", help="%(choices)s")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the core's folder")
     core = parser.add_argument_group("core")
     core.add_argument("--stages", type=int, help=f"or lanes (default: as many as the {DEFAULT_BOARD} has)")
@@ -32,29 +26,21 @@ def configure(parser: ArgumentParser) -> None:
     core.add_argument(
         "--base", type=_address, metavar="ADDRESS", help="of the frame store; the core then starts by itself"
     )
-    core.add_argument(
-        "--no-guide", dest="guided", action="store_false", default=None, help="surface: depth alone"
-    )
     preset = parser.add_argument_group("preset")
     preset.add_argument("--size", type=_size, metavar="WIDTHxHEIGHT", help="of the frames (default: 640x480)")
     preset.add_argument(
-        "--effort", "--preset", choices=EFFORTS, help="how many steps to make (default: full)"
+        "--effort",
+        "--preset",
+        choices=EFFORTS,
+        default="full",
+        help="how many steps to make (default: %(default)s)",
     )
-    preset.add_argument(
-        "--like", type=Path, metavar="DEPTH", help="surface: take the size and the next three from this frame"
-    )
-    preset.add_argument(
-        "--noise", type=float, metavar="SIGMA", help="surface: in the depth's unit (default: 5)"
-    )
-    preset.add_argument(
-        "--density", type=float, metavar="SHARE", help="surface: of the samples (default: 0.9)"
-    )
-    preset.add_argument(
-        "--farthest", type=int, metavar="DEPTH", help="surface: the greatest depth (default: 65535)"
-    )
-    preset.add_argument(
-        "--disparities", type=int, metavar="N", help="stereo: try 0 to N − 1 (default: 8 for each lane)"
-    )
+    own_options = {
+        name: load(each.options)(parser.add_argument_group(name))
+        for name, each in cores.items()
+        if each.options
+    }
+    parser.set_defaults(own_options=own_options)
 
 
 def _address(word: str) -> int:
@@ -75,33 +61,22 @@ def run(arguments: Namespace) -> None:
     from earlyvision_firmware.images import find_image
     from earlyvision_firmware.progress import step
 
-    from ..files.read import read_depth
     from ..files.write import check_outputs, make_folder, write_all
     from ..networks.common.frames import check_size
-    from ..networks.common.recipe import SurfaceRecipe
 
-    engine, measured, frame = arguments.engine, {}, arguments.size
-    if arguments.like:
-        if engine != "surface":
-            raise InputError(f"--like is for the surface, not {engine}; leave it out")
-        depth = read_depth(arguments.like)
-        measured, frame = SurfaceRecipe.measure(depth), frame or (1, *depth.shape)[depth.ndim > 1 :][:2]
+    engine, given = arguments.engine, _own_options(arguments)
+    stages = find_image(DEFAULT_BOARD, engine, stages=arguments.stages).limits.stages
+    recipe, implied = load(find_core(engine).recipe).from_options(stages, effort=arguments.effort, **given)
+    frame = arguments.size or implied
     height, width = frame or (_USUAL_FRAME[0], min(_USUAL_FRAME[1], arguments.line_width or _USUAL_FRAME[1]))
     line_width = max(2, width) if arguments.line_width is None else arguments.line_width
-    usual = find_image(DEFAULT_BOARD, engine).limits.stages
-    stages = find_image(
-        DEFAULT_BOARD,
-        engine,
-        stages=usual if arguments.stages is None else arguments.stages,
-        line_width=line_width,
-    ).limits.stages
+    find_image(DEFAULT_BOARD, engine, stages=stages, line_width=line_width)  # it checks the lines' length
     if line_width < max(2, width):
         raise InputError(
             f"lines of {line_width} are too short for frames {width} wide; lengthen them, to 2 at least"
         )
     check_size(height, line_width, "the frame")
 
-    recipe = _recipe(arguments, measured, stages)
     preset = recipe.preset((height, width), stages)
     widest = preset if line_width == width else recipe.preset((height, line_width), stages)
     shape = fit_shape(engine, stages, line_width, [preset, widest])
@@ -123,15 +98,14 @@ def run(arguments: Namespace) -> None:
         )
 
 
-def _recipe(arguments: Namespace, measured: dict[str, Any], stages: int) -> "Recipe":
-    from earlyvision_hdl.spec.stereo.formats import BLOCKS, MAX_DISPARITIES
-
-    from ..networks.common.recipe import RECIPES
-
-    kind = RECIPES[arguments.engine]
-    given = {name: value for name in _RECIPE_OPTIONS if (value := getattr(arguments, name)) is not None}
-    if strangers := given.keys() - {field.name for field in fields(kind)}:
-        raise InputError(f"{_RECIPE_OPTIONS[min(strangers)]} is not for {arguments.engine}; leave it out")
-    if arguments.engine == "stereo":
-        given.setdefault("disparities", min(MAX_DISPARITIES, BLOCKS * stages))
-    return kind(**measured | given)
+def _own_options(arguments: Namespace) -> dict[str, Any]:
+    """The options that were given for the engine's own recipe. One that is another engine's is refused."""
+    given = {}
+    for engine, actions in arguments.own_options.items():
+        for action in actions:
+            if (value := getattr(arguments, action.dest)) is None:
+                continue
+            if engine != arguments.engine:
+                raise InputError(f"{action.option_strings[0]} is not for {arguments.engine}; leave it out")
+            given[action.dest] = value
+    return given

@@ -8,6 +8,8 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from earlyvision_hdl.spec.networks import NETWORKS
+
 from .options import add_device_options, chosen_device, print_table
 
 if TYPE_CHECKING:
@@ -29,7 +31,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from earlyvision_firmware.boards import BOARDS
-    from earlyvision_firmware.images import ENGINES
 
     from ..devices.board import BoardDevice
 
@@ -43,11 +44,11 @@ def run(arguments: Namespace) -> None:
 
     if arguments.json:
         said = asdict(identity) if identity else None
-        known = {"boards": list(BOARDS), "engines": ENGINES, "ports": ports}
+        known = {"boards": list(BOARDS), "engines": list(NETWORKS), "ports": ports}
         print(json.dumps({"versions": versions, "tools": tools, **known, "identity": said}))
         return
     rows = versions | {name: path or f"not found; {_TOOLS[name]} needs it" for name, path in tools.items()}
-    rows |= {"boards": ", ".join(BOARDS), "engines": ", ".join(ENGINES)}
+    rows |= {"boards": ", ".join(BOARDS), "engines": ", ".join(NETWORKS)}
     rows |= {port["port"]: "may be {board} (USB {usb_id}, {description})".format(**port) for port in ports}
     if not ports:
         rows["ports"] = "none has the USB id of a board"

@@ -9,7 +9,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..choices import DEFAULT_BOARD, EFFORTS, NETWORKS
+from earlyvision_hdl.spec.networks import NETWORKS
+
+from ..choices import DEFAULT_BOARD, EFFORTS
 
 if TYPE_CHECKING:
     from earlyvision_firmware.images import Image

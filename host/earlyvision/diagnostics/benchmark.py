@@ -1,7 +1,4 @@
-"""Times an engine beside what a user would run on the CPU instead.
-
-Each network's package has a module `bench`, with `benchmarks() -> list[Benchmark]`.
-"""
+"""Times an engine beside what a user would run on the CPU instead."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping

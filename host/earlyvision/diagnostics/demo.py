@@ -1,7 +1,4 @@
-"""What every network's demo has in common.
-
-Each network's package has a module `demo`, with `run(device, effort) -> Demo`.
-"""
+"""What every network's demo has in common."""
 
 import logging
 from dataclasses import dataclass

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from earlyvision_hdl.spec.errors import DeviceError
 from earlyvision_hdl.spec.job import WORD_BITS, Job, Words
+from earlyvision_hdl.spec.networks import find_network, load
 
 from ..devices.board import BoardDevice
 from .demo import compare_with_model
@@ -39,7 +39,7 @@ class _Finding(NamedTuple):
 def selftest(board: BoardDevice) -> Iterator[Check]:
     """Make each check in turn. A part that fails ends the test, since the later ones rely on it."""
     engine, limits = board.identity.engine, board.identity.limits
-    jobs = import_module(f"earlyvision_sim.model.{engine}.stimulus").board_jobs(limits)
+    jobs = load(find_network(engine).stimulus)(limits)
     groups: list[tuple[str, dict[str, Callable[[BoardDevice], str | _Finding]]]] = [
         ("link", {"echo": _echo}),
         ("memory", {"read capture": _read_capture}),  # without one, the board refuses to read

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..flow.formats import FLOW_FRACTION
 from ..job import Limits
 from ..packets import WORD_BYTES
-from ..stereo.formats import DISPARITY, FRACTION
 
 BANKS = 4
 """A frame keeps one bank of the frame store from its first pixel in to its last pixel out."""
@@ -22,31 +20,8 @@ class Stream:
     """What `tdata` holds."""
 
 
-_RGB = "Red in bits 7:0, green in 15:8 and blue in 23:16"
-STREAMS = {
-    "surface": [
-        Stream("depth", 16, "Depth in any unit, and 0 where it is missing"),
-        Stream("guide", 24, _RGB),
-        Stream("surface", 16, "Depth in the same unit, never 0"),
-    ],
-    "flow": [
-        Stream("frame", 8, "Grey"),
-        Stream(
-            "flow", 32, f"u in bits 15:0 and v in 31:16: signed pixels, with {FLOW_FRACTION} bits of fraction"
-        ),
-    ],
-    "stereo": [
-        Stream("left", 24, _RGB),
-        Stream("right", 24, _RGB),
-        Stream(
-            "disparity",
-            16,
-            f"Pixels in bits {DISPARITY.bits - 1}:0, with {FRACTION} bits of fraction. "
-            f"Bit {DISPARITY.bits} marks an occlusion",
-        ),
-    ],
-}
-"""Each engine's inputs, and then its output."""
+RGB = "Red in bits 7:0, green in 15:8 and blue in 23:16"
+"""The `pixel` of a colour stream."""
 
 
 @dataclass(frozen=True)

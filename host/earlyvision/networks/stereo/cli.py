@@ -1,6 +1,6 @@
 """Find the disparity of a rectified pair."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace, _ArgumentGroup
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,11 @@ def configure(parser: ArgumentParser) -> None:
     add_picture_option(parser, "--occlusions", "what only the left eye sees")
     add_picture_option(parser, "--plot", "a picture of pair, disparity and occlusions")
     add_job_options(parser)
+
+
+def add_export_options(group: _ArgumentGroup) -> list[Action]:
+    text = "try 0 to N − 1 (default: 8 for each lane)"
+    return [group.add_argument("--disparities", type=int, metavar="N", help=text)]
 
 
 def run(arguments: Namespace) -> None:

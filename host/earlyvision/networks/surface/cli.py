@@ -1,7 +1,7 @@
 """Fill and smooth a depth frame, keeping its edges."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,19 @@ def configure(parser: ArgumentParser) -> None:
         help="leave pixels missing this far from every sample (default: 16, and more for sparse data)",
     )
     add_job_options(parser)
+
+
+def add_export_options(group: _ArgumentGroup) -> list[Action]:
+    add = group.add_argument
+    return [
+        add("--no-guide", dest="guided", action="store_false", default=None, help="take depth alone"),
+        add("--like", type=Path, metavar="DEPTH", help="take the size and the next three from this frame"),
+        add("--noise", type=float, metavar="SIGMA", help="the depth's noise, in its own unit (default: 5)"),
+        add(
+            "--density", type=float, metavar="SHARE", help="the share of pixels with a sample (default: 0.9)"
+        ),
+        add("--farthest", type=int, metavar="DEPTH", help="the greatest depth (default: 65535)"),
+    ]
 
 
 def _fill_distance(word: str) -> float:

@@ -20,6 +20,11 @@ def is_sample(depth: NDArray) -> NDArray[np.bool_]:
     return np.isfinite(depth) & (depth != 0)
 
 
+def spare_bits(span: float, steps: int) -> int:
+    """The bits of fraction that whole numbers which span so much can gain, and still span only `steps`."""
+    return math.floor(math.log2(steps / span))
+
+
 @dataclass(frozen=True)
 class Units:
     """A linear map that takes `low` to `low_level` and rises by one level for each `step` of depth."""
@@ -45,7 +50,7 @@ class Units:
         if span == 0:
             step = 1.0
         elif whole and span <= STEPS:
-            step = 2.0 ** -math.floor(math.log2(STEPS / span))
+            step = 2.0 ** -spare_bits(span, STEPS)
         else:
             step = max(span / STEPS, float(np.finfo(float).tiny))
         return cls(low, high, step, 1 + (STEPS - round(span / step)) // 2)
@@ -74,7 +79,8 @@ class Units:
     def to_levels(self, depth: NDArray) -> NDArray[np.uint16]:
         known = is_sample(depth)
         levels = np.zeros(depth.shape, np.uint16)
-        levels[known] = np.rint(self._rises(depth[known].astype(float)) / self.step + self.low_level)
+        exact = self._rises(depth[known].astype(float)) / self.step + self.low_level
+        levels[known] = np.rint(exact).clip(max=1 + STEPS)
         return levels
 
     def to_depth(self, levels: NDArray[np.uint16]) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from earlyvision_hdl.spec.video.shape import STREAMS
+from earlyvision_hdl.spec.networks import find_core, load
 
 from ...model.video import input_data
 
@@ -35,7 +35,8 @@ def run_core(
     Each of `frames` has a picture for each of its inputs.
     """
     name, (height, width) = verilog.stem, frames[0][0].shape[:2]
-    *inputs, output = STREAMS[name.removeprefix("earlyvision_")]
+    core = find_core(name.removeprefix("earlyvision_"))
+    *inputs, output = load(core.streams)
     ports = [f".m_axis_{output.name}_t{each}(out_{each})" for each in ("data", "valid")]
     ports.append(f".m_axis_{output.name}_tready(1'b1)")
     for number, (stream, *pictures) in enumerate(zip(inputs, *frames, strict=False)):
@@ -51,7 +52,7 @@ def run_core(
         "WIDTH": width,
         "PIXELS": height * width,
         "FRAMES": len(frames),
-        "LEAD": 2 + (output.name == "flow"),
+        "LEAD": 1 + core.frames_per_result,
         "RESULTS": results,
         "MEMORY_BYTES": int(memory[0], 0),
         "MAX_CLOCKS": _MAX_CLOCKS_A_PIXEL * len(frames) * height * width,

@@ -1,26 +1,18 @@
-"""An image is one engine on one board.
+"""An image is one engine on one board."""
 
-Each network is a module here, of its own name. It has `SIZES`, which maps a board's name to the stages and
-the line width that the board holds, and `engine(limits, port)`. It may have `BEFORE_SYNTHESIS`, a list of
-Yosys commands, `PLACER_OPTIONS`, for nextpnr, and `WIDER_SIZES`, which maps a board's name to the sizes with
-longer lines that fit its block RAM, narrowest first.
-"""
-
-import pkgutil
+from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from types import ModuleType
 
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.job import MAX_STAGES, Limits
+from earlyvision_hdl.spec.networks import NETWORKS, Size, find_network, load
 from earlyvision_hdl.spec.packets import Identity
 
-from ..boards import find_board
-from ..boards.base import Board
-from ..system import System
+from .boards import find_board
+from .boards.base import Board
+from .system import System
 
-ENGINES = [module.name for module in pkgutil.iter_modules(__path__)]
-LONGEST_LINE = 8191
+MAX_LINE_WIDTH = 8191
 
 
 @dataclass(frozen=True)
@@ -42,22 +34,14 @@ class Image:
             raise InputError("an image's stages and line width must each be at least 1")
         if self.limits.stages > MAX_STAGES:
             raise InputError(f"an image has {MAX_STAGES} stages at most, not {self.limits.stages}")
-        if self.limits.line_width > LONGEST_LINE:
-            raise InputError(f"an image's lines are {LONGEST_LINE} at most, not {self.limits.line_width}")
+        if self.limits.line_width > MAX_LINE_WIDTH:
+            raise InputError(f"an image's lines are {MAX_LINE_WIDTH} at most, not {self.limits.line_width}")
         if self.limits.memory_words > self.board.memory_words:
             raise InputError(f"the {self.board.name} holds {self.board.memory_words} words at most")
 
     @property
     def name(self) -> str:
         return f"{self.board.name}-{self.engine}"
-
-    @property
-    def before_synthesis(self) -> list[str]:
-        return getattr(_network(self.engine), "BEFORE_SYNTHESIS", [])
-
-    @property
-    def placer_options(self) -> str:
-        return getattr(_network(self.engine), "PLACER_OPTIONS", "")
 
     @property
     def identity(self) -> Identity:
@@ -74,7 +58,8 @@ class Image:
     def system(self) -> System:
         """A fresh design."""
         store = self.board.store(self.limits.memory_words, self.clock_hz)
-        return System(_network(self.engine).engine(self.limits, store.params), self.identity, store)
+        engine = load(find_network(self.engine).engine)(self.limits, store.params)
+        return System(engine, self.identity, store)
 
 
 def find_image(
@@ -90,14 +75,11 @@ def find_image(
 
     `safe` is for a board that fails its self-test: it has a slower clock, and inferred multipliers.
     """
-    target, sizes = find_board(board), _network(engine).SIZES
-    if board not in sizes:
-        raise InputError(f"the {engine} engine does not fit the {board}; choose from {', '.join(sizes)}")
-    usual_stages, usual_width = sizes[board]
+    target, sizes = find_board(board), _sizes(board, engine)
     if line_width is None:
-        line_width = usual_width
-    if stages is None:  # line buffers come in powers of two, and each doubling costs half the stages
-        stages = max(1, usual_stages >> max(0, line_width.bit_length() - usual_width.bit_length()))
+        line_width = sizes[0].line_width
+    if stages is None:  # longer line buffers leave block RAM for fewer stages
+        stages = next((size for size in sizes if size.line_width >= line_width), sizes[-1]).stages
     limits = Limits(stages, line_width, target.memory_words)
     if clock_hz is None:
         clock_hz = target.safe_clock_hz if safe else target.clock_hz
@@ -106,19 +88,16 @@ def find_image(
 
 def images_by_width(board: str, engine: str) -> list[Image]:
     """The usual image, and then those with longer lines that the board has room for."""
-    wider = getattr(_network(engine), "WIDER_SIZES", {}).get(board, [])
-    return [
-        find_image(board, engine),
-        *(find_image(board, engine, stages=stages, line_width=width) for stages, width in wider),
-    ]
+    return [find_image(board, engine, line_width=size.line_width) for size in _sizes(board, engine)]
 
 
 def engines_for(board: str) -> list[str]:
     """Those that fit `board`."""
-    return [name for name in ENGINES if find_board(board).name in _network(name).SIZES]
+    return [name for name, network in NETWORKS.items() if find_board(board).name in network.sizes]
 
 
-def _network(name: str) -> ModuleType:
-    if name not in ENGINES:
-        raise InputError(f"there is no engine {name!r}; choose from {', '.join(ENGINES)}")
-    return import_module(f"{__name__}.{name}")
+def _sizes(board: str, engine: str) -> Sequence[Size]:
+    target, sizes = find_board(board), find_network(engine).sizes
+    if target.name not in sizes:
+        raise InputError(f"the {engine} engine does not fit the {board}; choose from {', '.join(sizes)}")
+    return sizes[target.name]

@@ -1,0 +1,33 @@
+# Written by `make docs`, from the register of networks.
+
+from earlyvision.devices.opening import open_device as open_device
+from earlyvision.networks.flow.api import Flow as Flow
+from earlyvision.networks.flow.api import flow as flow
+from earlyvision.networks.flow.api import flow_sequence as flow_sequence
+from earlyvision.networks.match.api import Matches as Matches
+from earlyvision.networks.match.api import match as match
+from earlyvision.networks.match.structure import Structure as Structure
+from earlyvision.networks.match.structure import structure as structure
+from earlyvision.networks.matrix.apply import Applied as Applied
+from earlyvision.networks.matrix.apply import apply as apply
+from earlyvision.networks.matrix.hopfield import Settled as Settled
+from earlyvision.networks.matrix.hopfield import hopfield as hopfield
+from earlyvision.networks.matrix.learn import Learned as Learned
+from earlyvision.networks.matrix.learn import learn as learn
+from earlyvision.networks.matrix.learn import learn_filter as learn_filter
+from earlyvision.networks.matrix.operator import Operator as Operator
+from earlyvision.networks.matrix.recall import Recalled as Recalled
+from earlyvision.networks.matrix.recall import recall as recall
+from earlyvision.networks.plate.membrane import Relaxation as Relaxation
+from earlyvision.networks.plate.membrane import membrane as membrane
+from earlyvision.networks.stereo.api import Stereo as Stereo
+from earlyvision.networks.stereo.api import stereo as stereo
+from earlyvision.networks.stereo.api import stereo_sequence as stereo_sequence
+from earlyvision.networks.surface.api import Surface as Surface
+from earlyvision.networks.surface.api import surface as surface
+from earlyvision.networks.surface.api import surface_sequence as surface_sequence
+from earlyvision_hdl.spec.errors import BuildError as BuildError
+from earlyvision_hdl.spec.errors import DeviceError as DeviceError
+from earlyvision_hdl.spec.errors import EarlyVisionError as EarlyVisionError
+from earlyvision_hdl.spec.errors import InputError as InputError
+from earlyvision_hdl.spec.errors import MissingToolError as MissingToolError

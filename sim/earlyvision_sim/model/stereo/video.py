@@ -1,0 +1,12 @@
+"""What the output stream of the stereo core carries."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec.stereo.formats import DISPARITY
+from earlyvision_hdl.spec.stereo.job import StereoResult
+
+
+def output_data(result: StereoResult, shift: int) -> NDArray[np.int64]:
+    """The bit above the disparity marks an occlusion. Stereo has no use for `shift`."""
+    return result.disparity | result.occluded.astype(np.int64) << DISPARITY.bits
