@@ -23,8 +23,8 @@ from earlyvision_hdl.spec.job import Limits
 from earlyvision_sim.benches.flow import cases
 from earlyvision_sim.benches.harness.engine import run_engine
 from earlyvision_sim.benches.harness.frames import run_frames
-from earlyvision_sim.benches.harness.launch import BenchError, run_bench
-from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.benches.harness.launch import run_bench
+from earlyvision_sim.benches.harness.mutants import Mutant
 from earlyvision_sim.benches.raster.cases import WORD, shapes
 from earlyvision_sim.model.flow.stimulus import random_job
 
@@ -38,44 +38,48 @@ def scanners(kind, count, make_case, folder):
 
 
 BENCHES = {
-    downsampler: lambda m, folder: run_frames(
-        m.FrameDownsampler(WIDTH), folder, WORD, cases.downsampling, shapes(WIDTH)
+    downsampler: lambda folder: run_frames(
+        downsampler.FrameDownsampler(WIDTH), folder, WORD, cases.downsampling, shapes(WIDTH)
     ),
-    upsampler: lambda m, folder: run_frames(
-        m.FlowUpsampler(WIDTH), folder, pixels.VECTOR, cases.upsampling, SHAPES
+    upsampler: lambda folder: run_frames(
+        upsampler.FlowUpsampler(WIDTH), folder, pixels.VECTOR, cases.upsampling, SHAPES
     ),
     # The tall frames go round the row cache, and as fast as a row can.
-    warp: lambda m, folder: run_frames(
-        m.Warp(WIDTH), folder, pixels.WARPED, cases.warp, [*SHAPES, (170, 1), (125, 2), (90, 3), (130, 1)]
+    warp: lambda folder: run_frames(
+        warp.Warp(WIDTH), folder, pixels.WARPED, cases.warp, [*SHAPES, (170, 1), (125, 2), (90, 3), (130, 1)]
     ),
-    comparer: lambda m, folder: scanners(m.Comparer, 1, cases.comparison, folder),
-    blur: lambda m, folder: scanners(m.Blur, BLURS, cases.blurring, folder),
-    constraint: lambda m, folder: scanners(m.Constraint, 1, cases.constraining, folder),
-    neuron: lambda m, folder: run_bench(m.NeuronCell(), "flow.neuron", folder),
-    stage: lambda m, folder: scanners(m.Stage, 2, partial(cases.relaxation, 2), folder),
-    median: lambda m, folder: scanners(m.Median, 1, cases.median, folder),
+    comparer: lambda folder: scanners(comparer.Comparer, 1, cases.comparison, folder),
+    blur: lambda folder: scanners(blur.Blur, BLURS, cases.blurring, folder),
+    constraint: lambda folder: scanners(constraint.Constraint, 1, cases.constraining, folder),
+    neuron: lambda folder: run_bench(neuron.NeuronCell(), "flow.neuron", folder),
+    stage: lambda folder: scanners(stage.Stage, 2, partial(cases.relaxation, 2), folder),
+    median: lambda folder: scanners(median.Median, 1, cases.median, folder),
 }
 
 
 @pytest.mark.parametrize("module", BENCHES, ids=lambda module: module.__name__.split(".")[-1])
 def test_block(module, tmp_path):
-    BENCHES[module](module, tmp_path)
+    BENCHES[module](tmp_path)
 
 
-FAULTS = {
-    "reaches a row too far": (warp, "down <= REACH", "down <= REACH + 1"),
-    "overwrites rows in use": (warp, "lead < _MAX_LEAD", "lead < _MAX_LEAD + 9"),
-    "trusts what it has not seen": (constraint, "gains.data, 0)", "gains.data, gains.data)"),
-    "sorts the wrong way": (median, "[2 - rank]", "[rank]"),
-    "misses the top edge": (downsampler, "odd_row | first_row", "odd_row"),
-}
+MUTANTS = [
+    Mutant("reaches a row too far", warp, "down <= REACH", "down <= REACH + 1", BENCHES[warp]),
+    Mutant("overwrites rows in use", warp, "lead < _MAX_LEAD", "lead < _MAX_LEAD + 9", BENCHES[warp]),
+    Mutant(
+        "trusts what it has not seen",
+        constraint,
+        "gains.data, 0)",
+        "gains.data, gains.data)",
+        BENCHES[constraint],
+    ),
+    Mutant("sorts the wrong way", median, "[2 - rank]", "[rank]", BENCHES[median]),
+    Mutant("misses the top edge", downsampler, "odd_row | first_row", "odd_row", BENCHES[downsampler]),
+]
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_bench_notices_gateware_that(fault, tmp_path):
-    module, *change = FAULTS[fault]
-    with pytest.raises(BenchError, match="expected"):
-        BENCHES[module](mutant(module, *change), tmp_path)
+@pytest.mark.parametrize("mutant", MUTANTS, ids=str)
+def test_a_bench_notices_gateware_that(mutant, tmp_path):
+    mutant.assert_caught(tmp_path)
 
 
 @pytest.mark.parametrize("stages", [1, 3])

@@ -2,11 +2,10 @@
 
 import pytest
 
-from earlyvision_hdl.matrix import array, engine, lane, neuron
+from earlyvision_hdl.matrix import engine, lane, neuron
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_sim.benches.harness.engine import run_engine
-from earlyvision_sim.benches.harness.launch import BenchError
-from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.benches.harness.mutants import Mutant
 from earlyvision_sim.model.matrix.stimulus import random_job
 
 
@@ -20,25 +19,28 @@ def test_every_lane_count_gives_the_models_bits(lanes, tmp_path):
     bench(lanes, tmp_path, [random_job(seed, *shape) for seed, shape in shapes.items()])
 
 
-FAULTS = {
-    "truncates a step": (
+def short_bench(folder):
+    bench(2, folder, [random_job(0, 4, 4), random_job(6, 1, 1)])
+
+
+MUTANTS = [
+    Mutant(
+        "truncates a step",
         lane,
-        "Lane",
         "round_off(product, formats.UPDATE_DROPPED_BITS)",
         "product.shift_right(formats.UPDATE_DROPPED_BITS)",
+        short_bench,
     ),
-    "wraps the sigmoid's input": (
+    Mutant(
+        "wraps the sigmoid's input",
         neuron,
-        "Neuron",
         "saturate(self.sigmoid_input, formats.SIGMOID_INPUT)",
         "self.sigmoid_input[:22]",
+        short_bench,
     ),
-}
+]
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_the_bench_notices_gateware_that(fault, tmp_path, monkeypatch):
-    module, name, *change = FAULTS[fault]
-    monkeypatch.setattr(array, name, getattr(mutant(module, *change), name))
-    with pytest.raises(BenchError, match="expected"):
-        bench(2, tmp_path, [random_job(0, 4, 4), random_job(6, 1, 1)])
+@pytest.mark.parametrize("mutant", MUTANTS, ids=str)
+def test_a_bench_notices_gateware_that(mutant, tmp_path):
+    mutant.assert_caught(tmp_path)

@@ -14,8 +14,7 @@ from earlyvision_hdl.stereo.engine import StereoEngine
 from earlyvision_hdl.stereo.winner import CHOICE
 from earlyvision_sim.benches.harness.engine import run_engine
 from earlyvision_sim.benches.harness.frames import run_frames
-from earlyvision_sim.benches.harness.launch import BenchError
-from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.benches.harness.mutants import Mutant
 from earlyvision_sim.benches.stereo import cases
 from earlyvision_sim.model.stereo.stimulus import random_job
 
@@ -40,19 +39,19 @@ class Framed(wiring.Component):
         return m
 
 
-def features_bench(module, folder):
-    chain = Chain({module.BondCoder: 1, module.Describer: 1}, [*module.DESCRIBED.members], 11)
-    run_frames(chain, folder, module.DESCRIBED, cases.description, SHAPES)
+def features_bench(folder):
+    chain = Chain({features.BondCoder: 1, features.Describer: 1}, [*features.DESCRIBED.members], 11)
+    run_frames(chain, folder, features.DESCRIBED, cases.description, SHAPES)
 
 
-def volume_bench(module, folder):
+def volume_bench(folder):
     shapes = [(4, 20), (3, 20), (3, 17), (2, 9), (3, 12), (1, 1), (3, 1), (2, 2), (2, 6)]
-    run_frames(Framed(module.Volume(2, 20)), folder, CHOICE, partial(cases.choices, 16), shapes)
+    run_frames(Framed(volume.Volume(2, 20)), folder, CHOICE, partial(cases.choices, 16), shapes)
 
 
-def median_bench(module, folder):
-    chain = Chain({module.Stacker: 1, module.Median: 1}, [*module.FILLED.members], 11)
-    run_frames(chain, folder, module.FILLED, cases.median, SHAPES)
+def median_bench(folder):
+    chain = Chain({median.Stacker: 1, median.Median: 1}, [*median.FILLED.members], 11)
+    run_frames(chain, folder, median.FILLED, cases.median, SHAPES)
 
 
 BENCHES = {features: features_bench, volume: volume_bench, median: median_bench}
@@ -60,20 +59,24 @@ BENCHES = {features: features_bench, volume: volume_bench, median: median_bench}
 
 @pytest.mark.parametrize("module", BENCHES, ids=lambda module: module.__name__.split(".")[-1])
 def test_block(module, tmp_path):
-    BENCHES[module](module, tmp_path)
+    BENCHES[module](tmp_path)
 
 
-FAULTS = {
-    "counts an equal as darker": (features, "other < own", "other <= own"),
-    "keeps the last pass's floor": (volume, "path.clear.eq(passes.clear)", "path.clear.eq(0)"),
-}
+MUTANTS = [
+    Mutant("counts an equal as darker", features, "other < own", "other <= own", BENCHES[features]),
+    Mutant(
+        "keeps the last pass's floor",
+        volume,
+        "path.clear.eq(passes.clear)",
+        "path.clear.eq(0)",
+        BENCHES[volume],
+    ),
+]
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_bench_notices_gateware_that(fault, tmp_path):
-    module, *change = FAULTS[fault]
-    with pytest.raises(BenchError, match="expected"):
-        BENCHES[module](mutant(module, *change), tmp_path)
+@pytest.mark.parametrize("mutant", MUTANTS, ids=str)
+def test_a_bench_notices_gateware_that(mutant, tmp_path):
+    mutant.assert_caught(tmp_path)
 
 
 @pytest.mark.parametrize("lanes", [2, 4])

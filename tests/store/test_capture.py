@@ -8,7 +8,7 @@ from earlyvision_firmware.boards.ulx3s import Ulx3s
 from earlyvision_hdl.spec.calibration import MIN_WINDOW, Calibration
 from earlyvision_hdl.store.sdram import capture, controller
 from earlyvision_hdl.store.sdram.chip import Timings
-from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.benches.harness.mutants import Mutant
 from earlyvision_sim.benches.store.sdram_sweep import Sweep
 
 CLOCK_HZ = Ulx3s.clock_hz
@@ -71,12 +71,14 @@ def test_dead_lines_are_a_fault_and_are_named(sweep_at, lines):
     assert trial.calibration.dead_lines == lines
 
 
-def test_the_sweep_notices_a_capture_at_the_edge_of_its_window(tmp_path, monkeypatch):
-    search = mutant(capture, "middle.eq(middle + 1)", "middle.eq(middle)").CaptureSearch
-    monkeypatch.setattr(controller, "CaptureSearch", search)
-    trials = Sweep(controller.SdramStore(Timings(CLOCK_HZ)), tmp_path).run(LIKELY_PS[:100])
-    with pytest.raises(AssertionError, match="drift changes a word"):
-        assert_drift_changes_no_word(trials)
+def short_sweep(folder):
+    assert_drift_changes_no_word(Sweep(controller.SdramStore(Timings(CLOCK_HZ)), folder).run(LIKELY_PS[:100]))
+
+
+def test_the_sweep_notices_a_capture_at_the_edge_of_its_window(tmp_path):
+    change = "middle.eq(middle + 1)", "middle.eq(middle)"
+    mutant = Mutant("is off centre", capture, *change, short_sweep, "drift changes a word", AssertionError)
+    mutant.assert_caught(tmp_path)
 
 
 def test_the_margin_counts_the_time_between_two_edges():

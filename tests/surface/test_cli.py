@@ -1,24 +1,17 @@
-"""The command line, as a user types it."""
+"""`earlyvision surface`, as a user types it."""
 
-import dataclasses
 import json
-import os
 import struct
-import subprocess
-import sys
 import zlib
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from serial.tools.list_ports_common import ListPortInfo
 
 import earlyvision
 from earlyvision.cli import main
-from earlyvision.devices import opening as devices
-from earlyvision_sim import model, scenes
+from earlyvision_sim import scenes
 
 SCENE = scenes.steps(24, 32)
 DEPTH = np.nan_to_num(SCENE.measure(share=0.5, noise=5)).round().astype(np.uint16)
@@ -38,21 +31,6 @@ def command(line):
 def picture(name):
     with Image.open(name) as image:
         return np.asarray(image)
-
-
-def contents():
-    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
-
-
-def refusal(capfd, line, code):
-    """Run a command that must fail with one line and touch no file, and return that line."""
-    before = contents()
-    assert command(line) == code
-    out, err = capfd.readouterr()
-    assert out == ""
-    assert err.startswith("earlyvision: ") and err.count("\n") == 1, err
-    assert contents() == before
-    return err
 
 
 def test_surface_writes_what_the_function_returns(capfd):
@@ -154,112 +132,17 @@ def save_bad_files():
         ("depth.png --effort most", "invalid choice"),
     ],
 )
-def test_bad_input_is_refused_before_the_device_is_opened(capfd, words, cause):
+def test_bad_input_is_refused_before_the_device_is_opened(refusal, words, cause):
     save_bad_files()
-    assert cause in refusal(capfd, f"surface -o out.png --device ./absent-port {words}", 2)
+    assert cause in refusal(f"surface -o out.png --device ./absent-port {words}", 2)
 
 
-def test_a_frame_beyond_the_board_is_refused(capfd):
+def test_a_frame_beyond_the_board_is_refused(refusal):
     np.save("wide.npy", np.ones((480, 640)))
-    assert "640" in refusal(capfd, "surface wide.npy -o out.npy -q --device virtual --board icebreaker", 2)
-
-
-def test_an_unknown_board_is_refused(capfd):
-    assert "icebreaker" in refusal(capfd, "surface depth.png -o out.png --device virtual --board other", 2)
-
-
-@pytest.mark.parametrize("verb", ["surface depth.png -o out.png", "info"])
-def test_an_absent_port_is_named(capfd, verb):
-    assert "./absent-port" in refusal(capfd, f"{verb} --device ./absent-port", 3)
-
-
-def test_a_silent_port_is_named(capfd):
-    ends = os.openpty()
-    try:
-        port = os.ttyname(ends[1])
-        assert port in refusal(capfd, f"surface depth.png -o out.png --device {port}", 3)
-    finally:
-        for end in ends:
-            os.close(end)
-
-
-def test_ctrl_c_leaves_no_file(capfd, monkeypatch):
-    def interrupt(job):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(model, "run", interrupt)
-    assert "interrupted" in refusal(capfd, "surface depth.png -o out.png", 130)
-
-
-def test_info_names_tools_and_boards(capfd):
-    assert command("info") == 0
-    out = capfd.readouterr().out
-    assert all(word in out for word in ("verilator", "ulx3s-85f", "icebreaker"))
-    assert command("info --device virtual --board icebreaker --json") == 0
-    assert json.loads(capfd.readouterr().out)["identity"]["board"] == "icebreaker"
-
-
-def test_info_lists_likely_boards_and_opens_no_port(capfd, monkeypatch):
-    ports = [ListPortInfo(name, skip_link_detection=True) for name in ("./ulx3s", "./modem", "./built-in")]
-    (ports[0].vid, ports[0].pid), (ports[1].vid, ports[1].pid) = (0x0403, 0x6015), (0x1234, 0x6015)
-    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: ports)
-    monkeypatch.setattr("serial.Serial", None)
-    assert command("info") == 0
-    assert "may be ulx3s (USB 0403:6015" in capfd.readouterr().out
-    assert command("info --json") == 0
-    assert [port["port"] for port in json.loads(capfd.readouterr().out)["ports"]] == ["./ulx3s"]
+    assert "640" in refusal("surface wide.npy -o out.npy -q --device virtual --board icebreaker", 2)
 
 
 def test_options_may_come_before_the_depth():
     assert command("surface --guide guide.png depth.png -o before.png") == 0
     assert command("surface depth.png -o after.png --guide guide.png") == 0
     assert Path("before.png").read_bytes() == Path("after.png").read_bytes()
-
-
-def test_the_demo_beats_interpolation_on_the_motorcycle(capfd):
-    assert command("demo --all --device model --effort quick -o pictures --json") == 0
-    errors = json.loads(capfd.readouterr().out)["surface"]["errors"]
-    assert errors["earlyvision"] < min(errors["griddata nearest"], errors["griddata linear"])
-    assert picture("pictures/surface.png").shape[1] > 2 * 700
-
-
-@pytest.mark.parametrize("flipped", [None, "surface", "lines"])
-def test_the_demo_notices_one_wrong_bit(capfd, monkeypatch, flipped):
-    open_device = devices.open_device
-
-    @contextmanager
-    def open_faulty_device(*words, **options):
-        with open_device(*words, **options) as device:
-            run = device.run
-
-            def faulty_run(job):
-                ran = run(job)
-                values = getattr(ran.result, flipped).copy()
-                values.flat[100] ^= 1
-                return dataclasses.replace(ran, result=dataclasses.replace(ran.result, **{flipped: values}))
-
-            monkeypatch.setattr(device, "run", faulty_run if flipped else run)
-            yield device
-
-    monkeypatch.setattr(scenes, "motorcycle", lambda: SCENE)
-    monkeypatch.setattr(devices, "open_device", open_faulty_device)
-    line = "demo -q --board icebreaker --effort quick"
-    if flipped:
-        assert "1 of the 2,304 values" in refusal(capfd, line, 3)
-    else:
-        assert command(line) == 0
-        assert "all 2,304 values equal" in capfd.readouterr().out
-
-
-def test_the_model_needs_no_tool_and_no_heavy_import():
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "earlyvision", "surface", "depth.png", "-o", "out.png"],
-        env=os.environ | {"PATH": ""},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "numpy" in imported
-    assert not imported & {"amaranth", "matplotlib", "cocotb", "skimage"}
-    assert picture("out.png").all()

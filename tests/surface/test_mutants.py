@@ -7,49 +7,71 @@ from earlyvision_hdl.lattice import neuron
 from earlyvision_hdl.raster import chain, upsampler
 from earlyvision_hdl.surface import stage
 from earlyvision_sim.benches.harness.frames import run_frames
-from earlyvision_sim.benches.harness.launch import BenchError, run_bench
-from earlyvision_sim.benches.harness.mutants import mutant
+from earlyvision_sim.benches.harness.launch import run_bench
+from earlyvision_sim.benches.harness.mutants import Mutant
 from earlyvision_sim.benches.raster.cases import WORD, shapes, upsampling
 
 
-def neuron_bench(module, folder):
-    run_bench(module.NeuronCell(), "surface.cells", folder, only="neuron_cell$")
+def neuron_bench(folder):
+    run_bench(neuron.NeuronCell(), "surface.cells", folder, only="neuron_cell$")
 
 
-def line_bench(module, folder):
-    run_bench(module.LineProcessor(), "surface.cells", folder, only="line_cell$")
+def line_bench(folder):
+    run_bench(line.LineProcessor(), "surface.cells", folder, only="line_cell$")
 
 
-def stage_bench(module, folder):
-    run_bench(module.Stage(16), "surface.chain", folder, only="stage$", line_width=16)
+def stage_bench(folder):
+    run_bench(stage.Stage(16), "surface.chain", folder, only="stage$", line_width=16)
 
 
-def chain_bench(module, folder):
-    design = module.Chain({stage.Stage: 1}, ["state"], 9)
+def chain_bench(folder):
+    design = chain.Chain({stage.Stage: 1}, ["state"], 9)
     run_bench(design, "surface.chain", folder, only="chain_consecutive", stages=1, line_width=9)
 
 
-def upsampler_bench(module, folder):
-    run_frames(module.Upsampler(15), folder, WORD, upsampling, shapes(15))
+def upsampler_bench(folder):
+    run_frames(upsampler.Upsampler(15), folder, WORD, upsampling, shapes(15))
 
 
-FAULTS = {
-    "truncates the pull": (
-        neuron_bench,
+WRONG_OR_SHORT = "expected|stopped after"
+MUTANTS = [
+    Mutant(
+        "truncates the pull",
         neuron,
         "round_off(current, formats.PULL_DROPPED_BITS)",
         "current.shift_right(formats.PULL_DROPPED_BITS)",
+        neuron_bench,
+        WRONG_OR_SHORT,
     ),
-    "wraps the sigmoid's input": (line_bench, line, "saturate(u, lattice.SIGMOID_INPUT)", "u[:6]"),
-    "biases a bond by only one end": (stage_bench, stage, "near.sampled | far.sampled", "near.sampled"),
-    "ignores a full FIFO": (chain_bench, chain, " & room & ", " & "),
-    "joins a row's end to the next": (chain_bench, chain, " & ~head.first_column", ""),
-    "misses the bottom edge": (upsampler_bench, upsampler, " | (raster.odd_row & raster.last_row))", ")"),
-}
+    Mutant(
+        "wraps the sigmoid's input",
+        line,
+        "saturate(u, lattice.SIGMOID_INPUT)",
+        "u[:6]",
+        line_bench,
+        WRONG_OR_SHORT,
+    ),
+    Mutant(
+        "biases a bond by only one end",
+        stage,
+        "near.sampled | far.sampled",
+        "near.sampled",
+        stage_bench,
+        WRONG_OR_SHORT,
+    ),
+    Mutant("ignores a full FIFO", chain, " & room & ", " & ", chain_bench, WRONG_OR_SHORT),
+    Mutant("joins a row's end to the next", chain, " & ~head.first_column", "", chain_bench, WRONG_OR_SHORT),
+    Mutant(
+        "misses the bottom edge",
+        upsampler,
+        " | (raster.odd_row & raster.last_row))",
+        ")",
+        upsampler_bench,
+        WRONG_OR_SHORT,
+    ),
+]
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_bench_notices_gateware_that(fault, tmp_path):
-    bench, *change = FAULTS[fault]
-    with pytest.raises(BenchError, match=r"expected|stopped after"):
-        bench(mutant(*change), tmp_path)
+@pytest.mark.parametrize("mutant", MUTANTS, ids=str)
+def test_a_bench_notices_gateware_that(mutant, tmp_path):
+    mutant.assert_caught(tmp_path)

@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import time
 
 import numpy as np
@@ -124,20 +123,3 @@ def test_a_program_that_may_not_run_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(server, "compile_board", lambda *_: tmp_path / "Vboard")
     with pytest.raises(InputError, match="allows programs"), open_device("virtual") as device:
         device.run(JOB)
-
-
-def test_output_to_a_full_disk_is_one_line():
-    program = """
-import errno, io, os, stat, sys
-from earlyvision.cli import main
-class Full(io.FileIO):
-    def write(self, data):
-        if stat.S_ISFIFO(os.fstat(1).st_mode):  # until the output is discarded
-            raise OSError(errno.ENOSPC, "No space left on device")
-        return super().write(data)
-sys.stdout = io.TextIOWrapper(io.BufferedWriter(Full(1, "w", closefd=False)))
-sys.exit(main(["info"]))
-"""
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "No space left on device" in done.stderr

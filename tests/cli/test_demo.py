@@ -1,0 +1,58 @@
+"""`earlyvision demo`."""
+
+import dataclasses
+import json
+from contextlib import contextmanager
+
+import pytest
+from PIL import Image
+
+from earlyvision.cli import main
+from earlyvision.devices import opening as devices
+from earlyvision_sim import scenes
+
+SCENE = scenes.steps(24, 32)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def command(line):
+    return main(line.split())
+
+
+def test_the_demo_beats_interpolation_on_the_motorcycle(capfd):
+    assert command("demo --all --device model --effort quick -o pictures --json") == 0
+    errors = json.loads(capfd.readouterr().out)["surface"]["errors"]
+    assert errors["earlyvision"] < min(errors["griddata nearest"], errors["griddata linear"])
+    assert Image.open("pictures/surface.png").width > 2 * 700
+
+
+@pytest.mark.parametrize("flipped", [None, "surface", "lines"])
+def test_the_demo_notices_one_wrong_bit(capfd, refusal, monkeypatch, flipped):
+    open_device = devices.open_device
+
+    @contextmanager
+    def open_faulty_device(*words, **options):
+        with open_device(*words, **options) as device:
+            run = device.run
+
+            def faulty_run(job):
+                ran = run(job)
+                values = getattr(ran.result, flipped).copy()
+                values.flat[100] ^= 1
+                return dataclasses.replace(ran, result=dataclasses.replace(ran.result, **{flipped: values}))
+
+            monkeypatch.setattr(device, "run", faulty_run if flipped else run)
+            yield device
+
+    monkeypatch.setattr(scenes, "motorcycle", lambda: SCENE)
+    monkeypatch.setattr(devices, "open_device", open_faulty_device)
+    line = "demo -q --board icebreaker --effort quick"
+    if flipped:
+        assert "1 of the 2,304 values" in refusal(line, 3)
+    else:
+        assert command(line) == 0
+        assert "all 2,304 values equal" in capfd.readouterr().out
