@@ -25,9 +25,10 @@ from earlyvision_hdl.spec.packets import (
     Request,
     Status,
 )
+from earlyvision_hdl.spec.transport import Transport
 
 from . import transfers
-from .exchange import Batch, Clock, Exchange, Tally, Transaction, Transport
+from .exchange import Batch, Clock, Exchange, Tally, Transaction
 
 PATIENCE_SECONDS = 2.5
 """How long a board may be silent, beyond the time that the bytes take on the line."""

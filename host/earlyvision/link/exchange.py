@@ -20,6 +20,7 @@ from earlyvision_hdl.spec.packets import (
     Unframer,
     frame,
 )
+from earlyvision_hdl.spec.transport import Transport
 
 ATTEMPTS = 10
 """How often requests are sent into silence, within the line's patience."""
@@ -34,15 +35,6 @@ _SPARE_BYTES = 256
 _NAP_SECONDS = 0.02
 
 T = TypeVar("T")
-
-
-class Transport(Protocol):
-    """A line to a board. Either method raises `DeviceError` if the line is gone."""
-
-    def write(self, data: bytes) -> None: ...
-
-    def read(self) -> bytes:
-        """The bytes that have arrived. If there are none, wait some milliseconds for one."""
 
 
 class Clock(Protocol):

@@ -4,14 +4,13 @@ import random
 from collections.abc import Callable
 
 from earlyvision_hdl.spec.packets import Unframer, frame
-
-from .link_clock import Port
+from earlyvision_hdl.spec.transport import Transport
 
 
 class Lossy:
     """Drops, corrupts and inserts bytes in both directions, each at `rate`, and counts those `faults`."""
 
-    def __init__(self, port: Port, rate: float, seed: int) -> None:
+    def __init__(self, port: Transport, rate: float, seed: int) -> None:
         self.rate = rate
         self.faults = {"up": 0, "down": 0}
         self._port = port
@@ -39,7 +38,7 @@ class Tap:
 
     def __init__(
         self,
-        port: Port,
+        port: Transport,
         on_request: Callable[[bytes], object] = lambda packet: None,
         on_reply: Callable[[bytes], bytes] = lambda packet: packet,
     ) -> None:

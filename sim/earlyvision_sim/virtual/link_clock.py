@@ -2,7 +2,6 @@
 
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from earlyvision_hdl.spec.packets import (
     BITS_PER_BYTE,
@@ -17,16 +16,11 @@ from earlyvision_hdl.spec.packets import (
     Unframer,
     frame,
 )
+from earlyvision_hdl.spec.transport import Transport
 
 LATENCY_SECONDS = 0.016
 """For which a USB adapter holds a reply."""
 _READ_SECONDS = 0.02
-
-
-class Port(Protocol):
-    def write(self, data: bytes) -> None: ...
-
-    def read(self) -> bytes: ...
 
 
 @dataclass
@@ -50,7 +44,7 @@ class LinkClock:
     take at the board's clock. The host's own work, and the board's on a packet, take no time.
     """
 
-    def __init__(self, port: Port) -> None:
+    def __init__(self, port: Transport) -> None:
         self._port, self._unframer = port, Unframer()
         self._identity = Identity.unpack(self._ask(Request(Command.IDENTIFY).pack(0))[HEADER_BYTES:])
         while self._status().memory == MemoryState.STARTING:  # a real one is ready long before a host is
