@@ -5,7 +5,7 @@ VENV   ?= .venv
 JOBS   ?= 2
 BIN    := $(VENV)/bin
 
-.PHONY: help demo test bitstreams bench lint format clean
+.PHONY: help demo test docs bitstreams bench lint format clean
 
 help: ## list the targets
 	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile | expand -t 18
@@ -18,9 +18,13 @@ test: $(VENV)/installed-test ## run every test
 	@tools/install-tools iverilog verilator c++
 	$(BIN)/pytest -n $(JOBS) --dist worksteal
 
+docs: $(VENV)/installed-docs ## write the references, and build the manual as a site in build/site
+	$(BIN)/python tools/write_reference.py
+	$(BIN)/mkdocs build --strict
+
 bitstreams: $(VENV)/installed-test ## build every image, and simulate the iCEBreaker's netlist
 	@tools/install-tools verilator c++
-	$(BIN)/python tools/list_images.py | xargs -L 1 -P $(JOBS) $(BIN)/earlyvision build
+	$(BIN)/python tools/measure_images.py --jobs $(JOBS)
 	$(BIN)/pytest tests/bitstreams
 
 bench: $(VENV)/installed-bench ## time each engine on the virtual board, beside its CPU peers

@@ -1,4 +1,4 @@
-# Written by `make docs`, from the register of networks.
+# `make docs` writes this file from the code, so do not edit it.
 
 from earlyvision.devices.opening import open_device as open_device
 from earlyvision.networks.flow.api import Flow as Flow

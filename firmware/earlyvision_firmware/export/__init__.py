@@ -1,4 +1,4 @@
-"""Writes an engine out as a core for other designs. `docs/cores.md` explains what comes out."""
+"""Writes an engine out as a core for other designs. `docs/guides/cores.md` explains what comes out."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The lossless codes in which words may cross the line. `docs/protocol.md` explains them.
+"""The lossless codes in which words may cross the line. `docs/reference/protocol.md` explains them.
 
 A code is a string of hexadecimal digits, high digit of a byte first. Each token is an opcode digit, and as
 many more digits as that opcode takes. A token that the packet leaves unfinished means nothing.

@@ -1,4 +1,4 @@
-"""The packets that pass between a host and a board. `docs/protocol.md` explains the exchange."""
+"""The packets that pass between a host and a board. `docs/reference/protocol.md` explains the exchange."""
 
 import re
 import struct

@@ -48,7 +48,7 @@ class VideoCore(wiring.Component):
     """Stores each frame, plays the preset's script over it, and streams the result out, all three at once.
 
     A subclass names its engine, and says how pixels become planes and how the result becomes pixels.
-    `docs/cores.md` has the ports and their rules.
+    `docs/guides/cores.md` has the ports and their rules.
     """
 
     engine_class: ClassVar[type[Engine]]

@@ -40,9 +40,8 @@ def run(arguments: Namespace) -> None:
                 continue
             for benchmark in load(benchmarks)():
                 timings = [*time_engine(benchmark, device), *_time_peers(benchmark)]
-                results.append(
-                    image | {"task": benchmark.title, "timings": [asdict(each) for each in timings]}
-                )
+                task = {"task": benchmark.title, "unit": benchmark.unit}
+                results.append(image | task | {"timings": [asdict(each) for each in timings]})
                 if not arguments.json:
                     _show(f"{said.engine} on {said.board} at {said.clock_hz / 1e6:g} MHz", benchmark, timings)
 

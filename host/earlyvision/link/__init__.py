@@ -1,1 +1,1 @@
-"""The host's end of the serial link. `docs/protocol.md` explains the exchange."""
+"""The host's end of the serial link. `docs/reference/protocol.md` explains the exchange."""

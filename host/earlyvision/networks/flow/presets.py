@@ -1,4 +1,4 @@
-"""The flow network's constants. The symbols are those of docs/flow.md."""
+"""The flow network's constants. The symbols are those of docs/guides/flow.md."""
 
 from dataclasses import dataclass, replace
 

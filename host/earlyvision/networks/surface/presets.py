@@ -10,7 +10,7 @@ from ...choices import Effort
 
 @dataclass(frozen=True)
 class Preset:
-    """The symbols are those of docs/surface.md. `coarse` values are level 1's."""
+    """The symbols are those of docs/guides/surface.md. `coarse` values are level 1's."""
 
     data_weight: float  # C_d
     scale: float  # τ: the last step's t, over σ

@@ -14,7 +14,14 @@ def configure(parser: ArgumentParser) -> None:
         "inputs", type=Path, metavar="INPUTS.npy", help="one example a row, of up to 256 numbers"
     )
     parser.add_argument("outputs", type=Path, metavar="OUTPUTS.npy", help="what each should give")
-    parser.add_argument("-o", "--output", type=path_ending(".npz"), required=True, metavar="OPERATOR.npz")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=path_ending(".npz"),
+        required=True,
+        metavar="OPERATOR.npz",
+        help="where to save the operator",
+    )
     coding = parser.add_mutually_exclusive_group()
     coding.add_argument(
         "--degree", type=int, default=1, help="code the inputs as their products up to this degree"

@@ -1,0 +1,35 @@
+"""What the tools that write parts of the manual share."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+DOCS = ROOT / "docs"
+PERFORMANCE = DOCS / "measurements" / "performance.md"
+ACCURACY = DOCS / "measurements" / "accuracy.md"
+
+
+def table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A table in Markdown."""
+    lines = (" | ".join(map(_cell, row)) for row in (titles, ["---"] * len(titles), *rows))
+    return "".join(f"| {line} |\n" for line in lines)
+
+
+def _cell(value: object) -> str:
+    """MkDocs and GitHub escape a bar within backticks differently, but both take it as HTML."""
+    text = re.sub(
+        "`([^`]*)`", lambda span: f"<code>{span[1]}</code>" if "|" in span[1] else span[0], str(value)
+    )
+    return text.replace("|", "&#124;")
+
+
+def write_measured(page: Path, name: str, text: str) -> None:
+    """Print `text`, and put it in `page` between the comments `measured: NAME` and `end`."""
+    print(text)
+    marked = re.compile(rf"(<!-- measured: {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+    old = page.read_text(encoding="utf-8")
+    new, count = marked.subn(lambda found: f"{found[1]}\n{text}\n{found[2]}", old)
+    if count != 1:
+        raise LookupError(f"{page} has {count} places for the table {name}, not one")
+    page.write_text(new, encoding="utf-8")
