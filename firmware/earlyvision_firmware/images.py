@@ -7,10 +7,10 @@ from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.job import MAX_STAGES, Limits
 from earlyvision_hdl.spec.networks import NETWORKS, Size, find_network, load
 from earlyvision_hdl.spec.packets import Identity
+from earlyvision_hdl.system import System
 
 from .boards import find_board
 from .boards.base import Board
-from .system import System
 
 MAX_LINE_WIDTH = 8191
 

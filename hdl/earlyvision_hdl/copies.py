@@ -4,7 +4,8 @@ Amaranth writes a module for every instance, and the tools then work on each. A 
 and with one module between them Yosys and Verilator take seconds instead of minutes.
 """
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Container
 from typing import Any, TypeVar
 
 from amaranth import ClockDomain, ClockSignal, Instance, Module, Signal, Value
@@ -34,12 +35,18 @@ def named_ports(component: wiring.Component) -> Ports:
     return [(name, signal, None) for name, _, signal in _signals(component)]
 
 
+def _unused(name: str, taken: Container[str]) -> str:
+    candidates = itertools.chain([name], (f"{name}_v{number}" for number in itertools.count(2)))
+    return next(each for each in candidates if each not in taken)
+
+
 def add_copies(
     m: Module, platform: Platform | Library | None, name: str, make: Callable[[], ComponentT], count: int
 ) -> list[ComponentT]:
     """Add `count` components from `make` to `m`, and return them to be connected.
 
-    Count on no reset reaching them: they must come to rest by themselves. `name` is unique in the design.
+    Count on no reset reaching them: they must come to rest by themselves. Each call has a module of its own,
+    which is called `name`, with a number after it if another module has that name already.
     """
     if count == 1 or platform is None:
         copies = [make() for _ in range(count)]
@@ -52,11 +59,13 @@ def add_copies(
     shared.submodules.body = body = make()
     ports = [("clk", sync.clk, None), *named_ports(body)]
     if isinstance(platform, Library):
-        module = platform.prefix + name
+        module = _unused(platform.prefix + name, platform)
         platform[module] = shared, ports
     else:
-        module = name
-        platform.add_file(f"{name}.il", rtlil.convert(shared, name, platform, ports=ports, emit_src=False))
+        module = _unused(name, [file.removesuffix(".il") for file in platform.extra_files])
+        platform.add_file(
+            f"{module}.il", rtlil.convert(shared, module, platform, ports=ports, emit_src=False)
+        )
 
     shells = [body.signature.create(path=(f"{name}_{number}",)) for number in range(count)]
     for number, shell in enumerate(shells):

@@ -7,7 +7,6 @@ from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from earlyvision_hdl.core import Core
 from earlyvision_hdl.engine.base import Engine
 from earlyvision_hdl.flow.engine import FlowEngine
 from earlyvision_hdl.link.uart import MIN_DIVISOR, Uart
@@ -20,6 +19,7 @@ from earlyvision_hdl.stereo.engine import StereoEngine
 from earlyvision_hdl.store.port import PortParams
 from earlyvision_hdl.store.ram import RamStore
 from earlyvision_hdl.surface.engine import SurfaceEngine
+from earlyvision_hdl.system import System
 from earlyvision_sim.benches.harness.launch import run_bench
 from earlyvision_sim.model.flow import stimulus as flow_jobs
 from earlyvision_sim.model.match import stimulus as match_jobs
@@ -109,18 +109,13 @@ class Design(wiring.Component):
         port = PortParams(limits.address_bits, burst_bits=4)
         engine = self.engine_class(limits, port)
         m.submodules.uart = uart = Uart(MIN_DIVISOR)
-        m.submodules.core = core = Core(engine, self.identity, port)
-        m.submodules.store = store = RamStore(port, limits.memory_words)
-        wiring.connect(m, uart.o, core.i)
-        wiring.connect(m, core.o, uart.i)
-        wiring.connect(m, core.memory, store.port)
+        m.submodules.system = system = System(engine, self.identity, RamStore(port, limits.memory_words))
+        wiring.connect(m, uart.o, system.i)
+        wiring.connect(m, system.o, uart.i)
         m.d.comb += [
             uart.rx.eq(self.rx),
             self.tx.eq(uart.tx),
-            core.memory_ready.eq(store.ready),
-            core.memory_fault.eq(store.fault),
-            core.memory_idle.eq(store.idle),
-            self.running.eq(core.running),
+            self.running.eq(system.running),
             self.busy.eq(engine.control.busy),
         ]
         return m

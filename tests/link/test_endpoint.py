@@ -8,14 +8,16 @@ from amaranth.hdl import CombinationalCycle
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from earlyvision_hdl.core import Core
 from earlyvision_hdl.engine.base import Engine, EngineControl
 from earlyvision_hdl.link.server import Server
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.packets import Identity
+from earlyvision_hdl.spec.registers import RegisterMap
 from earlyvision_hdl.store.arbiter import Arbiter
+from earlyvision_hdl.store.base import Store
 from earlyvision_hdl.store.port import PortParams
 from earlyvision_hdl.store.ram import RamStore
+from earlyvision_hdl.system import System
 from earlyvision_sim.benches.harness.launch import run_bench
 
 IDENTITY = Identity(
@@ -26,7 +28,7 @@ IDENTITY = Identity(
 class Probe(Engine):
     """An engine that only shows whether it is being reset."""
 
-    channels = 0
+    register_map = RegisterMap()
 
     def __init__(self, port):
         super().__init__(IDENTITY.limits, port)
@@ -38,8 +40,26 @@ class Probe(Engine):
         return m
 
 
-class ProbedCore(wiring.Component):
-    """A core on a RAM, with its engine's controls and the memory's state brought out."""
+class ProbedStore(Store):
+    """A RAM that says of itself whatever the bench tells it to."""
+
+    def __init__(self, port):
+        super().__init__(port, told_ready=In(1), told_fault=In(1), told_idle=In(1))
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules.ram = ram = RamStore(self.params, IDENTITY.limits.memory_words)
+        wiring.connect(m, wiring.flipped(self.port), ram.port)
+        m.d.comb += [
+            self.ready.eq(self.told_ready),
+            self.fault.eq(self.told_fault),
+            self.idle.eq(ram.idle & self.told_idle),
+        ]
+        return m
+
+
+class ProbedSystem(wiring.Component):
+    """A system on a RAM, with its engine's controls and the memory's state brought out."""
 
     def __init__(self, port, identity=IDENTITY):
         self.port, self.identity = port, identity
@@ -59,33 +79,32 @@ class ProbedCore(wiring.Component):
     def elaborate(self, platform):
         m = Module()
         probe = Probe(self.port)
-        m.submodules.core = core = Core(probe, self.identity, self.port)
-        m.submodules.store = store = RamStore(self.port, IDENTITY.limits.memory_words)
-        wiring.connect(m, wiring.flipped(self.i), core.i)
-        wiring.connect(m, core.o, wiring.flipped(self.o))
-        wiring.connect(m, core.memory, store.port)
+        store = ProbedStore(self.port)
+        m.submodules.system = system = System(probe, self.identity, store)
+        wiring.connect(m, wiring.flipped(self.i), system.i)
+        wiring.connect(m, system.o, wiring.flipped(self.o))
         wiring.connect(m, wiring.flipped(probe.control), wiring.flipped(self.control))
         m.d.comb += [
-            core.memory_ready.eq(self.memory_ready),
-            core.memory_fault.eq(self.memory_fault),
-            core.memory_idle.eq(store.idle & self.memory_idle),
+            store.told_ready.eq(self.memory_ready),
+            store.told_fault.eq(self.memory_fault),
+            store.told_idle.eq(self.memory_idle),
             self.engine_reset.eq(probe.in_reset),
-            self.running.eq(core.running),
+            self.running.eq(system.running),
         ]
         return m
 
 
-def test_core(tmp_path):
-    run_bench(ProbedCore(PortParams(10, burst_bits=6)), "link.endpoint", tmp_path, identity=IDENTITY)
+def test_system(tmp_path):
+    run_bench(ProbedSystem(PortParams(10, burst_bits=6)), "link.endpoint", tmp_path, identity=IDENTITY)
 
 
 def test_coded_words(tmp_path):
-    run_bench(ProbedCore(PortParams(10, burst_bits=6)), "link.coding", tmp_path)
+    run_bench(ProbedSystem(PortParams(10, burst_bits=6)), "link.coding", tmp_path)
 
 
 def test_bursts_shorter_than_a_block_and_no_codec(tmp_path):
     plain = replace(IDENTITY, coded=False)
-    design = ProbedCore(PortParams(10, burst_bits=3), plain)
+    design = ProbedSystem(PortParams(10, burst_bits=3), plain)
     run_bench(
         design, "link.endpoint", tmp_path, only="wraps_addresses|any_alignment/pauses=0", identity=plain
     )
@@ -94,7 +113,7 @@ def test_bursts_shorter_than_a_block_and_no_codec(tmp_path):
 def test_a_memory_beyond_the_port_is_refused():
     port = PortParams(9, burst_bits=3)
     with pytest.raises(ValueError, match="1024 words exceed"):
-        Core(Probe(port), IDENTITY, port)
+        System(Probe(port), IDENTITY, RamStore(port, 512))
 
 
 def has_combinational_path(design, source, sink):

@@ -38,8 +38,8 @@ MUTANTS = [
     Mutant(
         "truncates the pull",
         neuron,
-        "round_off(current, formats.PULL_DROPPED_BITS)",
-        "current.shift_right(formats.PULL_DROPPED_BITS)",
+        "round_off(current, lattice.PULL_DROPPED_BITS)",
+        "current.shift_right(lattice.PULL_DROPPED_BITS)",
         neuron_bench,
         WRONG_OR_SHORT,
     ),

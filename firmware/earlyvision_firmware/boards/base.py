@@ -10,8 +10,7 @@ from amaranth.build import Platform
 from amaranth.lib import io
 
 from earlyvision_hdl.store.base import Store
-
-from ..system import System
+from earlyvision_hdl.system import System
 
 
 @dataclass(frozen=True)

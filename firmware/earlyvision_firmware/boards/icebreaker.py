@@ -9,8 +9,8 @@ from amaranth_boards.icebreaker import ICEBreakerPlatform
 
 from earlyvision_hdl.store.port import PortParams
 from earlyvision_hdl.store.ram import RamStore
+from earlyvision_hdl.system import System
 
-from ..system import System
 from .base import Board, button, light
 
 _FROM_RAMS_ON = """

@@ -7,8 +7,8 @@ from amaranth_boards import ulx3s
 
 from earlyvision_hdl.store.sdram.chip import PORT, Timings
 from earlyvision_hdl.store.sdram.controller import SdramStore
+from earlyvision_hdl.system import System
 
-from ..system import System
 from . import ecp5
 from .base import Board, button, light
 from .ecp5_pads import DelayedBus

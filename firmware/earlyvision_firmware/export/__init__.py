@@ -46,9 +46,9 @@ def core_files(shape: CoreShape, preset: Preset, base: int | None, options: str)
     core = make_core(shape, preset, base)
     return {
         f"{shape.name}.v": core_verilog(core),
-        f"{shape.name}.h": c.register_header(shape),
+        f"{shape.name}.h": c.register_header(shape, core.engine.register_map),
         f"{shape.name}_preset.h": c.preset_header(shape, preset, options),
         f"{shape.name}_preset.csv": manifest.preset_table(shape, preset),
-        f"{shape.name}.md": page.register_page(shape, preset, base, options),
+        f"{shape.name}.md": page.register_page(shape, core.engine.register_map, preset, base, options),
         f"{shape.name}.core": manifest.fusesoc_core(shape),
     }

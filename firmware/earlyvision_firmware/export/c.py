@@ -5,13 +5,15 @@ from textwrap import fill
 
 from numpy.typing import NDArray
 
+from earlyvision_hdl.spec.job import WORD_BITS
 from earlyvision_hdl.spec.packets import WORD_BYTES
+from earlyvision_hdl.spec.registers import Array, MemoryChannel, RegisterMap, Table, choices_of, formats_of
 from earlyvision_hdl.spec.video.preset import Preset
 from earlyvision_hdl.spec.video.registers import GUIDE_TABLES, REGISTER_BYTES, SCRIPT, core_id, registers
 from earlyvision_hdl.spec.video.shape import BANKS, PAGE_BYTES, CoreShape
 
 
-def register_header(shape: CoreShape) -> str:
+def register_header(shape: CoreShape, engine: RegisterMap) -> str:
     prefix, lines = shape.name.upper(), list[str]()
     for name, register in registers(shape).items():
         lines += ["", _comment(f"{register.meaning} ({register.access.value})")]
@@ -23,10 +25,33 @@ def register_header(shape: CoreShape) -> str:
     lines += [f"#define {prefix}_{name} {offset:#x}u" for name, offset in tables.items()]
     lines += [
         "",
-        f"#define {prefix}_ID_VALUE {core_id(shape):#010x}u",
+        f"#define {prefix}_ID_VALUE {core_id(shape, engine):#010x}u",
         f"#define {prefix}_MEMORY_BYTES {shape.memory_bytes:#x}u {_comment('Of the frame store')}",
     ]
+    lines += engine_defines(f"{prefix}_ENGINE", engine)
     return _guarded(f"{prefix}_H", f"Byte offsets of the 32-bit registers of {shape.name}", lines)
+
+
+def engine_defines(prefix: str, engine: RegisterMap) -> list[str]:
+    """Return the lines that define an engine's addresses, its fields and the values that they take."""
+    lines = ["", _comment("The engine's 16-bit registers. These are addresses in a script, not on the bus")]
+    for entry in engine:
+        name = f"{prefix}_{entry.name.upper()}"
+        lines += ["", _comment(f"{entry.meaning} ({entry.kind})"), f"#define {name} {entry.address:#05x}u"]
+        if isinstance(entry, Array | Table):
+            lines.append(f"#define {name}_ENTRIES {entry.size}u")
+        for part, low, field in entry.placed_fields():
+            macro, meaning = f"{name}_{part.upper()}", _comment(field.meaning)
+            if isinstance(entry, MemoryChannel):
+                lines.append(f"#define {macro} {entry.address + low // WORD_BITS:#05x}u {meaning}")
+            else:
+                lines.append(f"#define {macro}_SHIFT {low} {meaning}")
+                lines.append(f"#define {macro}_MASK {(1 << field.bits) - 1 << low:#06x}u")
+        for part, form in formats_of(entry).items():
+            for each in choices_of(form):
+                macro = "_".join(filter(None, [name, part.upper(), each.name]))
+                lines.append(f"#define {macro} {each.value}u {_comment(each.meaning)}")
+    return lines
 
 
 def preset_header(shape: CoreShape, preset: Preset, options: str) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from earlyvision_hdl.spec.formats import Format
+from earlyvision_hdl.spec.registers import RegisterMap, choices_of, formats_of
 from earlyvision_hdl.spec.video.preset import Preset
 from earlyvision_hdl.spec.video.registers import (
     CONTRASTS,
@@ -14,9 +16,13 @@ from earlyvision_hdl.spec.video.registers import (
 )
 from earlyvision_hdl.spec.video.shape import CoreShape
 
+Row = Sequence[object]
 
-def register_page(shape: CoreShape, preset: Preset, base: int | None, options: str) -> str:
-    every, first, limits = registers(shape), first_values(shape, preset, base), shape.limits
+
+def register_page(
+    shape: CoreShape, engine: RegisterMap, preset: Preset, base: int | None, options: str
+) -> str:
+    every, first, limits = registers(shape), first_values(shape, engine, preset, base), shape.limits
     streams = [(f"`s_axis_{each.name}`", each.bits, each.pixel) for each in shape.inputs]
     streams.append((f"`m_axis_{shape.output.name}`", shape.output.bits, shape.output.pixel))
     rows = [
@@ -74,8 +80,41 @@ wait until `BUSY` is 0, make its writes and that of `BASE`, and set `ENABLE`.
 These are settings with one entry in each register, and read as 0.
 
 {_table(["Offset", "Name", "Entries", "Meaning"], tables)}
-"""
+
+## The engine's registers
+
+The script writes these 16-bit registers, which are not on the AXI4-Lite bus. A value of more than 16 bits
+takes consecutive addresses, low word first.
+
+{register_map_section(engine)}"""
 
 
-def _table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def register_map_section(engine: RegisterMap) -> str:
+    """Return an engine's map as Markdown tables of its entries, fields and values, with no heading."""
+    entries, fields, values = list[Row](), list[Row](), list[Row]()
+    for entry in engine:
+        formats = formats_of(entry)
+        holds = _format(formats[""]) if "" in formats else "fields"
+        entries.append(
+            (f"{entry.address:#05x}", f"`{entry.name}`", entry.kind, entry.size, holds, entry.meaning)
+        )
+        for name, low, field in entry.placed_fields():
+            bits = f"{low + field.bits - 1}:{low}" if field.bits > 1 else low
+            fields.append((f"`{entry.name}.{name}`", bits, _format(field), field.meaning))
+        for name, form in formats.items():
+            path = ".".join(filter(None, [entry.name, name]))
+            values += [(f"`{path}`", each.value, f"`{each.name}`", each.meaning) for each in choices_of(form)]
+    tables = [
+        (["Address", "Name", "Kind", "Words", "Format", "Meaning"], entries),
+        (["Field", "Bits", "Format", "Meaning"], fields),
+        (["Field", "Value", "Name", "Meaning"], values),
+    ]
+    return "\n".join(f"{_table(titles, rows)}\n" for titles, rows in tables if rows)
+
+
+def _format(form: Format) -> str:
+    return "flag" if form.bits == 1 else f"{form.bits}-bit {'signed' if form.signed else 'unsigned'}"
+
+
+def _table(titles: Sequence[str], rows: Iterable[Row]) -> str:
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (titles, ["---"] * len(titles), *rows))

@@ -6,7 +6,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..spec.job import WORD_BITS, Limits
-from ..spec.script import REGISTER_ADDRESS_BITS
+from ..spec.registers import REGISTER_ADDRESS_BITS, RegisterMap
 from ..store.port import BurstPort, PortParams
 
 RegisterBus = stream.Signature(
@@ -32,8 +32,8 @@ class EngineControl(wiring.Signature):
 class Engine(wiring.Component):
     """One network in gateware: it reads frames from the frame store, and writes frames back."""
 
-    channels: ClassVar[int]
-    """Its readers and writers, each with a memory port."""
+    register_map: ClassVar[RegisterMap]
+    """Its registers and tables, and its channels, each of which has a port in `memory`."""
 
     control: wiring.PureInterface
     memory: list[wiring.PureInterface]
@@ -41,5 +41,8 @@ class Engine(wiring.Component):
     def __init__(self, limits: Limits, port: PortParams) -> None:
         self.limits, self.port = limits, port
         super().__init__(
-            {"control": In(EngineControl()), "memory": Out(BurstPort(port)).array(self.channels)}
+            {
+                "control": In(EngineControl()),
+                "memory": Out(BurstPort(port)).array(len(self.register_map.channels)),
+            }
         )

@@ -1,37 +1,41 @@
-"""Joins an engine's readers and writers to its memory ports, its registers and its launch."""
+"""An engine's DMA channels, as its register map declares them."""
 
-from collections.abc import Sequence
+from amaranth import Cat, Module, Signal
+from amaranth.lib import stream, wiring
 
-from amaranth import Cat, Module, Signal, Value
-from amaranth.lib import wiring
-
-from ..store.bursts import Channel
+from ..spec.registers import MemoryChannel, WriteChannel
+from ..store.reader import Reader
+from ..store.writer import Writer
 from .base import Engine
 from .registers import Registers
 
-_REGISTERS_A_CHANNEL = 4
 
+class Channels:
+    """Adds a reader or a writer for each channel of an engine's map, with its registers and its memory port.
 
-def add_channels(
-    m: Module, engine: Engine, first_register: int, channels: Sequence[Channel], busy: Value
-) -> Signal:
-    """Each channel has the registers of `layout.extent_registers`, in turn from `first_register`.
-
-    Returns the pulse that starts them all. The engine is busy until they have finished and `busy` is low.
+    `channels[entry]` is the stream of words that a reader gives or a writer takes. `start` is the pulse that
+    starts them all, a clock after the launch. The engine is busy until they have all finished and `working`
+    is low. An engine need drive `working` only if its work can outlast its channels.
     """
-    registers, start = Registers(m, engine.control.registers), Signal()
-    for number, (channel, port) in enumerate(zip(channels, engine.memory, strict=True)):
-        name, first = f"channel_{number}", first_register + _REGISTERS_A_CHANNEL * number
-        m.submodules[name] = channel
-        wiring.connect(m, channel.memory, wiring.flipped(port))
-        m.d.comb += [
-            channel.address.eq(registers.register(f"{name}_address", first, channel.address.shape())),
-            channel.length.eq(registers.register(f"{name}_length", first + 2, channel.length.shape())),
-            channel.start.eq(start),
+
+    def __init__(self, m: Module, engine: Engine) -> None:
+        self.start, self.working = Signal(name="start"), Signal(name="working")
+        self._streams: dict[MemoryChannel, stream.Interface] = {}
+        registers, busy = Registers(m, engine.control.registers), []
+        for entry, port in zip(engine.register_map.channels, engine.memory, strict=True):
+            channel = Writer(engine.port) if isinstance(entry, WriteChannel) else Reader(engine.port)
+            m.submodules[f"{entry.name}_channel"] = channel
+            wiring.connect(m, channel.memory, wiring.flipped(port))
+            address, length = registers.extent(entry, engine.port.address_bits)
+            m.d.comb += [channel.address.eq(address), channel.length.eq(length), channel.start.eq(self.start)]
+            self._streams[entry] = channel.i if isinstance(channel, Writer) else channel.o
+            busy.append(channel.busy)
+
+        launch = engine.control.launch
+        m.d.sync += [
+            self.start.eq(launch),
+            engine.control.busy.eq(Cat(launch, self.start, self.working, *busy).any()),
         ]
-    launch = engine.control.launch
-    m.d.sync += [
-        start.eq(launch),
-        engine.control.busy.eq(Cat(launch, start, busy, *(channel.busy for channel in channels)).any()),
-    ]
-    return start
+
+    def __getitem__(self, entry: MemoryChannel) -> stream.Interface:
+        return self._streams[entry]

@@ -7,9 +7,10 @@ from amaranth.lib.wiring import In, Out
 
 from ..spec.job import WORD_BITS
 from ..spec.packets import CYCLE_BITS, JobState
-from ..spec.script import COUNT_BITS, REGISTER_ADDRESS_BITS, Opcode
+from ..spec.registers import REGISTER_ADDRESS_BITS
+from ..spec.script import COUNT_BITS, Opcode
 from ..store.port import BurstPort, PortParams
-from .base import EngineControl
+from .base import Engine, EngineControl
 
 Instruction = data.StructLayout({"count": COUNT_BITS, "opcode": WORD_BITS - COUNT_BITS})
 
@@ -164,3 +165,11 @@ class Sequencer(wiring.Component):
         with m.If(job.abort):
             m.d.sync += [job.state.eq(JobState.STOPPING), self.stopping.eq(1), job.cycles.eq(0)]
         return m
+
+
+def add_sequenced_engine(m: Module, engine: Engine, script_port: PortParams) -> Sequencer:
+    """Add `engine` and the sequencer that controls it and resets it on an abort, and return the sequencer."""
+    m.submodules.sequencer = sequencer = Sequencer(script_port)
+    m.submodules.engine = ResetInserter(sequencer.stopping)(engine)
+    wiring.connect(m, sequencer.control, engine.control)
+    return sequencer

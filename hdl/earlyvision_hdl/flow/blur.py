@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from amaranth import Module, Shape, Value
 
 from ..engine.registers import Registers
-from ..lib.fixed import narrow, round_off, saturate, shape
+from ..lib.fixed import narrow, round_off, saturate
 from ..lib.multiplier import Multiplier
 from ..lib.pipeline import Pipeline
 from ..raster.filter import Filter
 from ..raster.neighbourhood import Neighbourhood
 from ..spec.flow import formats
-from ..spec.flow.registers import Register
+from ..spec.flow.registers import REGISTERS
 from .pixels import CHANNELS, FILTERING
 
 BINOMIAL_LATENCY = 2
@@ -42,10 +42,10 @@ class Blur(Filter):
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
         pipe, fields = around.pipe, {}
         channels = around.later(CHANNELS, _BLURRED_AGE - Multiplier.latency)
-        for name, taps in zip(CHANNELS, (Register.CHANGE_TAPS, Register.SUM_TAPS), strict=True):
+        for name, taps in zip(CHANNELS, (REGISTERS.change_taps, REGISTERS.sum_taps), strict=True):
             down = binomial(pipe, f"{name}_down", around.column(f"filtered_{name}"))
             blurred = binomial(pipe, f"{name}_blurred", around.row(name, down, _COLUMN_AGE))
-            tap = registers.register(f"{name}_tap", self.number | int(taps), shape(formats.TAP))
+            tap = registers.element(taps, self.number)
             term = pipe.multiply(f"{name}_term", channels[name], tap)
             total = blurred.shift_left(formats.FILTER_DROPPED_BITS - _BLUR_BITS) + term
             fields[f"filtered_{name}"] = narrow_filtered(pipe.register(f"{name}_total", total))

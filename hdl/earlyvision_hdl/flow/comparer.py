@@ -9,9 +9,9 @@ from ..lib.pipeline import Pipeline
 from ..raster.contrast import bond_code
 from ..raster.filter import Filter
 from ..raster.neighbourhood import Neighbourhood
-from ..spec import lattice
 from ..spec.flow import formats
-from ..spec.flow.registers import Register
+from ..spec.flow.registers import REGISTERS
+from ..spec.raster import CUT
 from .blur import narrow_filtered
 from .pixels import CHANNELS, FILTERING, LANES, PAIRED
 
@@ -66,7 +66,7 @@ class Comparer(Filter):
         fields = {}
         for number, name in enumerate(CHANNELS):
             channel = pipe.register(name, channels[name])
-            tap = registers.register(f"{name}_tap", Register.SEED_TAPS + number, shape(formats.TAP))
+            tap = registers.element(REGISTERS.seed_taps, number)
             fields[name] = pipe.delay(f"late_{name}", channel, Multiplier.latency)
             fields[f"filtered_{name}"] = narrow_filtered(pipe.multiply(f"{name}_seed", channel, tap))
         return fields | codes
@@ -75,4 +75,4 @@ class Comparer(Filter):
 def _code(pipe: Pipeline, name: str, step: Value, given: Value) -> Value:
     """A bond's code, two beats after the `step` along it and three after the code that it was `given`."""
     contrast = pipe.register(f"{name}_contrast", abs(step)[: formats.GREY.bits])
-    return bond_code(pipe, name, contrast, pipe.delay(f"{name}_cut", given == lattice.CUT, 2))
+    return bond_code(pipe, name, contrast, pipe.delay(f"{name}_cut", given == CUT, 2))

@@ -4,13 +4,13 @@ from amaranth import Module, Mux, Value
 
 from ..engine.registers import Registers
 from ..lattice.line_processor import LOGARITHM_LATENCY, logarithm
-from ..lib.fixed import round_off, saturate, shape
+from ..lib.fixed import round_off, saturate
 from ..lib.multiplier import Multiplier
 from ..raster.filter import Filter
 from ..raster.neighbourhood import Neighbourhood
 from ..spec import lattice
 from ..spec.flow import formats
-from ..spec.flow.registers import Register
+from ..spec.flow.registers import REGISTERS
 from .pixels import CONSTRAINED, FILTERED, LANES
 
 _GRADIENT_AGE = Neighbourhood.column_age + Neighbourhood.row_latency + 1
@@ -43,7 +43,7 @@ class Constraint(Filter):
         energy = pipe.register("energy", squares[0] + squares[1])
         energy = energy.shift_right(2 * formats.GRADIENT_FRACTION - formats.ENERGY_FRACTION)
         code = logarithm(pipe, pipe.register("saturated", saturate(energy, lattice.STRAIN)))
-        gains = registers.table("gains", Register.GAIN_TABLE, shape(formats.GAIN), formats.GAIN_ENTRIES)
+        gains = registers.table(REGISTERS.gains)
         m.d.comb += [gains.addr.eq(pipe.register("code", code)), gains.en.eq(self.i.valid)]
         gain = pipe.register("gain", Mux(around.later(["seen"], _TABLE_AGE)["seen"], gains.data, 0))
 

@@ -5,18 +5,15 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 
 from ..engine.base import Engine
-from ..engine.channels import add_channels
+from ..engine.channels import Channels
 from ..engine.registers import Registers
-from ..lib.fixed import struct
 from ..lib.streams import SkidBuffer
 from ..lib.width_converters import DownConverter, UpConverter, add_down_converter, add_up_converter
 from ..raster.block import aim
 from ..raster.chain import Chain
 from ..spec.flow import formats
-from ..spec.flow.registers import MODE, Anchor, Register
+from ..spec.flow.registers import REGISTERS, Anchor
 from ..spec.job import WORD_BITS
-from ..store.reader import Reader
-from ..store.writer import Writer
 from .blur import Blur
 from .comparer import Comparer
 from .constraint import Constraint
@@ -29,13 +26,13 @@ from .warp import Warp
 
 
 class FlowEngine(Engine):
-    """A launch either halves a frame, or makes one trip. `MODE` says which.
+    """A launch either halves a frame, or makes one trip. `mode` says which.
 
     A trip warps the second frame by the anchor, derives each pixel's constraint in the front chain, and
     relaxes the flow in the back one. It may write over the states it reads, because writing trails reading.
     """
 
-    channels = 5
+    register_map = REGISTERS
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -51,12 +48,13 @@ class FlowEngine(Engine):
             wiring.connect(m, wiring.flipped(self.control.registers), chain.registers)
 
         registers = Registers(m, self.control.registers)
-        mode = registers.register("mode", Register.MODE, struct(MODE))
-        width, height = registers.frame_size(Register.WIDTH, line_width)
+        mode = registers[REGISTERS.mode]
+        width, height = registers.frame_size(line_width)
         upsampling, stored = mode.anchor == Anchor.UPSAMPLED, mode.anchor == Anchor.STORED
 
-        readers, results = [Reader(self.port) for _ in range(4)], Writer(self.port)
-        start = add_channels(m, self, Register.ANCHOR_CHANNEL, [*readers, results], busy=back.busy)
+        channels = Channels(m, self)
+        start = channels.start
+        m.d.comb += channels.working.eq(back.busy)
         trip = ~mode.downsample
         for block, wanted in (
             (downsampler, ~trip),
@@ -67,11 +65,11 @@ class FlowEngine(Engine):
         ):
             aim(m, block, width, height, start & wanted)
         anchors, states = (
-            add_up_converter(m, "anchors", readers[0].o),
-            add_up_converter(m, "states", readers[1].o),
+            add_up_converter(m, "anchors", channels[REGISTERS.anchors]),
+            add_up_converter(m, "states", channels[REGISTERS.states]),
         )
-        first = add_down_converter(m, "first", readers[2].o, clear=start)
-        second = add_down_converter(m, "second", readers[3].o, clear=start)
+        first = add_down_converter(m, "first", channels[REGISTERS.first], clear=start)
+        second = add_down_converter(m, "second", channels[REGISTERS.second], clear=start)
 
         # Into the warp.
         wiring.connect(m, second, warp.frame)
@@ -89,18 +87,18 @@ class FlowEngine(Engine):
             *(front.i.payload[name].eq(warp.o.payload[name]) for name in WARPED.members),
             front.i.payload.first.eq(first.payload),
             front.i.valid.eq(warp.o.valid & first.valid),
-            warp.o.ready.eq(front.i.ready),
+            warp.o.ready.eq(front.taken),
             downsampler.i.payload.eq(first.payload),
             downsampler.i.valid.eq(first.valid),
-            first.ready.eq(front.i.ready | downsampler.i.ready),
+            first.ready.eq(front.taken | downsampler.i.ready),
         ]
 
         # Into the back chain.
         m.d.comb += [
             back.i.payload.eq(front.o.payload.pixel),
             back.i.valid.eq(front.o.valid & (states.valid | ~mode.resumed)),
-            front.o.ready.eq(back.i.ready),
-            states.ready.eq(back.i.ready),
+            front.o.ready.eq(back.taken),
+            states.ready.eq(back.taken),
         ]
         with m.If(mode.resumed):
             m.d.comb += [back.i.payload[lane].eq(VECTOR(states.payload)[lane]) for lane in LANES]
@@ -110,7 +108,7 @@ class FlowEngine(Engine):
         m.submodules.halves = halves = DownConverter(WORD_BITS + 1)
         m.submodules.words = words = SkidBuffer(WORD_BITS)
         wiring.connect(m, downsampler.o, pairs.i)
-        wiring.connect(m, words.o, results.i)
+        wiring.connect(m, words.o, channels[REGISTERS.results])
         result, unwanted = back.o.payload, halves.o.payload[-1]
         m.d.comb += [
             pairs.flush.eq(~downsampler.busy),

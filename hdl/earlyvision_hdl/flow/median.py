@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from amaranth import Module, Mux, Value
 
 from ..engine.registers import Registers
-from ..lib.fixed import struct
 from ..lib.pipeline import Pipeline
 from ..raster.filter import Filter
 from ..raster.neighbourhood import Neighbourhood
-from ..spec.flow.registers import MODE, Register
+from ..spec.flow.registers import REGISTERS
 from .pixels import LANES, RELAXED
 
 _SORT_LATENCY = 2
@@ -32,7 +31,7 @@ def _sort(pipe: Pipeline, name: str, three: Sequence[Value]) -> list[Value]:
 
 
 class Median(Filter):
-    """It passes the flow unchanged unless `MODE` asks for the median.
+    """It passes the flow unchanged unless `mode` asks for the median.
 
     With each column sorted, the median of nine is the middle one of the greatest of the least, the middle of
     the middle ones, and the least of the greatest.
@@ -44,7 +43,7 @@ class Median(Filter):
 
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
         pipe, fields = around.pipe, {}
-        wanted = registers.register("mode", Register.MODE, struct(MODE)).median
+        wanted = registers[REGISTERS.mode].median
         for lane, unchanged in around.later(LANES, _AGE).items():
             candidates = []
             for rank, value in enumerate(_sort(pipe, f"{lane}_column", around.column(lane))):

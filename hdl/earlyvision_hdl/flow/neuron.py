@@ -13,7 +13,7 @@ from ..lib.multiplier import OPERAND_BITS, Multiplier
 from ..lib.pipeline import Pipeline
 from ..spec import lattice
 from ..spec.flow import formats
-from ..spec.flow.registers import Register
+from ..spec.flow.registers import REGISTERS
 from .pixels import LANES, TERMS
 
 DELTA = signed(formats.FLOW.bits + 1)
@@ -106,9 +106,7 @@ class NeuronCell(wiring.Component):
         size = Mux(residual[-1], ~residual, residual)[formats.NORMAL_FRACTION : -1]
         size = pipe.register("size", saturate(size, formats.RESIDUAL))
 
-        corrections = Registers(m, self.registers).table(
-            "corrections", Register.CORRECTION_TABLE, shape(formats.CORRECTION), formats.CORRECTION_ENTRIES
-        )
+        corrections = Registers(m, self.registers).table(REGISTERS.corrections)
         m.d.comb += [
             corrections.addr.eq(pipe.register("code", _residual_code(size))),
             corrections.en.eq(self.advance),

@@ -6,16 +6,17 @@ from amaranth.lib import data
 
 from ..lattice.line_processor import LineProcessor
 from ..lattice.phase_schedule import PhaseSchedule, shifts_by
-from ..lib.fixed import copy_fields, saturate, shape, struct
+from ..lib.fixed import copy_fields, saturate, shape
 from ..raster.scanner import Scanner
 from ..spec import lattice
 from ..spec.flow import formats
-from ..spec.flow.registers import Register
-from ..spec.steps import STEP, Action
+from ..spec.flow.registers import REGISTERS
+from ..spec.raster import BOND, CUT
+from ..spec.steps import Action
 from .neuron import DELTAS, NeuronCell
 from .pixels import CONSTRAINED, LANES, VECTOR
 
-_BOND = data.StructLayout({"own": VECTOR, "neighbour": VECTOR, "code": shape(lattice.BOND), "joined": 1})
+_BOND = data.StructLayout({"own": VECTOR, "neighbour": VECTOR, "code": shape(BOND), "joined": 1})
 
 _BOND_BEAT = 1
 _STRAIN_BEAT = _BOND_BEAT + 4
@@ -41,7 +42,7 @@ class Stage(Scanner):
         window, registers = self._scan(m, LANES)
         m.submodules.line = line = LineProcessor()
         m.submodules.neuron = neuron = NeuronCell()
-        step = registers.register("step", self.number | lattice.STEPS, struct(STEP))
+        step = registers.element(REGISTERS.steps, self.number)
         phases = PhaseSchedule(m, self.i, step.colour)
         beats, pixels = phases.beats, phases.pixels
         for cell in (line, neuron):
@@ -58,7 +59,7 @@ class Stage(Scanner):
                 *copy_fields(chosen.own, own),
                 *copy_fields(chosen.neighbour, neighbour),
                 chosen.code.eq(each.code(window)),
-                chosen.joined.eq(each.code(window) != lattice.CUT),
+                chosen.joined.eq(each.code(window) != CUT),
             ]
         bond = beats.register("bond", chosen)
 
@@ -66,7 +67,7 @@ class Stage(Scanner):
         for lane in LANES:
             beats.load(deltas[lane], Mux(bond.joined, bond.neighbour[lane] - bond.own[lane], 0))
         across, down = (beats.register(f"{lane}_size", abs(deltas[lane])[:-1]) for lane in LANES)
-        biases = registers.table("biases", Register.BIAS_TABLE, shape(formats.BIAS), lattice.CUT + 1)
+        biases = registers.table(REGISTERS.biases)
         m.d.comb += [
             biases.addr.eq(beats.delay("code", bond.code, _STRAIN_BEAT + line.bias_lag - _BOND_BEAT - 1)),
             biases.en.eq(phases.advance),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from amaranth import Module, Signal
 from amaranth.lib import stream
 
+from ..lib.streams import add_fork
 from ..lib.width_converters import add_up_converter
 from ..video.core import Plane, VideoCore
 from ..video.inlet import Inlet
@@ -19,10 +20,7 @@ class FlowCore(VideoCore):
     def planes(self, m: Module, inlets: Sequence[Inlet], too_far: Signal) -> list[Plane]:
         [grey] = inlets
         words = add_up_converter(m, "greys", grey.o, flush=~grey.busy)
-        first, second = (words.signature.create(path=(name,)) for name in ("as_first", "as_second"))
-        m.d.comb += words.ready.eq(first.ready & second.ready)
-        for copy in (first, second):
-            m.d.comb += [copy.payload.eq(words.payload), copy.valid.eq(words.valid & words.ready)]
+        first, second = add_fork(m, words, "as_first", "as_second")
         return [Plane(first, ahead=True), Plane(second)]
 
     def pixels(self, m: Module, words: stream.Interface) -> stream.Interface:

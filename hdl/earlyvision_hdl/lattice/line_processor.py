@@ -7,9 +7,10 @@ from amaranth.lib.wiring import In, Out
 
 from ..engine.base import RegisterBus
 from ..engine.registers import Registers
-from ..lib.fixed import lookup, saturate, shape, struct
+from ..lib.fixed import lookup, saturate, shape
 from ..lib.pipeline import Pipeline
 from ..spec import lattice
+from ..spec.lattice_registers import LatticeRegisters
 
 
 def _normalise(pipe: Pipeline, name: str, value: Value, digit_bits: int) -> tuple[Signal, Signal]:
@@ -74,10 +75,7 @@ class LineProcessor(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, registers = Pipeline(m, self.advance), Registers(m, self.registers)
-        drives = registers.table("drives", lattice.DRIVE_TABLE, shape(lattice.DRIVE), lattice.DRIVE_ENTRIES)
-        sigmoid = registers.table(
-            "sigmoid", lattice.SIGMOID_TABLE, struct(lattice.SIGMOID_ENTRY), lattice.SIGMOID_ENTRIES
-        )
+        drives, sigmoid = registers.table(LatticeRegisters.drives), registers.table(LatticeRegisters.sigmoid)
         m.d.comb += [drives.en.eq(self.advance), sigmoid.en.eq(self.advance)]
 
         over = pipe.register("over", logarithm(pipe, self.strain) - self.threshold)

@@ -10,12 +10,11 @@ from ..lib.multiplier import Multiplier
 from ..lib.pipeline import Pipeline
 from ..spec import lattice
 from ..spec.lattice import BONDS
-from ..spec.surface import formats
 from ..surface.strain import DELTA
 from .weights import MAX_CONDUCTANCE, Weights
 
 _CURRENT = signed(DELTA.width + MAX_CONDUCTANCE.bit_length())
-MOVE = signed(formats.PULL.bits + 1)
+MOVE = signed(lattice.PULL.bits + 1)
 
 
 class NeuronCell(wiring.Component):
@@ -64,9 +63,9 @@ class NeuronCell(wiring.Component):
         flow = pipe.multiply("flow", weights.conductance, self.delta)
         data_flow = pipe.multiply("data_flow", weights.data_conductance, self.data_delta)
         current = weights.add_up("current", _CURRENT, flow, self.delta_lag + Multiplier.latency, data_flow)
-        pull = pipe.register("pull", saturate(round_off(current, formats.PULL_DROPPED_BITS), formats.PULL))
+        pull = pipe.register("pull", saturate(round_off(current, lattice.PULL_DROPPED_BITS), lattice.PULL))
 
-        move = round_off(pipe.multiply("scaled", pull, gain), formats.MOVE_DROPPED_BITS)
+        move = round_off(pipe.multiply("scaled", pull, gain), lattice.MOVE_DROPPED_BITS)
         connected = weights.lowest != lattice.OPEN
         m.d.comb += [
             self.move.eq(pipe.register("rounded", move)),

@@ -1,6 +1,6 @@
-"""Buffers for streams. Both keep the order, and stalls lose nothing."""
+"""Buffers and a fork for streams. All keep the order, and stalls lose nothing."""
 
-from amaranth import Module, Shape, Signal
+from amaranth import Cat, Module, Shape, Signal
 from amaranth.build import Platform
 from amaranth.hdl import ShapeLike
 from amaranth.lib import memory, stream, wiring
@@ -94,3 +94,19 @@ class SkidBuffer(wiring.Component):
         with m.Elif(self.i.valid):
             m.d.sync += spare_free.eq(0)
         return m
+
+
+def add_fork(m: Module, source: stream.Interface, *names: str) -> list[stream.Interface]:
+    """Return a copy of `source` for each name. A payload leaves `source` once every copy has been taken.
+
+    Each branch remembers that it has had the current payload, so no `valid` depends on any `ready`.
+    """
+    branches = [stream.Signature(source.payload.shape()).create(path=(name,)) for name in names]
+    served = [Signal(name=f"{name}_served") for name in names]
+    m.d.comb += source.ready.eq(
+        Cat(branch.ready | had for branch, had in zip(branches, served, strict=True)).all()
+    )
+    for branch, had in zip(branches, served, strict=True):
+        m.d.comb += [branch.payload.eq(source.payload), branch.valid.eq(source.valid & ~had)]
+        m.d.sync += had.eq(source.valid & ~source.ready & (had | branch.ready))
+    return branches

@@ -18,7 +18,7 @@ from ..lib.ram import Ram
 from ..lib.streams import Fifo
 from ..spec.job import WORD_BITS
 from ..spec.matrix import formats
-from ..spec.matrix.registers import Operation, Register
+from ..spec.matrix.registers import REGISTERS, Operation
 from .lane import INDEX_BITS, PRODUCT, READ, WRITE, Lane
 from .neuron import Neuron
 from .phases import Phases
@@ -61,9 +61,9 @@ class Array(wiring.Component):
         m.submodules.fifo = fifo = Fifo(2 * WORD_BITS, _FIFO_DEPTH)
         wiring.connect(m, wiring.flipped(self.registers), neuron.registers)
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
-        operation = registers.register("operation", Register.OPERATION, phases.operation.shape())
-        last_column = registers.register("last_column", Register.LAST_COLUMN, INDEX_BITS)
-        last_row = registers.register("last_row", Register.LAST_ROW, INDEX_BITS)
+        operation = registers[REGISTERS.operation]
+        last_column = registers[REGISTERS.last_column]
+        last_row = registers[REGISTERS.last_row]
         applying, settling = (
             pipe.register(each.name.lower(), operation == each)
             for each in (Operation.APPLY, Operation.SETTLE)
@@ -102,9 +102,7 @@ class Array(wiring.Component):
             m.d.sync += ended.eq(0)
         m.d.comb += [
             phases.operation.eq(operation),
-            phases.last_repeat.eq(
-                registers.register("last_repeat", Register.LAST_REPEAT, shape(formats.REPEATS))
-            ),
+            phases.last_repeat.eq(registers[REGISTERS.last_repeat]),
             phases.start.eq(self.start),
             phases.working.eq(loops.active | pending[0] | pipe.register("draining", pending.any())),
             self.busy.eq(phase.as_value().any()),

@@ -5,14 +5,12 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 
 from ..engine.base import Engine
-from ..engine.channels import add_channels
+from ..engine.channels import Channels
 from ..lib.width_converters import add_down_converter, add_up_converter
 from ..spec.job import Limits
 from ..spec.matrix.formats import MAX_NEURONS
-from ..spec.matrix.registers import Register
+from ..spec.matrix.registers import REGISTERS
 from ..store.port import PortParams
-from ..store.reader import Reader
-from ..store.writer import Writer
 from .array import Array
 
 
@@ -22,7 +20,7 @@ class MatrixEngine(Engine):
     It has `limits.stages` lanes, which is a power of two, for `limits.line_width` rows and columns.
     """
 
-    channels = 3
+    register_map = REGISTERS
 
     def __init__(self, limits: Limits, port: PortParams) -> None:
         self._size = limits.lanes_for("matrix", MAX_NEURONS, "neurons")
@@ -31,11 +29,12 @@ class MatrixEngine(Engine):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         m.submodules.array = array = Array(*self._size)
-        words, pairs, results = Reader(self.port), Reader(self.port), Writer(self.port)
-        start = add_channels(m, self, Register.WORD_CHANNEL, [words, pairs, results], array.busy)
+        channels = Channels(m, self)
         wiring.connect(m, wiring.flipped(self.control.registers), array.registers)
-        wiring.connect(m, words.o, array.words)
-        wiring.connect(m, add_up_converter(m, "pairs", pairs.o), array.pairs)
-        wiring.connect(m, add_down_converter(m, "halves", array.o, clear=start), results.i)
-        m.d.comb += array.start.eq(start)
+        wiring.connect(m, channels[REGISTERS.words], array.words)
+        wiring.connect(m, add_up_converter(m, "pairs", channels[REGISTERS.pairs]), array.pairs)
+        wiring.connect(
+            m, add_down_converter(m, "halves", array.o, clear=channels.start), channels[REGISTERS.results]
+        )
+        m.d.comb += [array.start.eq(channels.start), channels.working.eq(array.busy)]
         return m

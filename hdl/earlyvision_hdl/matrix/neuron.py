@@ -11,7 +11,7 @@ from ..lib.fixed import narrow, round_off, saturate, shape
 from ..lib.multiplier import Multiplier
 from ..lib.pipeline import Pipeline
 from ..spec.matrix import formats
-from ..spec.matrix.registers import Register
+from ..spec.matrix.registers import REGISTERS
 
 
 def _shifted(pipe: Pipeline, name: str, value: Value, bits: Value) -> Value:
@@ -54,8 +54,8 @@ class Neuron(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, registers = Pipeline(m, Const(1)), Registers(m, self.registers)
-        shift = registers.register("shift", Register.SHIFT, shape(formats.SHIFT))
-        rate = registers.register("rate", Register.RATE, shape(formats.RATE))
+        shift = registers[REGISTERS.shift]
+        rate = registers[REGISTERS.rate]
 
         y = pipe.register("output", saturate(_shifted(pipe, "scaled", self.total, shift), formats.OUTPUT))
         drive = pipe.register("drive", y + pipe.register("offset", self.bias - self.state))
@@ -66,15 +66,11 @@ class Neuron(wiring.Component):
         m.d.comb += [self.y.eq(y), self.next_state.eq(pipe.register("state", saturate(moved, formats.STATE)))]
 
         u = pipe.register("u", saturate(self.sigmoid_input, formats.SIGMOID_INPUT))
-        tables = {
-            "values": (Register.SIGMOID_TABLE, formats.INPUT),
-            "rises": (Register.RISE_TABLE, formats.RISE),
-        }
         found = []
-        for name, (address, form) in tables.items():
-            table = registers.table(name, address, shape(form), formats.SIGMOID_ENTRIES)
+        for entry in (REGISTERS.sigmoid, REGISTERS.rises):
+            table = registers.table(entry)
             m.d.comb += table.addr.eq(Cat(u[formats.BETWEEN_BITS : -1], ~u[-1]))
-            found.append(pipe.register(f"from_{name}", table.data))
+            found.append(pipe.register(f"from_{entry.name}", table.data))
         rise = pipe.multiply("rise", found[1], pipe.delay("between", u[: formats.BETWEEN_BITS], 2))
         v = pipe.delay("value", found[0], Multiplier.latency + 1) + pipe.register(
             "part", round_off(rise, formats.BETWEEN_BITS)

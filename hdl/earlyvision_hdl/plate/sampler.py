@@ -4,14 +4,15 @@ from amaranth import Module, Mux, Value, signed
 from amaranth.lib import data
 
 from ..engine.registers import Registers
-from ..lib.fixed import saturate, shape, struct
+from ..lib.fixed import saturate, shape
 from ..raster.filter import Filter
 from ..raster.neighbourhood import Neighbourhood
 from ..raster.scanner import BOND_CODES
 from ..spec import lattice
+from ..spec.lattice import STATE
 from ..spec.plate import formats
-from ..spec.plate.registers import MODE, Data, Register
-from ..spec.surface.formats import STATE
+from ..spec.plate.registers import REGISTERS, Data
+from ..spec.raster import BOND, CUT
 
 LINES_BITS = lattice.BONDS * lattice.LINE.bits
 SLOPE = signed(STATE.bits - formats.SLOPE_FRACTION + 1)
@@ -32,14 +33,14 @@ _AGE = _TAPS_AGE + 2
 
 
 class Sampler(Filter):
-    """The data channel's field is `datum` and `datum_lines`, and `MODE` says what to make of them."""
+    """The data channel's field is `datum` and `datum_lines`, and `mode` says what to make of them."""
 
     takes, gives = GIVEN, SAMPLED
     top_fields = ("datum",)
     lag = _AGE + 2
 
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
-        pipe, mode = around.pipe, registers.register("mode", Register.MODE, struct(MODE))
+        pipe, mode = around.pipe, registers[REGISTERS.mode]
         measured, down = mode.data == Data.SAMPLES, mode.data == Data.DOWN
         above, middle, _ = around.column("datum")
         before, own, _ = around.row("datum", middle, around.column_age)
@@ -48,7 +49,7 @@ class Sampler(Filter):
 
         late = around.later(["state", "datum", "datum_lines", *BOND_CODES], _AGE)
         line = late["datum_lines"].word_select(down, lattice.LINE.bits)
-        intact = (line < formats.INTACT) & (Mux(down, late["north"], late["west"]) != lattice.CUT)
+        intact = (line < formats.INTACT) & (Mux(down, late["north"], late["west"]) != CUT)
         sampled = Mux(measured, late["datum"].any(), intact)
         fields = {
             "sample": Mux(measured, late["datum"], saturate(slope, STATE)),
@@ -56,6 +57,6 @@ class Sampler(Filter):
             "state": Mux(mode.seeded, Mux(sampled, late["datum"] | 1, late["state"] & ~1), late["state"]),
         }
         for number, side in enumerate(BOND_CODES):
-            code = Mux(measured, late["datum_lines"].word_select(number, lattice.BOND.bits), 0)
-            fields[side] = Mux(late[side] == lattice.CUT, lattice.CUT, code)
+            code = Mux(measured, late["datum_lines"].word_select(number, BOND.bits), 0)
+            fields[side] = Mux(late[side] == CUT, CUT, code)
         return fields

@@ -7,16 +7,17 @@ from amaranth.lib import data
 from ..lattice.line_processor import LineProcessor
 from ..lattice.neuron import NeuronCell
 from ..lattice.phase_schedule import PhaseSchedule, shifts_by
-from ..lib.fixed import lookup, saturate, shape, struct
+from ..lib.fixed import lookup, saturate, shape
 from ..lib.multiplier import Multiplier
 from ..raster.scanner import Scanner
 from ..raster.window import Window
 from ..spec import lattice
 from ..spec.formats import Format
+from ..spec.lattice import BIAS_PER_CODE, STATE
 from ..spec.plate import formats
-from ..spec.plate.registers import COUPLING, Register
-from ..spec.steps import STEP, Action
-from ..spec.surface.formats import BIAS_PER_CODE, STATE
+from ..spec.plate.registers import REGISTERS
+from ..spec.raster import BOND, CUT
+from ..spec.steps import Action
 from ..surface.strain import DELTA
 from .hash_rng import HASH_LATENCY, draw
 from .sampler import SAMPLED, SLOPE
@@ -30,7 +31,7 @@ _BOND = data.StructLayout(
         "onward": 1,  # the neighbour is south or east, and so should be higher by the slope
         "beside": data.ArrayLayout(lattice.LINE.bits, 2),
         "number": formats.HASH_BITS,
-        "code": shape(lattice.BOND),
+        "code": shape(BOND),
         "joined": 1,
     }
 )
@@ -60,9 +61,9 @@ class Stage(Scanner):
         window, registers = self._scan(m, ["state", "lines"])
         m.submodules.line = line = LineProcessor()
         m.submodules.neuron = neuron = NeuronCell()
-        step = registers.register("step", self.number | lattice.STEPS, struct(STEP))
-        key = registers.register("key", self.number | int(Register.KEYS), shape(formats.KEY))
-        coupling = registers.register("coupling", Register.COUPLING, struct(COUPLING))
+        step = registers.element(REGISTERS.steps, self.number)
+        key = registers.element(REGISTERS.keys, self.number)
+        coupling = registers[REGISTERS.coupling]
         spreading = step.action == Action.SPREAD
         phases = PhaseSchedule(m, self.i, step.colour)
         beats, pixels = phases.beats, phases.pixels
@@ -81,7 +82,7 @@ class Stage(Scanner):
             "help", beats.register("beside", bond.beside[0] + bond.beside[1]), coupling.continuity
         )
         guide = lookup(
-            [BIAS_PER_CODE * code for code in range(lattice.CUT + 1)], bond_on(2 + Multiplier.latency, "code")
+            [BIAS_PER_CODE * code for code in range(CUT + 1)], bond_on(2 + Multiplier.latency, "code")
         )
         bias = saturate(
             beats.register("wide_bias", guide + help_[formats.CONTINUITY_DROPPED_BITS :]), Format(6)
@@ -135,12 +136,12 @@ def _choose_bond(m: Module, window: Window, phases: PhaseSchedule, spreading: Va
             chosen.onward.eq(bond.down + bond.right > 0),
             chosen.number.eq(Cat(Const(side, 2), near.place)),
             chosen.code.eq(code),
-            chosen.joined.eq((code != lattice.CUT) & (~spreading | (far.state[0] & ~near.state[0]))),
+            chosen.joined.eq((code != CUT) & (~spreading | (far.state[0] & ~near.state[0]))),
         ]
         y, x = abs(bond.right), abs(bond.down)
         for n, way in enumerate((-1, 1)):
             flank = (bond.own[0] + way * y, bond.own[1] + way * x)
-            exists = window.at(*max(flank, bond.own))["north" if y else "west"] != lattice.CUT
+            exists = window.at(*max(flank, bond.own))["north" if y else "west"] != CUT
             m.d.comb += chosen.beside[n].eq(
                 Mux(exists, window.at(*flank).lines.word_select(side, lattice.LINE.bits), 0)
             )

@@ -15,10 +15,9 @@ from ..engine.base import RegisterBus
 from ..engine.registers import Registers
 from ..lib.fixed import copy_fields, shape
 from ..lib.streams import Fifo, SkidBuffer
-from ..spec import lattice
 from ..spec.job import MAX_STAGES
 from ..spec.layout import SIDE
-from ..spec.raster import pitch
+from ..spec.raster import CUT, ChainRegisters, pitch
 from .block import FrameBlock
 from .counter import RasterCounter
 from .scanner import Scanner, coloured
@@ -33,10 +32,15 @@ class Chain(FrameBlock):
     Up to a pixel every other clock. Gaps and stalls lose nothing: the scanners never stop, but a pixel enters
     only while the FIFO at the far end has room for all those on their way. `busy` is high from the clock
     after `start` until the last pixel has left.
+
+    `taken` is a registered pulse on the clock of each transfer on `i`. Where a pixel is joined from several
+    streams, it serves as the `ready` of them all. The chain raises `i.ready` only a clock after it has seen
+    `i.valid`, so a source must not wait for it.
     """
 
     registers: stream.Interface
     busy: Signal
+    taken: Signal
 
     def __init__(self, counts: Mapping[type[Scanner], int], kept: Sequence[str], line_width: int) -> None:
         if not all(1 <= count <= MAX_STAGES for count in counts.values()):
@@ -45,7 +49,12 @@ class Chain(FrameBlock):
         self._kinds = [kind for kind, count in counts.items() for _ in range(count)]
         result = data.StructLayout({name: self._kinds[-1].gives[name].shape for name in kept})
         super().__init__(
-            line_width, self._kinds[0].takes, coloured(result), registers=In(RegisterBus), busy=Out(1)
+            line_width,
+            self._kinds[0].takes,
+            coloured(result),
+            registers=In(RegisterBus),
+            busy=Out(1),
+            taken=Out(1),
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
@@ -62,7 +71,7 @@ class Chain(FrameBlock):
             m.d.comb += [later.i.valid.eq(earlier.o.valid), *copy_fields(later.i.payload, earlier.o.payload)]
 
         longest = pitch(self.line_width)
-        row_pitch = Registers(m, self.registers).register("pitch", lattice.PITCH, range(longest + 1))
+        row_pitch = Registers(m, self.registers).low_bits(ChainRegisters.pitch, range(longest + 1))
         held = len(self._kinds), sum(kind.lag for kind in self._kinds)
         m.submodules.head = head = _Walk(*held, self.line_width, lead_first=False)
         m.submodules.tail = tail = _Walk(*held, self.line_width, lead_first=True)
@@ -81,7 +90,8 @@ class Chain(FrameBlock):
 
         # In. Padding, and the pixels that push the frame's end through the scanners, are joined to nothing.
         feed = ~head.step & head.active & room & (self.i.valid | ~head.inside)
-        m.d.sync += [head.step.eq(feed), self.i.ready.eq(feed & head.inside), first.valid.eq(head.step)]
+        m.d.sync += [head.step.eq(feed), self.taken.eq(feed & head.inside), first.valid.eq(head.step)]
+        m.d.comb += self.i.ready.eq(self.taken)
         entering = Signal(first.payload.shape(), reset_less=True)
         m.d.comb += first.payload.eq(entering)
         with m.If(self.start):
@@ -90,8 +100,8 @@ class Chain(FrameBlock):
             m.d.sync += entering.colour.eq(~entering.colour)
         m.d.sync += [
             entering.pixel.eq(Mux(head.inside, self.i.payload, 0)),
-            entering.pixel.north.eq(Mux(head.inside & ~head.first_row, self.i.payload.north, lattice.CUT)),
-            entering.pixel.west.eq(Mux(head.inside & ~head.first_column, self.i.payload.west, lattice.CUT)),
+            entering.pixel.north.eq(Mux(head.inside & ~head.first_row, self.i.payload.north, CUT)),
+            entering.pixel.west.eq(Mux(head.inside & ~head.first_column, self.i.payload.west, CUT)),
         ]
 
         # Out. A scanner's pixel holds for two clocks, so the FIFO can take it on the second.

@@ -6,7 +6,7 @@ from amaranth import Cat, Mux, Signal, Value
 from amaranth.lib import data
 
 from ..lib.pipeline import Pipeline
-from ..spec.lattice import CUT
+from ..spec.raster import CUT
 from .window import Window
 
 Three = tuple[Signal, Signal, Signal]

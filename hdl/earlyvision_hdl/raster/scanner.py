@@ -11,11 +11,11 @@ from ..engine.base import RegisterBus
 from ..engine.registers import Registers
 from ..lib.fixed import shape
 from ..lib.pipeline import Pipeline
-from ..spec import lattice
 from ..spec.job import MAX_STAGES
+from ..spec.raster import BOND, ChainRegisters
 from .window import Window
 
-BOND_CODES = {"north": shape(lattice.BOND), "west": shape(lattice.BOND)}
+BOND_CODES = {"north": shape(BOND), "west": shape(BOND)}
 """Fields of every pixel. Those that are `CUT` are all that a scanner knows of the frame's edges."""
 
 
@@ -66,8 +66,8 @@ class Scanner(wiring.Component):
 
         m.submodules.window = window = Window(self.takes, top_fields, self._line_width)
         m.d.comb += [
-            window.pitch.eq(registers.register("pitch", lattice.PITCH, window.pitch.shape())),
-            window.rewind.eq(registers.written(lattice.PITCH)),
+            window.pitch.eq(registers.low_bits(ChainRegisters.pitch, window.pitch.shape())),
+            window.rewind.eq(registers.written(ChainRegisters.pitch)),
             window.i.payload.eq(self.i.payload.pixel),
             window.i.valid.eq(self.i.valid),
         ]

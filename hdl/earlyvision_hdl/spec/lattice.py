@@ -1,4 +1,4 @@
-"""The number formats, fixed tables and registers that the surface lattice and the flow lattice share.
+"""The number formats and fixed tables that the surface, flow and plate lattices share.
 
 A line processor's input U and a bond's resistance R are in quarter-octaves:
 the processor is V = 1/(1 + 2^(−U/4)), and its bond conducts 1 − V = 2^(−R/4).
@@ -13,16 +13,13 @@ QUARTERS = 4
 
 BONDS = 4
 """Between a neuron and its neighbours: west, north, south and east, in that order."""
-BOND = Format(4)
-"""What a picture says of a bond."""
-CUT = BOND.highest
-"""The code of a bond that leaves the frame. The gateware sets it; a picture's codes are lower."""
-CONTRAST_BITS = 7
-_CONTRASTS = np.arange(1 << CONTRAST_BITS)
-CONTRAST_CODES = np.rint(3 * np.log2(1 + _CONTRASTS / 4)).clip(max=CUT - 1).astype(int)
-"""A bond's code, by a picture's difference along it. Past the end it stays the same."""
-CODED_CONTRASTS = 4 * (2 ** (np.arange(CUT + 1) / 3) - 1)
-"""The difference that each code stands for, in grey levels."""
+# The neuron of a scalar field, which the surface and the plate share.
+STATE = Format(16)
+"""A neuron's value f, or a sample d, in the job's own unit. A sample of 0 is missing."""
+DATA_RESISTANCE = Format(8, signed=True)
+"""The resistance of the data term, which ties a neuron to its sample as a fifth bond."""
+BIAS_PER_CODE = 3
+"""What one count of a bond's code adds to U."""
 
 # From the strain on a bond to the drive table.
 STRAIN = Format(16)
@@ -53,7 +50,7 @@ LINE_FULL = LINE.highest
 """V = 1."""
 EXCESS = Format(3)
 """R − max(U, 0)."""
-SIGMOID_ENTRY = {"excess": EXCESS, "line": LINE}
+
 RESISTANCE = Format(9, signed=True)
 OPEN = RESISTANCE.highest
 """The resistance of a bond that is not there. It is too far above any real one to conduct beside it."""
@@ -69,9 +66,8 @@ RECIPROCALS = np.rint(2**RECIPROCAL_FRACTION / np.maximum(4 * np.arange(79) + 2,
 OMEGA = Format(5)
 OMEGA_FRACTION = 4
 
-# Where every lattice's register map has these.
-DRIVE_TABLE = 0x000
-SIGMOID_TABLE = 0x080
-STEPS = 0x0C0
-"""A `steps.STEP` word for each stage, first stage first."""
-PITCH = 0x100
+# The move of a scalar field's neuron: f += ω·Σ c·Δ / Σ c.
+PULL_DROPPED_BITS = 5
+PULL = Format(18, signed=True)
+"""Σ c·Δ without its low bits. Saturation only ever shortens a move of over a fifth of the state's range."""
+MOVE_DROPPED_BITS = RECIPROCAL_FRACTION + OMEGA_FRACTION - PULL_DROPPED_BITS

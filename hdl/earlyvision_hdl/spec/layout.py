@@ -7,19 +7,13 @@ from numpy.typing import NDArray
 
 from .errors import FrameSizeError, InputError
 from .formats import Format
-from .job import WORD_BITS, Coding, Extent, Limits, Program, Words
+from .job import Coding, Extent, Limits, Program, Words
 from .script import Script
 
 SIDE = Format(16)
 """A frame's width or height in a register."""
 
 _CYCLES_A_SCRIPT_WORD = 100
-
-
-def extent_registers(*extents: Extent | None) -> list[int]:
-    """The four registers of each memory channel: address, then length, low words first. `None` idles one."""
-    values = (value for each in extents for value in ((each.address, each.length) if each else (0, 0)))
-    return [half for value in values for half in reversed(divmod(value, 1 << WORD_BITS))]
 
 
 def pack_bytes(values: NDArray[np.uint8]) -> Words:

@@ -2,27 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import lattice
-from .formats import FLAG, Format, pack
+from .formats import pack
 from .job import Words
+from .registers import Choice, choice, flag, number
 
-STEP = {"action": Format(2), "colour": FLAG, "omega": lattice.OMEGA, "threshold": lattice.THRESHOLD}
+
+class Action(Choice):
+    RELAX = 0, "Move towards equilibrium. With ω = 0 nothing moves, so a step of all zeros idles a stage"
+    SPREAD = 1, "Move each unfilled pixel to its filled neighbours. A filled pixel has an odd state"
+    READ_LINES = 2, "Replace the state by its line processors: west, north, south and east from the low end"
 
 
-class Action(IntEnum):
-    """What a step does to the pixels of its colour."""
-
-    RELAX = 0
-    """Move towards equilibrium. With ω = 0 nothing moves, so a `STEP` word of 0 idles a stage."""
-    SPREAD = 1
-    """In a surface, an odd state is a filled one. An unfilled pixel relaxes to its filled neighbours."""
-    READ_LINES = 2
-    """Replace the state by the pixel's line processors: west, north, south and east from the low end."""
+STEP = {
+    "action": choice(Action, "What the step does to the pixels of its colour"),
+    "colour": flag("The colour of the checkerboard that it updates. Colour 0 is where x + y is even"),
+    "omega": number(
+        lattice.OMEGA, f"The relaxation factor ω, with {lattice.OMEGA_FRACTION} bits of fraction"
+    ),
+    "threshold": number(lattice.THRESHOLD, "The code of strain that selects the first entry of `drives`"),
+}
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,8 @@ SPREAD = Step(lattice.THRESHOLD.highest, 1 << lattice.OMEGA_FRACTION, Action.SPR
 
 
 def trips(steps: Sequence[Step], stages: int) -> list[list[int]]:
-    """The `STEPS` registers for each trip that a chain needs to make `steps`. There is at least one."""
-    words = [step.word(colour=number % 2) for number, step in enumerate(steps)] or [0]
+    """The `steps` registers for each trip that a chain needs to make `steps`. There is at least one."""
+    words = [step.word(colour=index % 2) for index, step in enumerate(steps)] or [0]
     words += [0] * (-len(words) % stages)
     return [words[first : first + stages] for first in range(0, len(words), stages)]
 

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import lattice
-from .formats import check_table, pack
+from .formats import check_table
+from .lattice_registers import LatticeRegisters
+from .script import Script
 
 _CODES_UNDER_SCALE = 4 * lattice.CODES
 
@@ -28,12 +30,9 @@ class Tables:
         check_table("excess", self.excess, lattice.EXCESS, lattice.SIGMOID_ENTRIES)
         check_table("line", self.line, lattice.LINE, lattice.SIGMOID_ENTRIES)
 
-    def drive_words(self) -> list[int]:
-        return [pack({"drive": lattice.DRIVE}, drive=entry) for entry in self.drive]
-
-    def sigmoid_words(self) -> list[int]:
-        entries = zip(self.excess, self.line, strict=True)
-        return [pack(lattice.SIGMOID_ENTRY, excess=excess, line=line) for excess, line in entries]
+    def write(self, script: Script) -> None:
+        script.write(LatticeRegisters.sigmoid, excess=self.excess, line=self.line)
+        script.write(LatticeRegisters.drives, self.drive)
 
 
 def threshold(scale: float) -> int:

@@ -5,7 +5,7 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 
 from ..engine.base import Engine
-from ..engine.channels import add_channels
+from ..engine.channels import Channels
 from ..engine.registers import Registers
 from ..lib.streams import SkidBuffer
 from ..raster.block import aim
@@ -13,10 +13,8 @@ from ..raster.chain import Chain
 from ..spec.errors import InputError
 from ..spec.job import WORD_BITS, Limits
 from ..spec.stereo import formats
-from ..spec.stereo.registers import Register
+from ..spec.stereo.registers import REGISTERS
 from ..store.port import PortParams
-from ..store.reader import Reader
-from ..store.writer import Writer
 from .features import DESCRIBED, BondCoder, Describer
 from .filler import Filler
 from .median import Median, Stacker
@@ -28,7 +26,7 @@ _LANES = [2, 4, 8, formats.MAX_DISPARITIES // formats.BLOCKS]
 class StereoEngine(Engine):
     """A launch takes a pair through in one trip. It has `limits.stages` lanes."""
 
-    channels = 3
+    register_map = REGISTERS
 
     def __init__(self, limits: Limits, port: PortParams) -> None:
         if limits.stages not in _LANES or limits.line_width < 2:
@@ -43,11 +41,12 @@ class StereoEngine(Engine):
         m.submodules.filler = filler = Filler(line_width)
         m.submodules.back = back = Chain({Stacker: 1, Median: 1}, [*formats.RESULT], line_width)
         m.submodules.words = words = SkidBuffer(WORD_BITS)
-        left, right, results = Reader(self.port), Reader(self.port), Writer(self.port)
-        start = add_channels(m, self, Register.LEFT_CHANNEL, [left, right, results], back.busy)
+        channels = Channels(m, self)
+        left, right, start = channels[REGISTERS.left], channels[REGISTERS.right], channels.start
+        m.d.comb += channels.working.eq(back.busy)
 
         registers = Registers(m, self.control.registers)
-        width, height = registers.frame_size(Register.WIDTH, line_width)
+        width, height = registers.frame_size(line_width)
         for block in (front, volume, back):
             wiring.connect(m, wiring.flipped(self.control.registers), block.registers)
         for chain in (front, back):
@@ -55,12 +54,12 @@ class StereoEngine(Engine):
         m.d.sync += [volume.last_column.eq(width - 1), filler.last_column.eq(width - 1)]
 
         wiring.connect(m, volume.o, filler.i)
-        wiring.connect(m, words.o, results.i)
+        wiring.connect(m, words.o, channels[REGISTERS.results])
         m.d.comb += [
-            front.i.payload.eq(Cat(left.o.payload, right.o.payload)),
-            front.i.valid.eq(left.o.valid & right.o.valid),
-            left.o.ready.eq(front.i.ready),
-            right.o.ready.eq(front.i.ready),
+            front.i.payload.eq(Cat(left.payload, right.payload)),
+            front.i.valid.eq(left.valid & right.valid),
+            left.ready.eq(front.taken),
+            right.ready.eq(front.taken),
             volume.i.payload.eq(front.o.payload.pixel),
             volume.i.valid.eq(front.o.valid),
             front.o.ready.eq(volume.i.ready),

@@ -13,7 +13,7 @@ from ..raster.filter import Filter
 from ..raster.neighbourhood import Neighbourhood
 from ..raster.scanner import BOND_CODES
 from ..raster.window5x5 import WINDOW_AGE, stack, stacked, window_5x5
-from ..spec import lattice
+from ..spec.raster import CUT
 from ..spec.stereo import formats
 
 EYES = ("left", "right")
@@ -58,9 +58,7 @@ class BondCoder(Filter):
         fields = {}
         for side, given in around.later([*BOND_CODES], _CODE_AGE - 1).items():
             chroma = (sizes[side, "blue"] + sizes[side, "red"]) << formats.CHROMA_SHIFT
-            fields[side] = bond_code(
-                pipe, side, pipe.register(side, sizes[side, "y"] + chroma), given == lattice.CUT
-            )
+            fields[side] = bond_code(pipe, side, pipe.register(side, sizes[side, "y"] + chroma), given == CUT)
         for eye in EYES:
             fields |= stack(around, f"{eye}_y", _CODE_AGE)
         return fields

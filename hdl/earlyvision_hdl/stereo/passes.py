@@ -7,12 +7,10 @@ from amaranth.lib.wiring import In, Out
 
 from ..engine.base import RegisterBus
 from ..engine.registers import Registers
-from ..lib.fixed import struct
 from ..lib.pipeline import Pipeline
 from ..lib.ram import Ram
-from ..spec import lattice
-from ..spec.stereo import formats
-from ..spec.stereo.registers import Register
+from ..spec.raster import BOND, CUT
+from ..spec.stereo.registers import REGISTERS
 from .features import DESCRIBED
 from .lanes import BEAT, BLOCK_BITS
 from .path import SHORTEST_PERIOD
@@ -116,12 +114,12 @@ class Passes(wiring.Component):
                     m.d.sync += column.eq(column - 1)
 
         # Going back, the bond to the last pixel is the west bond of the next column.
-        wests = Ram(m, "wests", lattice.BOND.bits, len(column))
+        wests = Ram(m, "wests", BOND.bits, len(column))
         wests.write(beat.column, pixel.west, beat.valid & ~beat.backward)
         east = wests.read(pipe.register("next_column", beat.column + 1))
         beat, pixel = pipe.delay("coding_beat", beat, 3), pipe.delay("coding_pixel", pixel, 3)
         codes = {
-            "across": Mux(beat.backward, Mux(beat.begins_row, lattice.CUT, east), pixel.west),
+            "across": Mux(beat.backward, Mux(beat.begins_row, CUT, east), pixel.west),
             "down": pixel.north,
         }
 
@@ -134,9 +132,7 @@ class Passes(wiring.Component):
             ),
         ]
         for name, code in codes.items():
-            table = Registers(m, self.registers).table(
-                name, Register.GATE_TABLE, struct(formats.GATES), lattice.CUT + 1
-            )
+            table = Registers(m, self.registers).table(REGISTERS.gates, name)
             m.d.comb += [
                 table.addr.eq(pipe.register(f"{name}_code", code)),
                 self.beat.gates[name].eq(table.data[name]),

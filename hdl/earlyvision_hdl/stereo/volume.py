@@ -11,10 +11,9 @@ from amaranth.utils import exact_log2
 from ..copies import add_copies
 from ..engine.base import RegisterBus
 from ..engine.registers import Registers
-from ..lib.fixed import struct
 from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
-from ..spec.stereo.registers import Register
+from ..spec.stereo.registers import REGISTERS
 from .bank import Bank
 from .columns import Columns
 from .costs import Costs
@@ -22,7 +21,7 @@ from .features import DESCRIBED, EYES, FEATURES
 from .lanes import absent, registered
 from .passes import Passes
 from .path import Path
-from .winner import CHOICE, WHOLE_BITS, Winner
+from .winner import CHOICE, Winner
 
 _NEURON = data.StructLayout({"column": formats.COLUMN.bits, "message": formats.MESSAGE.bits})
 _LANES_A_BANK = 2
@@ -67,8 +66,8 @@ class Volume(wiring.Component):
         banks = add_copies(m, platform, "bank", bank, lanes // _LANES_A_BANK)
 
         registers = Registers(m, self.registers)
-        last = registers.register("last", Register.LAST_DISPARITY, WHOLE_BITS)
-        penalties = registers.register("penalties", Register.PENALTIES, struct(formats.PENALTIES))
+        last = registers[REGISTERS.last_disparity]
+        penalties = registers[REGISTERS.penalties]
         beyond = pipe.register("beyond", Cat(0, (last[:low] < lane for lane in range(1, lanes))))
         wiring.connect(m, wiring.flipped(self.registers), passes.registers)
         wiring.connect(m, wiring.flipped(self.i), passes.i)
@@ -77,7 +76,7 @@ class Volume(wiring.Component):
             passes.last_column.eq(self.last_column),
             passes.last_block.eq(last[low:]),
             passes.room.eq(self.room),
-            costs.caps.eq(registers.register("caps", Register.CAPS, struct(formats.CAPS))),
+            costs.caps.eq(registers[REGISTERS.caps]),
             columns.penalty.eq(penalties.down),
             columns.beyond.eq(beyond),
             path.penalty.eq(penalties.across),

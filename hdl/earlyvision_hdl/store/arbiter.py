@@ -1,5 +1,6 @@
 """Shares one burst port among several clients."""
 
+from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
@@ -88,3 +89,12 @@ class Arbiter(wiring.Component):
 
         m.d.comb += self.idle.eq(~Cat(occupied, reader, writer, (client.r.valid for client in clients)).any())
         return m
+
+
+def add_arbiter(m: Module, memory: wiring.PureInterface, clients: Sequence[wiring.PureInterface]) -> Arbiter:
+    """Add an arbiter that shares the burst port `memory` among `clients`, and return it."""
+    m.submodules.arbiter = arbiter = Arbiter(memory.signature.params, len(clients))
+    for client, port in zip(clients, arbiter.clients, strict=True):
+        wiring.connect(m, client, port)
+    wiring.connect(m, arbiter.memory, memory)
+    return arbiter

@@ -5,28 +5,24 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 
 from ..engine.base import Engine
-from ..engine.channels import add_channels
+from ..engine.channels import Channels
 from ..engine.registers import Registers
-from ..lib.fixed import shape, struct
 from ..lib.width_converters import add_down_converter
 from ..raster.block import aim
 from ..raster.chain import Chain
 from ..raster.downsampler import SampleDownsampler
 from ..raster.upsampler import Upsampler
-from ..spec.surface import formats
-from ..spec.surface.registers import MODE, Register, Source
-from ..store.reader import Reader
-from ..store.writer import Writer
+from ..spec.surface.registers import REGISTERS, Source
 from .stage import Stage
 
 
 class SurfaceEngine(Engine):
-    """A launch either halves a frame of samples, or makes one trip through the stages. `MODE` says which.
+    """A launch either halves a frame of samples, or makes one trip through the stages. `mode` says which.
 
     A trip may write its states over those it reads, because writing trails reading.
     """
 
-    channels = 4
+    register_map = REGISTERS
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -37,14 +33,15 @@ class SurfaceEngine(Engine):
 
         registers = Registers(m, self.control.registers)
         wiring.connect(m, wiring.flipped(self.control.registers), chain.registers)
-        mode = registers.register("mode", Register.MODE, struct(MODE))
-        width, height = registers.frame_size(Register.WIDTH, line_width)
-        background = registers.register("background", Register.BACKGROUND, shape(formats.STATE))
+        mode = registers[REGISTERS.mode]
+        width, height = registers.frame_size(line_width)
+        background = registers[REGISTERS.background]
         upsampling, stored = mode.source == Source.UPSAMPLED, mode.source == Source.STORED
 
-        states, samples, bonds = (Reader(self.port) for _ in range(3))
-        results = Writer(self.port)
-        start = add_channels(m, self, Register.STATE_CHANNEL, [states, samples, bonds, results], chain.busy)
+        channels = Channels(m, self)
+        states, samples = channels[REGISTERS.states], channels[REGISTERS.samples]
+        results, start = channels[REGISTERS.results], channels.start
+        m.d.comb += channels.working.eq(chain.busy)
         for block, wanted in (
             (downsampler, mode.downsample),
             (upsampler, upsampling),
@@ -53,36 +50,36 @@ class SurfaceEngine(Engine):
             aim(m, block, width, height, start & wanted)
 
         # A pixel for the chain is a state, a sample and a byte of bond codes, from those channels in use.
-        taking, pixel = chain.i.ready, chain.i.payload
-        state = Mux(upsampling, upsampler.o.payload, Mux(stored, states.o.payload, background))
-        sampled = mode.sampled & samples.o.payload.any()
-        seed = Mux(sampled, samples.o.payload | 1, state & ~1)
-        codes = add_down_converter(m, "codes", bonds.o, clear=start)
+        taking, pixel = chain.taken, chain.i.payload
+        state = Mux(upsampling, upsampler.o.payload, Mux(stored, states.payload, background))
+        sampled = mode.sampled & samples.payload.any()
+        seed = Mux(sampled, samples.payload | 1, state & ~1)
+        codes = add_down_converter(m, "codes", channels[REGISTERS.bonds], clear=start)
         m.d.comb += [
             pixel.state.eq(Mux(mode.seeded, seed, state)),
-            pixel.sample.eq(samples.o.payload),
+            pixel.sample.eq(samples.payload),
             pixel.sampled.eq(sampled),
             Cat(pixel.north, pixel.west).eq(Mux(mode.guided, codes.payload, 0)),
             chain.i.valid.eq(
-                Mux(upsampling, upsampler.o.valid, states.o.valid | ~stored)
-                & (samples.o.valid | ~mode.sampled)
+                Mux(upsampling, upsampler.o.valid, states.valid | ~stored)
+                & (samples.valid | ~mode.sampled)
                 & (codes.valid | ~mode.guided)
             ),
             codes.ready.eq(taking),
-            upsampler.i.payload.eq(states.o.payload),
-            upsampler.i.valid.eq(states.o.valid),
+            upsampler.i.payload.eq(states.payload),
+            upsampler.i.valid.eq(states.valid),
             upsampler.o.ready.eq(taking),
-            states.o.ready.eq(Mux(upsampling, upsampler.i.ready, taking)),
-            downsampler.i.payload.eq(samples.o.payload),
-            downsampler.i.valid.eq(samples.o.valid),
-            samples.o.ready.eq(downsampler.i.ready | taking),
+            states.ready.eq(Mux(upsampling, upsampler.i.ready, taking)),
+            downsampler.i.payload.eq(samples.payload),
+            downsampler.i.valid.eq(samples.valid),
+            samples.ready.eq(downsampler.i.ready | taking),
         ]
 
         wanted = ~(mode.even_only & chain.o.payload.colour)
         m.d.comb += [
-            results.i.payload.eq(Mux(mode.downsample, downsampler.o.payload, chain.o.payload.pixel.state)),
-            results.i.valid.eq(downsampler.o.valid | (chain.o.valid & wanted)),
-            downsampler.o.ready.eq(results.i.ready),
-            chain.o.ready.eq(results.i.ready | ~wanted),
+            results.payload.eq(Mux(mode.downsample, downsampler.o.payload, chain.o.payload.pixel.state)),
+            results.valid.eq(downsampler.o.valid | (chain.o.valid & wanted)),
+            downsampler.o.ready.eq(results.ready),
+            chain.o.ready.eq(results.ready | ~wanted),
         ]
         return m

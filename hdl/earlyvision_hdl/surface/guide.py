@@ -11,7 +11,7 @@ from ..lib.fixed import shape
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Fifo
 from ..raster.block import FrameBlock
-from ..spec.lattice import BOND
+from ..spec.raster import BOND
 from ..spec.video.registers import CONTRASTS
 from ..video.register_file import TableWrites
 

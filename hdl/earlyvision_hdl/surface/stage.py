@@ -7,25 +7,26 @@ from amaranth.lib import data
 from ..lattice.line_processor import LineProcessor
 from ..lattice.neuron import NeuronCell
 from ..lattice.phase_schedule import PhaseSchedule, shifts_by
-from ..lib.fixed import lookup, narrow, saturate, shape, struct
+from ..lib.fixed import lookup, narrow, saturate, shape
 from ..raster.scanner import BOND_CODES, Scanner
 from ..raster.window import Window
 from ..spec import lattice
-from ..spec.steps import STEP, Action
+from ..spec.raster import BOND, CUT
+from ..spec.steps import Action
 from ..spec.surface import formats
-from ..spec.surface.registers import COUPLING, Register
+from ..spec.surface.registers import REGISTERS
 from .strain import SURROUNDINGS, StrainCell
 
 PIXEL = data.StructLayout(
     {
-        "state": shape(formats.STATE),
-        "sample": shape(formats.STATE),
+        "state": shape(lattice.STATE),
+        "sample": shape(lattice.STATE),
         "sampled": 1,  # the sample is not 0
         **BOND_CODES,
     }
 )
 
-_BOND = data.StructLayout({"around": SURROUNDINGS, "code": shape(lattice.BOND), "touches_sample": 1})
+_BOND = data.StructLayout({"around": SURROUNDINGS, "code": shape(BOND), "touches_sample": 1})
 
 _STRAIN_BEAT = 1 + StrainCell.latency
 _RESISTANCE_BEAT = _STRAIN_BEAT + LineProcessor.latency
@@ -47,8 +48,8 @@ class Stage(Scanner):
         m.submodules.line = line = LineProcessor()
         m.submodules.neuron = neuron = NeuronCell()
 
-        step = registers.register("step", self.number | lattice.STEPS, struct(STEP))
-        coupling = registers.register("coupling", Register.COUPLING, struct(COUPLING))
+        step = registers.element(REGISTERS.steps, self.number)
+        coupling = registers[REGISTERS.coupling]
         spreading = step.action == Action.SPREAD
         phases = PhaseSchedule(m, self.i, step.colour)
         beats, pixels = phases.beats, phases.pixels
@@ -62,7 +63,7 @@ class Stage(Scanner):
         ]
 
         bond = beats.register("bond", _choose_bond(m, window, phases, spreading))
-        guide_bias = lookup([formats.BIAS_PER_CODE * code for code in range(lattice.CUT + 1)], bond.code)
+        guide_bias = lookup([lattice.BIAS_PER_CODE * code for code in range(CUT + 1)], bond.code)
         bias = narrow(guide_bias - Mux(bond.touches_sample, coupling.sample_bias, 0), shape(lattice.BIAS))
         m.d.comb += [
             strain.i.eq(bond.around),
@@ -84,7 +85,7 @@ class Stage(Scanner):
         ]
 
         leaving = pixels.delay("leaving", centre, shifts_by(_LEAVING_BEAT))
-        moved = saturate(leaving.state + neuron.move, formats.STATE) | (spreading & neuron.connected)
+        moved = saturate(leaving.state + neuron.move, lattice.STATE) | (spreading & neuron.connected)
         lines = phases.gather_lines(line.line, _RESISTANCE_BEAT, _LEAVING_BEAT)
         state = Mux(step.action == Action.READ_LINES, lines, beats.register("moved", moved))
         phases.emit(self.o, leaving, _LEAVING_BEAT, state=state)
@@ -101,7 +102,7 @@ def _choose_bond(m: Module, window: Window, phases: PhaseSchedule, spreading: Va
             chosen.touches_sample.eq(near.sampled | far.sampled),
             around.own.eq(near.state),
             around.neighbour.eq(far.state),
-            around.joined.eq((code != lattice.CUT) & (~spreading | (far.state[0] & ~near.state[0]))),
+            around.joined.eq((code != CUT) & (~spreading | (far.state[0] & ~near.state[0]))),
         ]
         # The centre is an end of every bond. Taking it first makes the multiplexers smallest.
         y, x = abs(bond.right), abs(bond.down)
@@ -110,5 +111,5 @@ def _choose_bond(m: Module, window: Window, phases: PhaseSchedule, spreading: Va
                 state = window.at(end[0] + side * y, end[1] + side * x).state
                 m.d.comb += flank[n].eq(state[formats.SLOPE_DROPPED_BITS :])
         across = [window.at(*at)["west" if bond.down else "north"] for at in ((0, 0), (y, x))]
-        m.d.comb += around.flanked.eq((across[0] != lattice.CUT) & (across[1] != lattice.CUT))
+        m.d.comb += around.flanked.eq((across[0] != CUT) & (across[1] != CUT))
     return chosen

@@ -10,14 +10,14 @@ from ..lib.pipeline import Pipeline
 from ..spec import lattice
 from ..spec.surface import formats
 
-DELTA = signed(formats.STATE.bits + 1)
+DELTA = signed(lattice.STATE.bits + 1)
 
-_FLANK = data.ArrayLayout(formats.STATE.bits - formats.SLOPE_DROPPED_BITS, 2)
+_FLANK = data.ArrayLayout(lattice.STATE.bits - formats.SLOPE_DROPPED_BITS, 2)
 
 SURROUNDINGS = data.StructLayout(
     {
-        "own": shape(formats.STATE),
-        "neighbour": shape(formats.STATE),
+        "own": shape(lattice.STATE),
+        "neighbour": shape(lattice.STATE),
         "after": _FLANK,  # the states below, or right of, the bond's two ends, without their low bits
         "before": _FLANK,  # and those above, or left
         "joined": 1,  # the bond exists
@@ -60,7 +60,7 @@ class StrainCell(wiring.Component):
         rises = [pipe.register(f"rise_{end}", bond.after[end] - bond.before[end]) for end in range(2)]
         sloped = pipe.register("sloped", bond.joined & bond.flanked & self.eta_shift.any())
 
-        magnitude = pipe.delay("magnitude", abs(delta)[: formats.STATE.bits], 2)
+        magnitude = pipe.delay("magnitude", abs(delta)[: lattice.STATE.bits], 2)
         slope = pipe.register("slope", Mux(sloped, rises[0] + rises[1], 0))
 
         # The ones' complement is a magnitude that needs no adder.

@@ -69,9 +69,11 @@ class SurfaceCore(VideoCore):
             words = add_up_converter(m, f"codes_{number}", level.o, flush=~level.busy)
             planes.append(Plane(words, max(_SHORTEST_BURST_BITS, BURST_BITS - number)))
             levels.append(level)
-        m.d.sync += guide.o.ready.eq(Cat(level.room for level in levels).all())
+        room = Signal()
+        m.d.sync += room.eq(Cat(level.room for level in levels).all())
         m.d.comb += [
             levels[0].i.payload.eq(guide.o.payload),
-            levels[0].i.valid.eq(guide.o.valid & guide.o.ready),
+            levels[0].i.valid.eq(guide.o.valid & room),
+            guide.o.ready.eq(room),
         ]
         return planes

@@ -55,8 +55,8 @@ class Bridge(wiring.Component):
 
         writing, written_block = self.writing, Signal(len(block))
         m.submodules.reads = reads = Fifo(1 + len(burst.extra), 4)
-        may_read = ~bus.arvalid & reads.i.ready & ~(writing & (block == written_block))
-        m.d.comb += command.ready.eq(Mux(burst.write, ~writing, may_read))
+        may_read = ~bus.arvalid & ~(writing & (block == written_block))
+        m.d.comb += command.ready.eq(Mux(burst.write, ~writing, may_read & reads.i.ready))
         accepted = command.valid & command.ready
         new_read, new_write = accepted & ~burst.write, accepted & burst.write
 
@@ -79,7 +79,10 @@ class Bridge(wiring.Component):
             with m.Elif(wires["ready"]):
                 m.d.sync += wires["valid"].eq(0)
 
-        m.d.comb += [reads.i.valid.eq(new_read), reads.i.payload.eq(Cat(burst.address[0], burst.extra))]
+        m.d.comb += [
+            reads.i.valid.eq(command.valid & ~burst.write & may_read),
+            reads.i.payload.eq(Cat(burst.address[0], burst.extra)),
+        ]
         self._read(m, reads)
         self._write(m, new_write)
         m.d.comb += bus.bready.eq(1)

@@ -5,21 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from amaranth import Cat, Module, ResetInserter, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ..engine.base import Engine
-from ..engine.sequencer import Sequencer
+from ..engine.sequencer import add_sequenced_engine
 from ..raster.block import aim
 from ..spec.packets import JobState
 from ..spec.video.preset import Preset
 from ..spec.video.shape import BANKS, CoreShape
-from ..store.arbiter import Arbiter
+from ..store.arbiter import add_arbiter
 from ..store.bursts import Channel
-from ..store.port import PortParams
+from ..store.port import BurstPort, PortParams
 from ..store.reader import Reader
 from ..store.writer import Writer
 from . import axi
@@ -59,9 +59,10 @@ class VideoCore(wiring.Component):
 
     def __init__(self, shape: CoreShape, preset: Preset, base: int | None = None) -> None:
         self.shape, self.preset = shape, preset
-        self.control = RegisterFile(shape, preset, base)
+
         self._port = PortParams(shape.limits.address_bits, BURST_BITS)
-        self._engine = self.engine_class(shape.limits, self._port)
+        self.engine = self.engine_class(shape.limits, self._port)
+        self.control = RegisterFile(shape, self.engine.register_map, preset, base)
         super().__init__(
             {
                 **{f"s_axis_{each.name}": In(axi.video(each.bits)) for each in shape.inputs},
@@ -95,20 +96,8 @@ class VideoCore(wiring.Component):
 
         # Each client sees only its own bank.
         banked = PortParams(self._port.address_bits + exact_log2(BANKS), BURST_BITS)
-        m.submodules.arbiter = arbiter = Arbiter(banked, len(clients))
         m.submodules.bridge = bridge = Bridge(banked)
-        for (port, bank), seat in zip(clients, arbiter.clients, strict=True):
-            asked, seated = port.command.payload, seat.command.payload
-            wiring.connect(m, port.w, seat.w)
-            wiring.connect(m, seat.r, port.r)
-            m.d.comb += [
-                seated.address.eq(Cat(asked.address, bank)),
-                seated.extra.eq(asked.extra),
-                seated.write.eq(asked.write),
-                seat.command.valid.eq(port.command.valid),
-                port.command.ready.eq(seat.command.ready),
-            ]
-        wiring.connect(m, arbiter.memory, bridge.port)
+        add_arbiter(m, bridge.port, [self._in_bank(m, port, bank, banked) for port, bank in clients])
         wiring.connect(m, bridge.bus, wiring.flipped(self.m_axi))
         m.d.comb += [
             bridge.base.eq(control["BASE"]),
@@ -117,6 +106,24 @@ class VideoCore(wiring.Component):
         ]
         m.d.sync += self.error.eq(control["ERRORS"].any())
         return m
+
+    @staticmethod
+    def _in_bank(
+        m: Module, client: wiring.PureInterface, bank: Value, banked: PortParams
+    ) -> wiring.PureInterface:
+        """Return a client's port with `bank` above its addresses."""
+        port = BurstPort(banked).create(path=("banked",))
+        asked, command = client.command.payload, port.command.payload
+        wiring.connect(m, client.w, wiring.flipped(port.w))
+        wiring.connect(m, wiring.flipped(port.r), client.r)
+        m.d.comb += [
+            command.address.eq(Cat(asked.address, bank)),
+            command.extra.eq(asked.extra),
+            command.write.eq(asked.write),
+            port.command.valid.eq(client.command.valid),
+            client.command.ready.eq(port.command.ready),
+        ]
+        return port
 
     def _add_inlets(self, m: Module) -> list[Inlet]:
         inlets = []
@@ -164,10 +171,8 @@ class VideoCore(wiring.Component):
         ]
 
     def _solve(self, m: Module, lease: wiring.PureInterface) -> list[wiring.PureInterface]:
-        m.submodules.sequencer = sequencer = Sequencer(script_port(self.shape))
-        m.submodules.engine = engine = ResetInserter(sequencer.stopping)(self._engine)
+        sequencer = add_sequenced_engine(m, self.engine, script_port(self.shape))
         wiring.connect(m, sequencer.memory, self.control.script)
-        wiring.connect(m, sequencer.control, engine.control)
         job = sequencer.job
         m.d.comb += [
             sequencer.memory_idle.eq(1),  # the last script ran to its end
@@ -177,7 +182,7 @@ class VideoCore(wiring.Component):
         ]
         with m.If(lease.done):
             m.d.sync += self.control["CYCLES"].eq(job.cycles)
-        return list(engine.memory)
+        return list(self.engine.memory)
 
     def _send(self, m: Module, lease: wiring.PureInterface) -> wiring.PureInterface:
         control, output, reader = self.control, self.shape.output, Reader(self._port)

@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ..spec.job import WORD_BITS
+from ..spec.registers import RegisterMap
 from ..spec.video.preset import Preset
 from ..spec.video.registers import (
     CONTRASTS,
@@ -49,10 +50,10 @@ class RegisterFile(wiring.Component):
     tables: stream.Interface
     faults: Signal
 
-    def __init__(self, shape: CoreShape, preset: Preset, base: int | None) -> None:
+    def __init__(self, shape: CoreShape, engine: RegisterMap, preset: Preset, base: int | None) -> None:
         self._shape, self._preset = shape, preset
         self._registers = registers(shape)
-        self._first = first = first_values(shape, preset, base)
+        self._first = first = first_values(shape, engine, preset, base)
         ports = {
             name.lower(): In(each.bits)
             if each.access == Access.READ

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import lattice
 from ..errors import InputError
 from ..formats import check_table
+from ..raster import CUT
 from ..steps import Action, Step
 from ..tables import Tables
 from . import formats
@@ -31,7 +31,7 @@ class Laws:
     """|q|, for each code of the residual."""
 
     def __post_init__(self) -> None:
-        check_table("bias", self.biases, formats.BIAS, lattice.CUT + 1)
+        check_table("bias", self.biases, formats.BIAS, CUT + 1)
         check_table("difference's filter", self.change_taps, formats.TAP, formats.BLURS + 1)
         check_table("sum's filter", self.sum_taps, formats.TAP, formats.BLURS + 1)
         check_table("gain", self.gains, formats.GAIN, formats.GAIN_ENTRIES)

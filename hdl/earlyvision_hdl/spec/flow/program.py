@@ -1,20 +1,19 @@
 """Turns a flow job into the planes and the script that run it on a chain of a given length."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from .. import lattice
-from ..formats import pack
 from ..job import Coding, Extent, Limits, Program
-from ..layout import Layout, extent_registers, pack_bytes
+from ..layout import Layout, pack_bytes
 from ..raster import Shape, halved, pitch
+from ..registers import Entry
 from ..script import Script
 from ..steps import trips
 from .plan import Laws, Level, Round
-from .registers import MODE, Anchor, Register
+from .registers import REGISTERS, Anchor
 
 _OTHER_SCANNERS = 5
 """The rows by which a trip outlasts its frame, besides one for each stage."""
@@ -62,41 +61,50 @@ class _Scripter:
         self.script = Script()
         self.max_cycles = 0
         self._stages = stages
-        self._loaded: dict[int, list[int]] = {}
+        self._loaded: dict[Entry, list[int]] = {}
 
     def downsample(self, shape: Shape, fine: Extent, coarse: Extent) -> None:
-        self.script.set(Register.WIDTH, shape[::-1])
-        self._launch(shape, pack(MODE, downsample=True), None, None, fine, None, coarse)
+        self._set_size(shape)
+        self.script.write(REGISTERS.mode, downsample=True)
+        self._launch(shape, first=fine, results=coarse)
 
     def load(self, laws: Laws, shape: Shape) -> None:
-        self._update(lattice.DRIVE_TABLE, laws.lines.drive_words())
-        self._update(lattice.SIGMOID_TABLE, laws.lines.sigmoid_words())
-        self._update(Register.BIAS_TABLE, laws.biases)
-        self._update(Register.CORRECTION_TABLE, laws.corrections)
-        self._update(Register.GAIN_TABLE, laws.gains)
-        change, total = laws.change_taps.astype(np.uint16), laws.sum_taps.astype(np.uint16)
-        self._update(Register.SEED_TAPS, [change[0], total[0], *change[1:], *total[1:]])
-        self.script.set(lattice.PITCH, [pitch(shape[1]), *shape[::-1]])
+        self._update(REGISTERS.sigmoid, excess=laws.lines.excess, line=laws.lines.line)
+        self._update(REGISTERS.drives, laws.lines.drive)
+        self._update(REGISTERS.biases, laws.biases)
+        self._update(REGISTERS.corrections, laws.corrections)
+        self._update(REGISTERS.gains, laws.gains)
+        self._update(REGISTERS.seed_taps, [laws.change_taps[0], laws.sum_taps[0]])
+        self._update(REGISTERS.change_taps, laws.change_taps[1:])
+        self._update(REGISTERS.sum_taps, laws.sum_taps[1:])
+        self._set_size(shape)
+        self.script.write(REGISTERS.pitch, pitch(shape[1]))
 
     def relax(
         self, round_: Round, shape: Shape, pair: list[Extent], start: Extent | None, flow: Extent, **mode: int
     ) -> None:
         """The first trip starts from the anchor, the others work in place, and the last takes the median."""
-        all_trips = trips(round_.steps, self._stages)
+        all_trips, (first, second) = trips(round_.steps, self._stages), pair
         for number, steps in enumerate(all_trips, 1):
-            self._update(lattice.STEPS, steps)
-            word = pack(MODE, resumed=number > 1, median=round_.median and number == len(all_trips), **mode)
-            self._launch(shape, word, start, flow if number > 1 else None, *pair, flow)
+            resumed, median = number > 1, round_.median and number == len(all_trips)
+            self._update(REGISTERS.steps, steps)
+            self.script.write(REGISTERS.mode, resumed=resumed, median=median, **mode)
+            states = flow if resumed else None
+            self._launch(shape, anchors=start, states=states, first=first, second=second, results=flow)
 
-    def _update(self, register: int, values: Iterable[int]) -> None:
-        """Set registers, unless they hold `values` already."""
-        words = list(values)
-        if self._loaded.get(register) != words:
-            self.script.set(register, words)
-        self._loaded[register] = words
+    def _update(self, entry: Entry, value: ArrayLike | None = None, **fields: ArrayLike) -> None:
+        """Write an entry, unless it holds the same words already."""
+        words = entry.words(value, **fields)
+        if self._loaded.get(entry) != words:
+            self.script.set(entry.address, words)
+        self._loaded[entry] = words
 
-    def _launch(self, shape: Shape, mode: int, *channels: Extent | None) -> None:
+    def _set_size(self, shape: Shape) -> None:
+        self.script.write(REGISTERS.width, shape[1])
+        self.script.write(REGISTERS.height, shape[0])
+
+    def _launch(self, shape: Shape, **channels: Extent | None) -> None:
         height, width = shape
-        self.script.set(Register.MODE, [mode, *extent_registers(*channels)])
+        self.script.write_channels(REGISTERS, **channels)
         self.script.launch()
         self.max_cycles += 40 * (height + self._stages + _OTHER_SCANNERS) * (width + 30)

@@ -1,48 +1,45 @@
-"""The flow engine's registers. All are write-only words, and keep their values between launches."""
+"""The flow engine's register map."""
 
-from enum import IntEnum
-
-from ..formats import FLAG, Format
-
-
-class Register(IntEnum):
-    """Those that follow `lattice.PITCH`."""
-
-    WIDTH = 0x101
-    HEIGHT = 0x102
-    MODE = 0x103
-    ANCHOR_CHANNEL = 0x104
-    """The flow to warp by. This and the other channels take the four registers of `layout.extent_registers`.
-
-    A plane of flow has u and then v for each pixel. A frame has two pixels a word, low byte first.
-    """
-    STATE_CHANNEL = 0x108
-    FIRST_CHANNEL = 0x10C
-    SECOND_CHANNEL = 0x110
-    RESULT_CHANNEL = 0x114
-    SEED_TAPS = 0x118
-    """The filters' highest taps: the difference's, and then the sum's."""
-    CHANGE_TAPS = 0x11A
-    """The difference's other taps, from the highest down."""
-    SUM_TAPS = 0x11C
-    BIAS_TABLE = 0x130
-    CORRECTION_TABLE = 0x140
-    GAIN_TABLE = 0x180
+from ..lattice_registers import LatticeRegisters
+from ..raster import CUT
+from ..registers import Array, Choice, ReadChannel, Register, Table, WriteChannel, choice, flag
+from . import formats
 
 
-class Anchor(IntEnum):
-    """Where the flow to warp by comes from."""
-
-    STORED = 0
-    UPSAMPLED = 1
-    """The anchor channel holds the next coarser level."""
-    ZERO = 2
+class Anchor(Choice):
+    STORED = 0, "The `anchors` channel holds this level"
+    UPSAMPLED = 1, "The `anchors` channel holds the next coarser level"
+    ZERO = 2, "There is no flow yet"
 
 
-MODE = {
-    "downsample": FLAG,  # halve the first channel's frame instead of making a trip through the stages
-    "anchor": Format(2),
-    "resumed": FLAG,  # the stages start from the state channel, and not from the anchor
-    "median": FLAG,  # filter the result
-    "lines_only": FLAG,  # write only u, of only the pixels of colour 0
-}
+class FlowRegisters(LatticeRegisters):
+    mode = Register(
+        "What a launch does",
+        downsample=flag("Halve the `first` frame, instead of making a trip through the stages"),
+        anchor=choice(Anchor, "Where the flow that warps the second frame comes from"),
+        resumed=flag("The stages start from `states`, and not from the anchor"),
+        median=flag("Take the 3×3 median of the result"),
+        lines_only=flag("Write only u, and only for the pixels of colour 0"),
+    )
+    anchors = ReadChannel("The flow to warp by: u and then v for each pixel")
+    states = ReadChannel("The flow that the last trip left")
+    first = ReadChannel("The first frame, two pixels to a word, low byte first")
+    second = ReadChannel("The second frame, likewise")
+    results = WriteChannel("The new flow, or the halved frame")
+    seed_taps = Array("The highest tap of the difference's filter, and then of the sum's", 2, formats.TAP)
+    change_taps = Array(
+        "The other taps of the difference's filter, highest first", formats.BLURS, formats.TAP
+    )
+    sum_taps = Array("The other taps of the sum's filter, highest first", formats.BLURS, formats.TAP)
+    biases = Table("What each code of a bond adds to U", CUT + 1, formats.BIAS)
+    corrections = Table(
+        "The size of the move towards the constraint, for each code of the residual",
+        formats.CORRECTION_ENTRIES,
+        formats.CORRECTION,
+    )
+    gains = Table(
+        "The constraint's gain, for each code of the squared gradient", formats.GAIN_ENTRIES, formats.GAIN
+    )
+
+
+REGISTERS = FlowRegisters()

@@ -6,12 +6,12 @@ import numpy as np
 
 from ..errors import InputError
 from ..formats import pack
-from ..job import WORD_BITS, Extent, Limits, Program
-from ..layout import Layout, extent_registers
+from ..job import Extent, Limits, Program
+from ..layout import Layout
 from ..script import Script
 from . import formats
 from .plan import Frame, Phase, Points, Shapes
-from .registers import MODE, Operation, Register
+from .registers import REGISTERS, Operation
 
 _LATENCY = 100
 """A generous bound on the clocks that a point, or a pass over the pairs, costs beyond its pairs."""
@@ -24,13 +24,13 @@ def compile_match(
     if shapes:
         if max(len(first), len(second)) > formats.MAX_RIGID_POINTS:
             raise InputError(f"rigidity takes up to {formats.MAX_RIGID_POINTS} points: use fewer")
-        engine.script.set(Register.TOLERANCE, [shapes.tolerance])
+        engine.script.write(REGISTERS.tolerance, shapes.tolerance)
         for points, measure in (
             (shapes.first, Operation.MEASURE_FIRST),
             (shapes.second, Operation.MEASURE_SECOND),
         ):
             engine.count(len(points), len(points))
-            engine.launch(Operation.LOAD_BOTH, engine.store(points))
+            engine.launch(Operation.LOAD_BOTH, pairs=engine.store(points))
             engine.launch(measure)
     report = engine.layout.reserve(formats.SLOTS * len(first))
     engine.match(engine.store(first), engine.store(second), phases, report)
@@ -49,7 +49,8 @@ def compile_structure(
     predictions = layout.reserve(2 * max(len(frame.points) for frame in frames))
     depths, report = Extent(all_depths.address, 0), Extent(all_reports.address, 0)
 
-    engine.script.set(Register.GAIN, [gain, sweeps - 1])
+    engine.script.write(REGISTERS.gain, gain)
+    engine.script.write(REGISTERS.last_sweep, sweeps - 1)
     for frame in frames:
         count, points = len(frame.points), engine.store(frame.points)
         if frame.predecessors is None:
@@ -64,8 +65,15 @@ def compile_structure(
             predecessors = layout.store(slots)
         depths, predictions = depths.following(count), Extent(predictions.address, 2 * count)
         engine.count(count, count)
-        engine.script.set(Register.KEY, [frame.key])
-        engine.launch(Operation.DEEPEN, points, predecessors, depths, predictions, passes=sweeps)
+        engine.script.write(REGISTERS.key, frame.key)
+        engine.launch(
+            Operation.DEEPEN,
+            passes=sweeps,
+            pairs=points,
+            predecessors=predecessors,
+            results=depths,
+            predictions=predictions,
+        )
     return layout.finish(engine.script, [all_depths, all_reports], engine.max_cycles)
 
 
@@ -88,31 +96,29 @@ class _Scripter:
         return self.layout.store(points.astype(np.uint16))
 
     def count(self, first: int, second: int) -> None:
-        self.script.set(Register.LAST_FIRST, [first - 1, second - 1])
+        self.script.write(REGISTERS.last_first, first - 1)
+        self.script.write(REGISTERS.last_second, second - 1)
         self._rows, self._pairs = first, first * second
 
     def match(self, first: Extent, second: Extent, phases: Sequence[Phase], report: Extent) -> None:
         self.count(first.length // 2, second.length // 2)
-        self.launch(Operation.LOAD_FIRST, first)
-        self.launch(Operation.LOAD_SECOND, second)
+        self.launch(Operation.LOAD_FIRST, pairs=first)
+        self.launch(Operation.LOAD_SECOND, pairs=second)
         for phase in phases:
             if phase.bonus_shift is not None:
-                self.script.set(Register.BONUS_SHIFT, [phase.bonus_shift])
+                self.script.write(REGISTERS.bonus_shift, phase.bonus_shift)
                 self.launch(Operation.WEIGH)
                 self.launch(Operation.STIFFEN, passes=self._pairs)
                 self._rigid = True
             if id(phase) not in self._stored_phases:
                 words = np.array([(sweep.sharpness, sweep.step) for sweep in phase.sweeps], np.uint16)
                 self._stored_phases[id(phase)] = self.layout.store(words)
-            self.script.set(
-                Register.SLACK, reversed(divmod(phase.slack % (1 << 2 * WORD_BITS), 1 << WORD_BITS))
-            )
-            self.launch(Operation.ANNEAL, self._stored_phases[id(phase)], passes=2 * len(phase.sweeps))
-        self.launch(Operation.REPORT, None, None, report)
+            self.script.write(REGISTERS.slack, phase.slack)
+            self.launch(Operation.ANNEAL, pairs=self._stored_phases[id(phase)], passes=2 * len(phase.sweeps))
+        self.launch(Operation.REPORT, results=report)
 
-    def launch(self, operation: Operation, *channels: Extent | None, passes: int = 1) -> None:
-        extents = [*channels, None, None, None, None][:4]
-        mode = pack(MODE, operation=operation, rigid=self._rigid)
-        self.script.set(Register.MODE, [mode, *extent_registers(*extents)])
+    def launch(self, operation: Operation, passes: int = 1, **channels: Extent) -> None:
+        self.script.write(REGISTERS.mode, operation=operation, rigid=self._rigid)
+        self.script.write_channels(REGISTERS, **channels)
         self.script.launch()
         self.max_cycles += 2 * passes * (self._pairs + _LATENCY) + _LATENCY * (self._rows + 10)

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..job import Extent, Limits, Program
-from ..layout import Layout, extent_registers
+from ..layout import Layout
 from ..script import Script
 from . import formats
-from .registers import Operation, Register
+from .registers import REGISTERS, Operation
 from .tasks import Apply, Integers, Learn, Settle, Task
 
 
@@ -37,14 +37,15 @@ class _Scripter:
         self.script, self.max_cycles = Script(), 0
         self._layout, self._result = layout, result
         self._rows, self._columns = weights.shape
-        self.script.set(Register.LAST_COLUMN, [self._columns - 1, self._rows - 1])
+        self.script.write(REGISTERS.last_column, self._columns - 1)
+        self.script.write(REGISTERS.last_row, self._rows - 1)
         if weights.any():
             self._launch(Operation.LOAD, pairs=self._store_pairs(weights))
         else:
             self._launch(Operation.CLEAR)
 
     def apply(self, task: Apply) -> None:
-        self.script.set(Register.SHIFT, [task.shift])
+        self.script.write(REGISTERS.shift, task.shift)
         for first in range(0, len(task.inputs), formats.REPEATS.highest):
             inputs = task.inputs[first : first + formats.REPEATS.highest]
             words = self._layout.store(inputs.astype(np.uint16))
@@ -54,16 +55,17 @@ class _Scripter:
         examples = self._layout.store(np.hstack([task.inputs, task.targets]).astype(np.uint16))
         length = self._columns + self._rows
         for lesson in task.lessons:
-            self.script.set(Register.SHIFT, [task.shift, lesson.rate])
+            self.script.write(REGISTERS.shift, task.shift)
+            self.script.write(REGISTERS.rate, lesson.rate)
             words = Extent(examples.address + lesson.first * length, lesson.count * length)
             self._launch(Operation.LEARN, lesson.count, words)
         self._launch(Operation.DUMP, results=self._rows * self._columns)
 
     def settle(self, task: Settle) -> None:
-        self.script.set(
-            Register.SIGMOID_TABLE, np.append(task.sigmoid[:-1], np.diff(task.sigmoid)).astype(np.uint16)
-        )
-        self.script.set(Register.SHIFT, [task.shift, task.rate])
+        self.script.write(REGISTERS.sigmoid, task.sigmoid[:-1])
+        self.script.write(REGISTERS.rises, np.diff(task.sigmoid))
+        self.script.write(REGISTERS.shift, task.shift)
+        self.script.write(REGISTERS.rate, task.rate)
         for states in task.states:
             self._launch(Operation.START, pairs=self._store_pairs(np.append(states, task.biases)))
             for _ in range(task.looks):
@@ -81,7 +83,8 @@ class _Scripter:
         results: int = 0,
     ) -> None:
         self._result = self._result.following(2 * results)
-        channels = extent_registers(words, pairs, self._result)
-        self.script.set(Register.LAST_REPEAT, [repeats - 1, operation, *channels])
+        self.script.write(REGISTERS.last_repeat, repeats - 1)
+        self.script.write(REGISTERS.operation, operation)
+        self.script.write_channels(REGISTERS, words=words, pairs=pairs, results=self._result)
         self.script.launch()
         self.max_cycles += 20 * repeats * ((self._rows + 4) * (self._columns + 4) + 20)

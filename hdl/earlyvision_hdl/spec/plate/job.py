@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from .. import lattice
 from ..errors import InputError
 from ..job import Limits, Program, Words
-from ..surface.formats import STATE
+from ..lattice import STATE
+from ..raster import BOND, CUT
 from .plan import Pass
 from .program import compile_program
 
@@ -39,18 +40,16 @@ class PlateJob:
         if self.samples.ndim != 2 or self.samples.dtype != np.uint16 or not self.samples.size:
             raise InputError("samples must be a two-dimensional uint16 array of at least one pixel")
         if self.bonds is not None and (
-            self.bonds.shape != (2, *self.samples.shape) or self.bonds.max() >= lattice.CUT
+            self.bonds.shape != (2, *self.samples.shape) or self.bonds.max() >= CUT
         ):
-            raise InputError(f"there must be two bond codes a pixel, each under {lattice.CUT}")
+            raise InputError(f"there must be two bond codes a pixel, each under {CUT}")
         if not self.passes or self.passes[0].field or not any(each.kept for each in self.passes):
             raise InputError("a job must begin with a pass over the depth, and keep at least one")
         STATE.check(self.background, "background")
 
     def compile(self, limits: Limits) -> Program:
         codes = (
-            np.zeros_like(self.samples)
-            if self.bonds is None
-            else self.bonds[0] | self.bonds[1] << lattice.BOND.bits
+            np.zeros_like(self.samples) if self.bonds is None else self.bonds[0] | self.bonds[1] << BOND.bits
         )
         return compile_program(np.dstack([self.samples, codes]), self.passes, self.background, limits)
 

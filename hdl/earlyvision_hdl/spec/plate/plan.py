@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError
-from ..formats import pack
 from ..steps import Action, Step
 from ..tables import Tables
 from . import formats
-from .registers import COUPLING, Data
+from .registers import REGISTERS, Data
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Pass:
     """The field as this pass leaves it is part of the result."""
 
     def __post_init__(self) -> None:
-        self.coupling()
+        REGISTERS.coupling.words(**self.coupling)
         if any(step.action == Action.READ_LINES or not step.omega for step in self.steps):
             raise InputError("a plate's steps must move it, and need not read its lines")
         if self.keys is not None:
@@ -35,6 +34,8 @@ class Pass:
             if len(self.keys) != len(self.steps):
                 raise InputError("there must be a key for each step")
 
-    def coupling(self) -> int:
+    @property
+    def coupling(self) -> dict[str, int]:
+        """The fields of the register of that name."""
         binary = self.keys is not None
-        return pack(COUPLING, data_resistance=self.data_resistance, continuity=self.continuity, binary=binary)
+        return {"data_resistance": self.data_resistance, "continuity": self.continuity, "binary": binary}

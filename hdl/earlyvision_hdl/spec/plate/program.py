@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-from .. import lattice
-from ..formats import pack
 from ..job import Coding, Extent, Limits, Program, Words
-from ..layout import Layout, extent_registers
+from ..layout import Layout
 from ..raster import pitch
 from ..script import Script
 from ..steps import trips
 from . import formats
 from .plan import Pass
-from .registers import MODE, Data, Register
+from .registers import REGISTERS, Data
 
 
 def compile_program(data: Words, passes: Sequence[Pass], background: int, limits: Limits) -> Program:
@@ -20,7 +18,9 @@ def compile_program(data: Words, passes: Sequence[Pass], background: int, limits
     height, width, _ = data.shape
     layout.check_frame(height, width)
     samples, tables, launches = layout.store(data), None, 0
-    script.set(lattice.PITCH, [pitch(width), width, height])
+    script.write(REGISTERS.width, width)
+    script.write(REGISTERS.height, height)
+    script.write(REGISTERS.pitch, pitch(width))
 
     # A field is relaxed where it lies, unless it is to be kept there.
     fields: dict[Data, Extent] = {}
@@ -30,25 +30,23 @@ def compile_program(data: Words, passes: Sequence[Pass], background: int, limits
         target = source if source and source not in reads else layout.reserve(data.size)
         depth = each.field == Data.SAMPLES
         sloped = depth and len(fields) == len(Data)
-        others = [
-            samples if depth else fields[Data.SAMPLES],
-            *(fields[slope] if sloped else None for slope in (Data.DOWN, Data.ACROSS)),
-        ]
+        given = samples if depth else fields[Data.SAMPLES]
+        slopes = {"down": fields[Data.DOWN], "across": fields[Data.ACROSS]} if sloped else {}
         if each.tables is not tables:
             tables = each.tables
-            script.set(lattice.DRIVE_TABLE, tables.drive_words())
-            script.set(lattice.SIGMOID_TABLE, tables.sigmoid_words())
-        script.set(Register.COUPLING, [each.coupling(), background if depth else formats.LEVEL])
+            tables.write(script)
+        script.write(REGISTERS.coupling, **each.coupling)
+        script.write(REGISTERS.background, background if depth else formats.LEVEL)
         for number, steps in enumerate(trips(each.steps, stages)):
             if number < 2:
-                mode = pack(
-                    MODE, data=each.field, fresh=not source, seeded=depth and not source, sloped=sloped
+                fresh = not source
+                script.write(
+                    REGISTERS.mode, data=each.field, fresh=fresh, seeded=depth and fresh, sloped=sloped
                 )
-                channels = extent_registers(source, *others, target)
-                script.set(Register.MODE, [mode, *channels])
-            if each.keys is not None:
-                script.set(Register.KEYS, each.keys[number * stages :][:stages])
-            script.set(lattice.STEPS, steps)
+                script.write_channels(REGISTERS, field=source, data=given, results=target, **slopes)
+            if each.keys is not None and (keys := list(each.keys[number * stages :][:stages])):
+                script.write(REGISTERS.keys, keys)
+            script.write(REGISTERS.steps, steps)
             script.launch()
             source, launches = target, launches + 1
         fields[each.field] = target

@@ -1,45 +1,39 @@
-"""The plate engine's registers. All are write-only words, and keep their values between launches."""
+"""The plate engine's register map."""
 
-from enum import IntEnum
-
-from ..formats import FLAG, Format
-from ..surface.formats import DATA_RESISTANCE
+from .. import lattice
+from ..job import MAX_STAGES
+from ..lattice_registers import LatticeRegisters
+from ..registers import Array, Choice, ReadChannel, Register, WriteChannel, choice, flag, number
 from . import formats
 
 
-class Register(IntEnum):
-    """Those that follow `lattice.PITCH`."""
-
-    WIDTH = 0x101
-    HEIGHT = 0x102
-    COUPLING = 0x103
-    BACKGROUND = 0x104
-    MODE = 0x105
-    FIELD_CHANNEL = 0x106
-    """This and the other channels take the four registers of `layout.extent_registers`."""
-    DATA_CHANNEL = 0x10A
-    DOWN_CHANNEL = 0x10E
-    ACROSS_CHANNEL = 0x112
-    RESULT_CHANNEL = 0x116
-    KEYS = 0x140
-    """For each stage's hash RNG, first stage first."""
+class Data(Choice):
+    SAMPLES = 0, "Its states, where they are not 0. Each pixel's second word has its north and west codes"
+    DOWN = 1, "Its slope along each intact north bond"
+    ACROSS = 2, "Its slope along each intact west bond"
 
 
-class Data(IntEnum):
-    """What the data channel's field gives as samples."""
+class PlateRegisters(LatticeRegisters):
+    coupling = Register(
+        "The constants of a pass",
+        data_resistance=number(lattice.DATA_RESISTANCE, "The resistance between a neuron and its sample"),
+        continuity=number(formats.CONTINUITY, "How much the line processors along one edge help each other"),
+        binary=flag("Each line processor is either on, with the probability V, or off"),
+    )
+    background = Register("The state from which a fresh field starts", lattice.STATE)
+    mode = Register(
+        "What a launch does",
+        data=choice(Data, "What the field in `data` gives as samples"),
+        fresh=flag("Start at `background` with no lines, and not from `field`"),
+        seeded=flag("Start each sampled pixel at its sample, made odd, and make all other states even"),
+        sloped=flag("Subtract the slopes in `down` and `across` from the difference along each bond"),
+    )
+    field = ReadChannel("The field to relax: a state and then four line processors for each pixel")
+    data = ReadChannel("The field that gives the samples")
+    down = ReadChannel("The field of slopes down the frame")
+    across = ReadChannel("The field of slopes across the frame")
+    results = WriteChannel("The relaxed field")
+    keys = Array("The key of each stage's hash RNG, first stage first", MAX_STAGES, formats.KEY)
 
-    SAMPLES = 0
-    """Its states, where they are not 0. Its second word has the codes of the north bond and the west one."""
-    DOWN = 1
-    """Its slope along each intact north bond."""
-    ACROSS = 2
 
-
-COUPLING = {"data_resistance": DATA_RESISTANCE, "continuity": formats.CONTINUITY, "binary": FLAG}
-
-MODE = {
-    "data": Format(2),
-    "fresh": FLAG,  # start at the background with no lines, and not from the field channel
-    "seeded": FLAG,  # start pixels at their samples, made odd, and make all other states even
-    "sloped": FLAG,  # take the down and the across channel's slopes out of each bond's Δ
-}
+REGISTERS = PlateRegisters()

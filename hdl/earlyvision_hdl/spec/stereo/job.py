@@ -8,15 +8,14 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import lattice
 from ..errors import InputError
-from ..formats import check_table, pack
+from ..formats import check_table
 from ..job import Coding, Limits, Program, Words
-from ..layout import Layout, extent_registers
-from ..raster import pitch
+from ..layout import Layout
+from ..raster import CUT, pitch
 from ..script import Script
 from . import formats
-from .registers import Register
+from .registers import REGISTERS
 
 
 def check_disparities(disparities: int) -> None:
@@ -40,15 +39,14 @@ class Laws:
 
     def __post_init__(self) -> None:
         for name, form in formats.GATES.items():
-            check_table(f"gate {name}", self.gates[name], form, lattice.CUT)
-        self.words()
+            check_table(f"gate {name}", self.gates[name], form, CUT)
+        REGISTERS.caps.words(**self.caps)
+        REGISTERS.penalties.words(**self.penalties)
 
-    def words(self) -> list[int]:
-        return [pack(formats.CAPS, **self.caps), pack(formats.PENALTIES, **self.penalties)]
-
-    def gate_words(self) -> list[int]:
-        entries = zip(self.gates["across"], self.gates["down"], strict=True)
-        return [*(pack(formats.GATES, across=across, down=down) for across, down in entries), 0]
+    @property
+    def gate_table(self) -> dict[str, NDArray[np.int64]]:
+        """The fields of the `gates` table, which ends with the entry for a cut bond."""
+        return {name: np.append(self.gates[name], 0) for name in formats.GATES}
 
 
 @dataclass(frozen=True)
@@ -81,12 +79,18 @@ class StereoJob:
             raise InputError(
                 f"this device takes up to {most} disparities, not {self.disparities}: ask for fewer"
             )
-        channels = [*map(layout.store, self.pair), layout.reserve(height * width)]
-        script.set(Register.GATE_TABLE, self.laws.gate_words())
-        script.set(lattice.PITCH, [pitch(width), width, height, self.disparities - 1, *self.laws.words()])
-        script.set(Register.LEFT_CHANNEL, extent_registers(*channels))
+        left, right = map(layout.store, self.pair)
+        results = layout.reserve(height * width)
+        script.write(REGISTERS.gates, **self.laws.gate_table)
+        script.write(REGISTERS.width, width)
+        script.write(REGISTERS.height, height)
+        script.write(REGISTERS.pitch, pitch(width))
+        script.write(REGISTERS.last_disparity, self.disparities - 1)
+        script.write(REGISTERS.caps, **self.laws.caps)
+        script.write(REGISTERS.penalties, **self.laws.penalties)
+        script.write_channels(REGISTERS, left=left, right=right, results=results)
         script.launch()
-        return layout.finish(script, channels[-1:], 60 * (height + 6) * (width + 20), Coding.DEPTH)
+        return layout.finish(script, [results], 60 * (height + 6) * (width + 20), Coding.DEPTH)
 
     def decode(self, reads: Sequence[Words]) -> StereoResult:
         occluded, disparity = np.divmod(reads[0].reshape(self.pair.shape[1:]), 1 << formats.DISPARITY.bits)

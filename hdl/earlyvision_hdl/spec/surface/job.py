@@ -7,12 +7,12 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import lattice
 from ..errors import InputError
 from ..job import Limits, Program, Words
 from ..raster import halved
 from ..steps import unpack_lines
 from ..tables import Tables
-from . import formats
 from .plan import Level, Readout
 from .program import compile_program
 
@@ -41,7 +41,7 @@ class SurfaceJob:
             raise InputError("samples must be a two-dimensional uint16 array of at least one pixel")
         if not self.levels:
             raise InputError("a job needs at least one level")
-        formats.STATE.check(self.background, "background")
+        lattice.STATE.check(self.background, "background")
         for number, level in enumerate(self.levels):
             shape = (2, *halved(self.samples.shape, number))
             if level.bonds is not None and level.bonds.shape != shape:

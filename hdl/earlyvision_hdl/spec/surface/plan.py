@@ -8,16 +8,15 @@ from numpy.typing import NDArray
 
 from .. import lattice
 from ..errors import InputError
-from ..formats import pack
+from ..raster import CUT
 from ..steps import Action, Step
-from . import formats
-from .registers import COUPLING
+from .registers import REGISTERS
 
 
 def data_resistance(conductance: float) -> int:
     """The data resistance nearest a conductance C_d."""
     quarter_octaves = round(-lattice.QUARTERS * np.log2(conductance))
-    return int(np.clip(quarter_octaves, formats.DATA_RESISTANCE.lowest, formats.DATA_RESISTANCE.highest))
+    return int(np.clip(quarter_octaves, lattice.DATA_RESISTANCE.lowest, lattice.DATA_RESISTANCE.highest))
 
 
 @dataclass(frozen=True)
@@ -29,10 +28,7 @@ class Coupling:
     eta_shift: int = 0
 
     def __post_init__(self) -> None:
-        self.word()
-
-    def word(self) -> int:
-        return pack(COUPLING, **asdict(self))
+        REGISTERS.coupling.words(**asdict(self))
 
 
 @dataclass(frozen=True)
@@ -45,8 +41,8 @@ class Level:
     """Start each sampled pixel at its sample, and mark only those as filled for `Action.SPREAD`."""
 
     def __post_init__(self) -> None:
-        if self.bonds is not None and (self.bonds.dtype != np.uint8 or self.bonds.max() >= lattice.CUT):
-            raise InputError(f"bond codes must be uint8, and under {lattice.CUT}")
+        if self.bonds is not None and (self.bonds.dtype != np.uint8 or self.bonds.max() >= CUT):
+            raise InputError(f"bond codes must be uint8, and under {CUT}")
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,20 @@
 """Turns a surface job into the planes and the script that run it on a chain of a given length."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import lattice
-from ..formats import pack
 from ..job import Coding, Extent, Limits, Program, Words
-from ..layout import Layout, extent_registers, pack_bytes
-from ..raster import Shape, halved, pitch
+from ..layout import Layout, pack_bytes
+from ..raster import BOND, Shape, halved, pitch
 from ..script import Script
 from ..steps import trips
 from ..tables import Tables
 from .plan import Level, Readout
-from .registers import MODE, Register, Source
+from .registers import REGISTERS, Source
 
 
 def compile_program(
@@ -52,7 +51,7 @@ def compile_program(
 
 def _pack_bonds(bonds: NDArray[np.uint8]) -> Words:
     north, west = bonds
-    return pack_bytes(north | west << lattice.BOND.bits)
+    return pack_bytes(north | west << BOND.bits)
 
 
 class _Scripter:
@@ -62,12 +61,13 @@ class _Scripter:
         self.script = Script()
         self.max_cycles = 0
         self._stages = stages
-        self.script.set(lattice.DRIVE_TABLE, tables.drive_words())
-        self.script.set(lattice.SIGMOID_TABLE, tables.sigmoid_words())
-        self.script.set(Register.BACKGROUND, [background])
+        tables.write(self.script)
+        self.script.write(REGISTERS.background, background)
 
     def downsample(self, shape: Shape, fine: Extent, coarse: Extent) -> None:
-        self._aim(shape, pack(MODE, downsample=True), None, fine, None, coarse)
+        self._set_size(shape)
+        self.script.write(REGISTERS.mode, downsample=True)
+        self.script.write_channels(REGISTERS, samples=fine, results=coarse)
         self._launch(shape)
 
     def relax(
@@ -79,31 +79,35 @@ class _Scripter:
         bonds: Extent | None,
         state: Extent,
     ) -> None:
-        """The first trip makes the level's start; the others work in place."""
+        """The first trip starts from the coarser level or the background, and the others work in place."""
         inputs = {"sampled": True, "guided": bonds is not None}
         source = Source.UPSAMPLED if coarser else Source.BACKGROUND
-        self._aim(
-            shape, pack(MODE, source=source, seeded=level.seeded, **inputs), coarser, samples, bonds, state
-        )
-        self._make_steps(level, shape, [pack(MODE, source=Source.STORED, **inputs), *extent_registers(state)])
-
-    def read_lines(self, readout: Readout, shape: Shape, state: Extent, lines: Extent) -> None:
-        self._aim(shape, pack(MODE, source=Source.STORED, even_only=True), state, None, None, lines)
-        self._make_steps(readout.level, shape, [])
-
-    def _aim(self, shape: Shape, mode: int, *channels: Extent | None) -> None:
-        height, width = shape
-        self.script.set(Register.WIDTH, [width, height])
-        self.script.set(Register.MODE, [mode, *extent_registers(*channels)])
-
-    def _make_steps(self, level: Level, shape: Shape, in_place: list[int]) -> None:
-        """`in_place` is what the registers from `MODE` on become after the first trip."""
-        self.script.set(lattice.PITCH, [pitch(shape[1]), level.coupling.word()])
+        self._set_level(level, shape)
+        self.script.write(REGISTERS.mode, source=source, seeded=level.seeded, **inputs)
+        self.script.write_channels(REGISTERS, states=coarser, samples=samples, bonds=bonds, results=state)
         for number, steps in enumerate(trips(level.steps, self._stages)):
             if number == 1:
-                self.script.set(Register.MODE, in_place)
-            self.script.set(lattice.STEPS, steps)
+                self.script.write(REGISTERS.mode, source=Source.STORED, **inputs)
+                self.script.write(REGISTERS.states, state)
+            self.script.write(REGISTERS.steps, steps)
             self._launch(shape)
+
+    def read_lines(self, readout: Readout, shape: Shape, state: Extent, lines: Extent) -> None:
+        [steps] = trips(readout.level.steps, self._stages)
+        self._set_level(readout.level, shape)
+        self.script.write(REGISTERS.mode, source=Source.STORED, even_only=True)
+        self.script.write_channels(REGISTERS, states=state, results=lines)
+        self.script.write(REGISTERS.steps, steps)
+        self._launch(shape)
+
+    def _set_size(self, shape: Shape) -> None:
+        self.script.write(REGISTERS.width, shape[1])
+        self.script.write(REGISTERS.height, shape[0])
+
+    def _set_level(self, level: Level, shape: Shape) -> None:
+        self._set_size(shape)
+        self.script.write(REGISTERS.pitch, pitch(shape[1]))
+        self.script.write(REGISTERS.coupling, **asdict(level.coupling))
 
     def _launch(self, shape: Shape) -> None:
         height, width = shape

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from ..layout import SIDE
+from ..registers import RegisterMap
 from .preset import Preset
 from .shape import PAGE_BYTES, CoreShape
 
@@ -63,7 +64,12 @@ def registers(shape: CoreShape) -> dict[str, Register]:
     def add(name: str, access: Access, bits: int, meaning: str, **flags: str) -> None:
         found[name] = Register(len(found) * REGISTER_BYTES, access, bits, meaning, flags)
 
-    add("ID", Access.CONSTANT, REGISTER_BITS, "Stands for the engine, its stages and these registers")
+    add(
+        "ID",
+        Access.CONSTANT,
+        REGISTER_BITS,
+        "Identifies the engine, its number of stages and all the registers",
+    )
     add("LINE_WIDTH", Access.CONSTANT, REGISTER_BITS, "The widest frame, in pixels")
     add("BANK_WORDS", Access.CONSTANT, REGISTER_BITS, "The 16-bit words in each bank of the frame store")
     add("SCRIPT_WORDS", Access.CONSTANT, REGISTER_BITS, "The longest script")
@@ -90,14 +96,17 @@ def registers(shape: CoreShape) -> dict[str, Register]:
     return found
 
 
-def core_id(shape: CoreShape) -> int:
-    return zlib.crc32(f"{shape.engine} {shape.limits.stages} {[*registers(shape)]}".encode())
+def core_id(shape: CoreShape, engine: RegisterMap) -> int:
+    """It covers the engine's register map, so a loader refuses a core that would misread its script."""
+    return zlib.crc32(
+        f"{shape.engine} {shape.limits.stages} {[*registers(shape)]} {engine.checksum}".encode()
+    )
 
 
-def first_values(shape: CoreShape, preset: Preset, base: int | None) -> dict[str, int]:
+def first_values(shape: CoreShape, engine: RegisterMap, preset: Preset, base: int | None) -> dict[str, int]:
     """At power-up, of the registers that are not 0. With a `base`, the core is enabled."""
     return preset.settings | {
-        "ID": core_id(shape),
+        "ID": core_id(shape, engine),
         "LINE_WIDTH": shape.limits.line_width,
         "BANK_WORDS": shape.limits.memory_words,
         "SCRIPT_WORDS": shape.script_words,

@@ -8,7 +8,7 @@ from earlyvision_hdl.spec.flow import formats
 from earlyvision_hdl.spec.flow.job import FlowJob
 from earlyvision_hdl.spec.flow.plan import Laws, Level, Round
 from earlyvision_hdl.spec.formats import Format
-from earlyvision_hdl.spec.raster import halved
+from earlyvision_hdl.spec.raster import CODED_CONTRASTS, halved
 
 from ...choices import Effort
 from ..common.annealing import anneal
@@ -54,7 +54,7 @@ def _level(preset: Preset, rounds: int) -> Level:
 
 
 def _laws(preset: Preset) -> Laws:
-    guide = preset.guide_gain * np.log2(1 + lattice.CODED_CONTRASTS / presets.GUIDE_KNEE)
+    guide = preset.guide_gain * np.log2(1 + CODED_CONTRASTS / presets.GUIDE_KNEE)
     high_pass = np.array([-preset.high_pass, 0, 1])
     sharpened = preset.gradient_gain * (high_pass + preset.sharpening * np.array([0, -1, 1]))
     gains = 1 / np.sqrt(formats.CODED_ENERGIES + preset.faint_gradient**2)

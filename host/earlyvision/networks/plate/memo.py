@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from earlyvision_hdl.spec import lattice, tables
 from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.lattice import DATA_RESISTANCE
 from earlyvision_hdl.spec.plate import formats
 from earlyvision_hdl.spec.plate.job import PlateJob
 from earlyvision_hdl.spec.plate.plan import Pass
 from earlyvision_hdl.spec.plate.registers import Data
 from earlyvision_hdl.spec.steps import Step
-from earlyvision_hdl.spec.surface.formats import DATA_RESISTANCE
 from earlyvision_hdl.spec.surface.plan import data_resistance
 from earlyvision_sim.reference.lines import Constants
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.colours import stereo_words
+from earlyvision_hdl.spec.raster import CODED_CONTRASTS, CUT
 from earlyvision_hdl.spec.stereo.job import Laws, StereoJob
 
 from ..common.steady import Steady
@@ -20,7 +20,7 @@ _DOWN_SHARE = 0.25
 
 
 def laws() -> Laws:
-    lines = 1 / (1 + np.exp((_EDGE_CONTRAST - lattice.CODED_CONTRASTS[: lattice.CUT]) / _EDGE_SOFTNESS))
+    lines = 1 / (1 + np.exp((_EDGE_CONTRAST - CODED_CONTRASTS[:CUT]) / _EDGE_SOFTNESS))
     gates = _CALM_GATE + (_EDGE_GATE - _CALM_GATE) * lines
     return Laws(
         caps={"census": 8, "colour": 3, "slope": 3, "outside": 9},

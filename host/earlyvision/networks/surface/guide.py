@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earlyvision_hdl.spec import lattice
-from earlyvision_hdl.spec.surface import formats
+from earlyvision_hdl.spec.raster import CUT
 
 
 def contrasts(guide: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
@@ -29,5 +29,5 @@ def contrasts(guide: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
 def bond_codes(contrast: NDArray[np.uint8], gain: float, knee: float) -> NDArray[np.uint8]:
     """Each bond's bias g·log2(1 + e/g0), for a `gain` g and a `knee` g0, as its nearest code."""
     octaves = gain * np.log2(1 + np.arange(256) / knee)
-    codes = np.rint(octaves * lattice.QUARTERS / formats.BIAS_PER_CODE).clip(max=lattice.CUT - 1)
+    codes = np.rint(octaves * lattice.QUARTERS / lattice.BIAS_PER_CODE).clip(max=CUT - 1)
     return codes.astype(np.uint8)[contrast]

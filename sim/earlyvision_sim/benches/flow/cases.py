@@ -1,6 +1,5 @@
 """Cases for `frames`, for each block of the flow engine. About half are of extreme values."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,10 @@ from amaranth.lib import data
 from numpy.random import Generator
 
 from earlyvision_hdl.flow import pixels
-from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.flow import formats
-from earlyvision_hdl.spec.flow.registers import MODE, Register
-from earlyvision_hdl.spec.formats import Format, pack
-from earlyvision_hdl.spec.raster import Shape, halved, pitch
+from earlyvision_hdl.spec.flow.registers import REGISTERS
+from earlyvision_hdl.spec.formats import Format
+from earlyvision_hdl.spec.raster import CUT, Shape, halved, pitch
 from earlyvision_hdl.spec.steps import Action, Step, trips
 
 from ...model.common import neighbours
@@ -25,6 +23,7 @@ from ...model.flow.stimulus import random_laws, random_steps
 from ...stimulus import random_values
 from ..harness.drivers import pack_all
 from ..harness.frames import Case
+from ..harness.registers import writes
 
 
 def _values(rng: Generator, form: Format, size: tuple[int, ...], spread: int) -> Integers:
@@ -36,12 +35,15 @@ def _values(rng: Generator, form: Format, size: tuple[int, ...], spread: int) ->
 
 
 def _scanned(
-    layout: data.Layout, given: dict[str, Any], expected: dict[str, Any], registers: Mapping[int, Any]
+    layout: data.Layout, given: dict[str, Any], expected: dict[str, Any], registers: dict[int, list[int]]
 ) -> Case:
     height, width = given["u"].shape
-    words = {int(at): np.asarray(values).astype(np.uint16).tolist() for at, values in registers.items()}
+
     return Case(
-        (height, width), {"i": pack_all(layout, **given)}, expected, {lattice.PITCH: [pitch(width)]} | words
+        (height, width),
+        {"i": pack_all(layout, **given)},
+        expected,
+        writes(REGISTERS.pitch, pitch(width)) | registers,
     )
 
 
@@ -83,28 +85,29 @@ def comparison(rng: Generator, shape: Shape) -> Case:
     first, second = _values(rng, formats.GREY, shape, 60), _values(rng, formats.WARPED, shape, 200)
     seen, taps = (rng.random(shape) < 0.8).astype(int), random_values(rng, formats.TAP, 2)
     north, west = flow_front.bond_codes(first)
-    north[0] = west[:, 0] = lattice.CUT
+    north[0] = west[:, 0] = CUT
     expected = lanes | {"seen": seen, "north": north, "west": west}
     for name, channel, tap in zip(
         pixels.CHANNELS, flow_front.compare(first, second, seen, flow), taps, strict=True
     ):
         expected |= {name: channel, f"filtered_{name}": flow_front.horner_step(0 * channel, channel, tap)}
     given = lanes | {"first": first, "second": second, "seen": seen}
-    return _scanned(pixels.PAIRED, given, expected, {Register.SEED_TAPS: taps})
+    return _scanned(pixels.PAIRED, given, expected, writes(REGISTERS.seed_taps, taps))
 
 
 def blurring(rng: Generator, shape: Shape) -> Case:
     """For `BLURS` of them."""
     _, given = _flow(rng, shape)
-    expected, registers = dict(given), {}
-    for name, register in zip(pixels.CHANNELS, (Register.CHANGE_TAPS, Register.SUM_TAPS), strict=True):
+    expected, registers = dict(given), dict[int, list[int]]()
+    for name, register in zip(pixels.CHANNELS, (REGISTERS.change_taps, REGISTERS.sum_taps), strict=True):
         channel, filtered = (
             _values(rng, formats.CHANNEL, shape, 99),
             _values(rng, formats.FILTERED, shape, 99),
         )
         given |= {name: channel, f"filtered_{name}": filtered}
-        registers[int(register)] = random_values(rng, formats.TAP, formats.BLURS)
-        for tap in registers[register]:
+        taps = random_values(rng, formats.TAP, formats.BLURS)
+        registers |= writes(register, taps)
+        for tap in taps:
             filtered = flow_front.horner_step(filtered, channel, tap)
         expected |= {name: channel, f"filtered_{name}": filtered}
     return _scanned(pixels.FILTERING, given, expected, registers)
@@ -117,7 +120,7 @@ def constraining(rng: Generator, shape: Shape) -> Case:
     normal, offset = flow_front.constraint(change, total, seen, flow, gains)
     given = lanes | {"filtered_change": change, "filtered_sum": total, "seen": seen}
     expected = lanes | {"normal_u": normal[0], "normal_v": normal[1], "offset": offset}
-    return _scanned(pixels.FILTERED, given, expected, {Register.GAIN_TABLE: gains})
+    return _scanned(pixels.FILTERED, given, expected, writes(REGISTERS.gains, gains))
 
 
 def relaxation(stages: int, rng: Generator, shape: Shape) -> Case:
@@ -134,17 +137,17 @@ def relaxation(stages: int, rng: Generator, shape: Shape) -> Case:
     offset = np.where(rng.random(shape) < 0.8, near, random_values(rng, formats.OFFSET, shape)).astype(
         np.int32
     )
-    codes = rng.integers(lattice.CUT, size=(2, *shape))
+    codes = rng.integers(CUT, size=(2, *shape))
     u, v = relax(flow, flow_front.Terms(normal, offset, codes), steps, laws)
 
     terms = {"normal_u": normal[0], "normal_v": normal[1], "offset": offset}
-    registers = {
-        lattice.DRIVE_TABLE: laws.lines.drive_words(),
-        lattice.SIGMOID_TABLE: laws.lines.sigmoid_words(),
-        lattice.STEPS: trips(steps, stages)[0],
-        Register.BIAS_TABLE: laws.biases,
-        Register.CORRECTION_TABLE: laws.corrections,
-    }
+    registers = (
+        writes(REGISTERS.drives, laws.lines.drive)
+        | writes(REGISTERS.sigmoid, excess=laws.lines.excess, line=laws.lines.line)
+        | writes(REGISTERS.steps, trips(steps, stages)[0])
+        | writes(REGISTERS.biases, laws.biases)
+        | writes(REGISTERS.corrections, laws.corrections)
+    )
     given = lanes | terms | {"north": codes[0], "west": codes[1]}
     return _scanned(pixels.CONSTRAINED, given, terms | {"u": u, "v": v}, registers)
 
@@ -153,4 +156,4 @@ def median(rng: Generator, shape: Shape) -> Case:
     flow, lanes = _flow(rng, shape)
     wanted = rng.random() < 0.8
     u, v = neighbours.median(flow) if wanted else flow
-    return _scanned(pixels.RELAXED, lanes, {"u": u, "v": v}, {Register.MODE: [pack(MODE, median=wanted)]})
+    return _scanned(pixels.RELAXED, lanes, {"u": u, "v": v}, writes(REGISTERS.mode, median=wanted))

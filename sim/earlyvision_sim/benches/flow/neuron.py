@@ -9,7 +9,7 @@ from earlyvision_hdl.flow.neuron import DELTAS, MOVES, NeuronCell
 from earlyvision_hdl.flow.pixels import LANES, TERMS
 from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.flow import formats
-from earlyvision_hdl.spec.flow.registers import Register
+from earlyvision_hdl.spec.flow.registers import REGISTERS
 from earlyvision_hdl.spec.formats import Format
 from earlyvision_hdl.spec.lattice import BONDS
 
@@ -38,7 +38,7 @@ async def neuron_cell(dut: Any) -> None:
         offset[:20] = random_values(rng, formats.OFFSET, 20)
         corrections = random_values(rng, formats.CORRECTION, formats.CORRECTION_ENTRIES)
 
-        await registers.set(Register.CORRECTION_TABLE, corrections)
+        await registers.write(REGISTERS.corrections, corrections)
         dut.omega.value = omega
         terms = pack_all(TERMS, u=state[0], v=state[1], normal_u=normal[0], normal_v=normal[1], offset=offset)
         inputs = {

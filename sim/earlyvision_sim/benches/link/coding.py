@@ -1,4 +1,4 @@
-"""The link's codec inside `Core`, against `spec.coding`. The frame store has 1,024 words."""
+"""The link's codec inside `System`, against `spec.coding`. The frame store has 1,024 words."""
 
 import random
 from typing import Any

@@ -1,4 +1,4 @@
-"""`Core` and a frame store, from the byte streams. The bench plays the engine, through `control`.
+"""A `System` on a RAM, from the byte streams. The bench plays the engine, through `control`.
 
 Setting: `identity`.
 """
@@ -26,7 +26,8 @@ from earlyvision_hdl.spec.packets import (
     Status,
     frame,
 )
-from earlyvision_hdl.spec.script import COUNT_BITS, REGISTER_ADDRESS_BITS, Script
+from earlyvision_hdl.spec.registers import REGISTER_ADDRESS_BITS
+from earlyvision_hdl.spec.script import COUNT_BITS, Script
 
 from ..harness.drivers import CLOCK_NS, EVERY_WAY, Pauses, Sink, Source, assert_same, power_up, reset
 from ..harness.launch import setting

@@ -4,11 +4,10 @@ from typing import Any
 
 from numpy.random import Generator
 
-from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.raster import Shape, pitch
 from earlyvision_hdl.spec.stereo import formats
 from earlyvision_hdl.spec.stereo.job import StereoJob
-from earlyvision_hdl.spec.stereo.registers import Register
+from earlyvision_hdl.spec.stereo.registers import REGISTERS
 from earlyvision_hdl.stereo.features import DESCRIBED, EYES, PAIRED
 from earlyvision_hdl.stereo.median import FILLED
 
@@ -18,6 +17,7 @@ from ...model.stereo.volume import Features, settle
 from ...stimulus import random_values
 from ..harness.drivers import pack_all
 from ..harness.frames import Case
+from ..harness.registers import writes
 
 
 def _described(job: StereoJob) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def _described(job: StereoJob) -> dict[str, Any]:
 def description(rng: Generator, shape: Shape) -> Case:
     fields = _described(random_job(int(rng.integers(100)), *shape, 4))
     given = {name: fields[name] for name, _ in PAIRED if name.startswith(EYES)}
-    return Case(shape, {"i": pack_all(PAIRED, **given)}, fields, {lattice.PITCH: [pitch(shape[1])]})
+    return Case(shape, {"i": pack_all(PAIRED, **given)}, fields, writes(REGISTERS.pitch, pitch(shape[1])))
 
 
 def choices(most: int, rng: Generator, shape: Shape) -> Case:
@@ -42,10 +42,12 @@ def choices(most: int, rng: Generator, shape: Shape) -> Case:
     left, right = stereo.choose(
         *settle(Features.of(job.pair[0]), Features.of(job.pair[1]), job.disparities, job.laws)
     )
-    registers = {
-        int(Register.GATE_TABLE): job.laws.gate_words(),
-        int(Register.LAST_DISPARITY): [job.disparities - 1, *job.laws.words()],
-    }
+    registers = (
+        writes(REGISTERS.gates, **job.laws.gate_table)
+        | writes(REGISTERS.last_disparity, job.disparities - 1)
+        | writes(REGISTERS.caps, **job.laws.caps)
+        | writes(REGISTERS.penalties, **job.laws.penalties)
+    )
     streams = {"i": pack_all(DESCRIBED, **_described(job))}
     return Case(shape, streams, {"right": right[:, ::-1], "left": left[:, ::-1]}, registers)
 
@@ -54,4 +56,4 @@ def median(rng: Generator, shape: Shape) -> Case:
     disparity, occluded = random_values(rng, formats.DISPARITY, shape), rng.integers(2, size=shape)
     expected = {"disparity": stereo.median(disparity), "occluded": occluded}
     streams = {"i": pack_all(FILLED, disparity=disparity, occluded=occluded)}
-    return Case(shape, streams, expected, {lattice.PITCH: [pitch(shape[1])]})
+    return Case(shape, streams, expected, writes(REGISTERS.pitch, pitch(shape[1])))

@@ -11,6 +11,7 @@ from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.formats import Format
 from earlyvision_hdl.spec.lattice import BONDS
 from earlyvision_hdl.spec.surface import formats
+from earlyvision_hdl.spec.surface.registers import REGISTERS
 from earlyvision_hdl.spec.tables import Tables
 from earlyvision_hdl.surface.strain import DELTA, SURROUNDINGS, StrainCell
 
@@ -27,10 +28,10 @@ COUNT = 400
 @cocotb.test()
 async def strain_cell(dut: Any) -> None:
     await power_up(dut)
-    flank = Format(formats.STATE.bits - formats.SLOPE_DROPPED_BITS)
+    flank = Format(lattice.STATE.bits - formats.SLOPE_DROPPED_BITS)
     for eta_shift in range(formats.ETA_SHIFT.highest + 1):
         rng = np.random.default_rng(eta_shift)
-        own, neighbour = random_values(rng, formats.STATE, (2, COUNT))
+        own, neighbour = random_values(rng, lattice.STATE, (2, COUNT))
         after, before = random_values(rng, flank, (2, 2, COUNT))
         joined, flanked = rng.random((2, COUNT)) < 0.9
         bonds = pack_all(
@@ -65,8 +66,8 @@ async def line_cell(dut: Any) -> None:
             rng.integers(lattice.EXCESS.highest + 1, size=lattice.SIGMOID_ENTRIES),
             rng.integers(lattice.LINE.highest + 1, size=lattice.SIGMOID_ENTRIES),
         )
-        await registers.set(lattice.DRIVE_TABLE, tables.drive_words())
-        await registers.set(lattice.SIGMOID_TABLE, tables.sigmoid_words())
+        await registers.write(REGISTERS.drives, tables.drive)
+        await registers.write(REGISTERS.sigmoid, excess=tables.excess, line=tables.line)
         dut.threshold.value = threshold % (1 << lattice.THRESHOLD.bits)
         bias = random_values(rng, lattice.BIAS, strains.size)
         joined = rng.random(strains.size) < 0.95
@@ -92,11 +93,11 @@ async def neuron_cell(dut: Any) -> None:
         rng = np.random.default_rng(omega)
         shape = (COUNT, BONDS + 1)
         resistances = rng.integers(120, size=(COUNT, 1)) + random_values(rng, Format(6), shape)
-        resistances[:, -1] += random_values(rng, formats.DATA_RESISTANCE, COUNT).clip(max=0)
-        deltas = random_values(rng, formats.STATE, shape) * rng.choice([-1, 1], shape)
+        resistances[:, -1] += random_values(rng, lattice.DATA_RESISTANCE, COUNT).clip(max=0)
+        deltas = random_values(rng, lattice.STATE, shape) * rng.choice([-1, 1], shape)
         # Equal bonds with the greatest pull either way, and then with ties to round.
         resistances[:40] = 7
-        deltas[:40] = np.array([formats.STATE.highest, -formats.STATE.highest, *range(-304, 304, 16)])[
+        deltas[:40] = np.array([lattice.STATE.highest, -lattice.STATE.highest, *range(-304, 304, 16)])[
             :, None
         ]
         is_open = (rng.random(shape) < np.linspace(-0.2, 0.8, COUNT)[:, None]).astype(bool)

@@ -1,6 +1,6 @@
 """A stage alone, and a chain of them, against the model's lattice."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import cocotb
@@ -9,10 +9,10 @@ from cocotb.triggers import ClockCycles
 
 from earlyvision_hdl.raster.scanner import coloured
 from earlyvision_hdl.spec import lattice
-from earlyvision_hdl.spec.raster import Shape, pitch
+from earlyvision_hdl.spec.raster import CUT, Shape, pitch
 from earlyvision_hdl.spec.steps import Action
-from earlyvision_hdl.spec.surface import formats
 from earlyvision_hdl.spec.surface.plan import Level
+from earlyvision_hdl.spec.surface.registers import REGISTERS
 from earlyvision_hdl.spec.tables import Tables
 from earlyvision_hdl.surface.stage import PIXEL, Stage
 
@@ -67,8 +67,8 @@ class Frame:
 
 
 async def _load_tables(registers: RegisterWriter) -> None:
-    await registers.set(lattice.DRIVE_TABLE, TABLES.drive_words())
-    await registers.set(lattice.SIGMOID_TABLE, TABLES.sigmoid_words())
+    await registers.write(REGISTERS.drives, TABLES.drive)
+    await registers.write(REGISTERS.sigmoid, excess=TABLES.excess, line=TABLES.line)
 
 
 @cocotb.test()
@@ -83,14 +83,15 @@ async def stage(dut: Any) -> None:
     for seed, (height, width) in enumerate(shapes * 2):
         frame, colour = Frame.random(seed, (height, width), steps=1), seed // len(shapes)
         step = replace(frame.level.steps[0], action=Action((seed + colour) % len(Action)))
-        await registers.set(lattice.PITCH, [pitch(width), frame.level.coupling.word()])
-        await registers.set(lattice.STEPS + 5, [step.word(colour), 0])
+        await registers.write(REGISTERS.pitch, pitch(width))
+        await registers.write(REGISTERS.coupling, **asdict(frame.level.coupling))
+        await registers.set(REGISTERS.steps.address + 5, [step.word(colour), 0])
 
         fields = frame.fields
-        fields["north"][0] = fields["west"][:, 0] = lattice.CUT
+        fields["north"][0] = fields["west"][:, 0] = CUT
         lag, size = pitch(width) + Stage.lag, height * pitch(width)
         for name, plane in fields.items():
-            outside = lattice.CUT if name in ("north", "west") else 0
+            outside = CUT if name in ("north", "west") else 0
             padded = np.pad(plane, ((0, 0), (0, pitch(width) - width)), constant_values=outside)
             fields[name] = np.pad(padded.ravel(), (0, lag), constant_values=outside)
         colours = np.arange(size + lag) % 2
@@ -105,7 +106,7 @@ async def stage(dut: Any) -> None:
         states = np.reshape(unpack_all(PIXEL, "state", got), (height, -1))
         assert_same(states[:, :width], network.state, f"seed {seed}, {step.action.name}")
         assert_same(
-            np.array(got) >> formats.STATE.bits, np.array(sent[:size]) >> formats.STATE.bits, f"seed {seed}"
+            np.array(got) >> lattice.STATE.bits, np.array(sent[:size]) >> lattice.STATE.bits, f"seed {seed}"
         )
 
 
@@ -118,8 +119,9 @@ class _ChainBench:
 
     async def begin(self, frame: Frame) -> cocotb.task.Task[None]:
         height, width = frame.start.shape
-        await self.registers.set(lattice.PITCH, [pitch(width), frame.level.coupling.word()])
-        await self.registers.set(lattice.STEPS, [s.word(n % 2) for n, s in enumerate(frame.level.steps)])
+        await self.registers.write(REGISTERS.pitch, pitch(width))
+        await self.registers.write(REGISTERS.coupling, **asdict(frame.level.coupling))
+        await self.registers.write(REGISTERS.steps, [s.word(n % 2) for n, s in enumerate(frame.level.steps)])
         self.dut.width.value, self.dut.height.value = width, height
         await ClockCycles(self.dut.clk, 1)
         await pulse(self.dut, self.dut.start)
@@ -134,7 +136,7 @@ class _ChainBench:
         expected = relax(frame.start, frame.samples, frame.level, TABLES)
         assert_same(np.reshape(unpack_all(PIXEL, "state", got), shape), expected, f"seed {seed}")
         colours = np.indices(shape).sum(axis=0) % 2
-        assert_same(np.reshape(np.array(got) >> formats.STATE.bits, shape), colours, f"colours, seed {seed}")
+        assert_same(np.reshape(np.array(got) >> lattice.STATE.bits, shape), colours, f"colours, seed {seed}")
 
 
 @cocotb.test()

@@ -18,6 +18,7 @@ from cocotb.triggers import ClockCycles, RisingEdge, with_timeout
 from cocotbext import axi
 from numpy.typing import NDArray
 
+from earlyvision_hdl.spec.networks import find_network, load
 from earlyvision_hdl.spec.video.registers import (
     REGISTER_BYTES,
     SCRIPT,
@@ -295,7 +296,12 @@ async def writes_that_would_do_harm_are_refused(dut: Any) -> None:
     rig = Rig(dut, 0.5)
     await rig.start(enable=False)
     first, at = (
-        first_values(rig.shape, setting("preset"), setting("base")),
+        first_values(
+            rig.shape,
+            load(find_network(rig.shape.engine).engine).register_map,
+            setting("preset"),
+            setting("base"),
+        ),
         {n: it.offset for n, it in rig.registers.items()},
     )
     assert {name: await rig.get(name) for name in at} == {name: first.get(name, 0) for name in at}

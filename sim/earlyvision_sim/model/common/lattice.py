@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earlyvision_hdl.spec import lattice
-from earlyvision_hdl.spec.raster import pitch
+from earlyvision_hdl.spec.raster import CUT, pitch
 from earlyvision_hdl.spec.tables import Tables
 
 from .fixed import Integers
@@ -92,8 +92,8 @@ class BondCodes:
 
     def __init__(self, codes: NDArray[np.integer]) -> None:
         north, west = codes.astype(np.int16)
-        north[0] = west[:, 0] = lattice.CUT
-        self._north, self._west = Checkered(north, lattice.CUT), Checkered(west, lattice.CUT)
+        north[0] = west[:, 0] = CUT
+        self._north, self._west = Checkered(north, CUT), Checkered(west, CUT)
 
     def at(self, colour: int, down: int, right: int) -> Integers:
         """Those on one side of each pixel of `colour`."""

@@ -8,6 +8,7 @@ from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.flow import formats
 from earlyvision_hdl.spec.flow.formats import WARP_FRACTION
 from earlyvision_hdl.spec.flow.plan import Laws
+from earlyvision_hdl.spec.raster import CONTRAST_CODES
 
 from ..common.fixed import Integers, round_off, saturate
 from ..common.lattice import LOGARITHMS
@@ -54,7 +55,7 @@ def compare(first: Integers, warped: Integers, seen: Integers, flow: Integers) -
 
 def bond_codes(first: Integers) -> Integers:
     contrasts = [np.abs(first - neighbours(first, axis)[0]) for axis in (DOWN, ACROSS)]
-    return lattice.CONTRAST_CODES.take(contrasts, mode="clip")
+    return CONTRAST_CODES.take(contrasts, mode="clip")
 
 
 def horner_step(filtered: Integers, channel: Integers, tap: int) -> Integers:

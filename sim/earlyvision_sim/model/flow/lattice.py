@@ -8,6 +8,7 @@ import numpy as np
 from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.flow import formats
 from earlyvision_hdl.spec.flow.plan import Laws
+from earlyvision_hdl.spec.raster import CUT
 from earlyvision_hdl.spec.steps import Action, Step
 
 from ..common.fixed import Integers, round_off, saturate
@@ -44,7 +45,7 @@ def relax(start: Integers, terms: Terms, steps: Sequence[Step], laws: Laws) -> I
     flow, normal, offset = Checkered(start), Checkered(terms.normal), Checkered(terms.offset)
     bonds, biases = BondCodes(terms.codes), laws.biases.astype(np.int16)
     codes = [[bonds.at(colour, *side) for side in SIDES] for colour in (0, 1)]
-    fixed = [[((each != lattice.CUT).view(np.int8), biases[each]) for each in sides] for sides in codes]
+    fixed = [[((each != CUT).view(np.int8), biases[each]) for each in sides] for sides in codes]
 
     for number, step in enumerate(steps):
         colour = number % 2

@@ -8,6 +8,7 @@ from earlyvision_hdl.spec.flow import formats
 from earlyvision_hdl.spec.flow.job import FlowJob
 from earlyvision_hdl.spec.flow.plan import Laws, Level, Round
 from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.spec.raster import CUT
 from earlyvision_hdl.spec.steps import Step
 
 from ...stimulus import random_tables, random_values
@@ -18,7 +19,7 @@ def random_laws(rng: Generator, *, extreme: bool) -> Laws:
     if extreme:
         return Laws(
             random_tables(rng),
-            random_values(rng, formats.BIAS, lattice.CUT + 1),
+            random_values(rng, formats.BIAS, CUT + 1),
             random_values(rng, formats.TAP, formats.BLURS + 1),
             random_values(rng, formats.TAP, formats.BLURS + 1),
             random_values(rng, formats.GAIN, formats.GAIN_ENTRIES),
@@ -27,7 +28,7 @@ def random_laws(rng: Generator, *, extreme: bool) -> Laws:
     gains = 6000 / np.sqrt(2 ** (np.arange(formats.GAIN_ENTRIES) / lattice.CODES) / 4 + 4)
     return Laws(
         random_tables(rng),
-        rng.integers(12, size=lattice.CUT + 1),
+        rng.integers(12, size=CUT + 1),
         rng.integers(-9, 10, formats.BLURS + 1) + np.array([-30, 0, 64]),
         rng.integers(-9, 10, formats.BLURS + 1) + np.array([-30, -32, 96]),
         gains.astype(np.int64) + rng.integers(9, size=formats.GAIN_ENTRIES),

@@ -5,12 +5,13 @@ from functools import reduce
 import numpy as np
 
 from earlyvision_hdl.spec import lattice
+from earlyvision_hdl.spec.lattice import BIAS_PER_CODE, STATE
 from earlyvision_hdl.spec.plate import formats
 from earlyvision_hdl.spec.plate.job import PlateJob, PlateResult
 from earlyvision_hdl.spec.plate.plan import Pass
 from earlyvision_hdl.spec.plate.registers import Data
+from earlyvision_hdl.spec.raster import CUT
 from earlyvision_hdl.spec.steps import Action
-from earlyvision_hdl.spec.surface.formats import BIAS_PER_CODE, STATE
 
 from ..common.fixed import Integers, round_off, saturate
 from ..common.lattice import SIDES, BondCodes, Checkered, drive, line, resistance
@@ -52,7 +53,7 @@ def relax(
         resistances, deltas, joins, values = [], [], [], []
         for side, (down, right) in enumerate(SIDES):
             neighbour, code = field.at(colour, down, right)[0], bonds.at(colour, down, right)
-            joined = (code != lattice.CUT) & (neighbour & ~state if spreading else 1)
+            joined = (code != CUT) & (neighbour & ~state if spreading else 1)
             slope = expected.at(colour, max(down, 0), max(right, 0))[abs(right)] * (down + right)
             delta = (neighbour - state - slope).clip(-STATE.highest - 1, STATE.highest) * joined
 
@@ -60,8 +61,7 @@ def relax(
             if plan.continuity:
                 flanks = [(right, down), (-right, -down)]
                 beside = sum(
-                    _nibble(field.at(colour, *at)[1], side) * (bonds.at(colour, *at) != lattice.CUT)
-                    for at in flanks
+                    _nibble(field.at(colour, *at)[1], side) * (bonds.at(colour, *at) != CUT) for at in flanks
                 )
                 bias = saturate(
                     bias + (beside * plan.continuity >> formats.CONTINUITY_DROPPED_BITS), lattice.BIAS

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.plate import formats
 from earlyvision_hdl.spec.plate.job import PlateJob
 from earlyvision_hdl.spec.plate.plan import Pass
 from earlyvision_hdl.spec.plate.registers import Data
+from earlyvision_hdl.spec.raster import CUT
 
 from ...stimulus import random_tables
 from ..surface.stimulus import random_level, random_samples
@@ -33,7 +33,7 @@ def random_job(seed: int, height: int, width: int, *, steps: int = 3) -> PlateJo
                 kept=number != 1 or steps > 2,
             )
         )
-    bonds = rng.integers(lattice.CUT, size=(2, *shape), dtype=np.uint8) if extreme else None
+    bonds = rng.integers(CUT, size=(2, *shape), dtype=np.uint8) if extreme else None
     return PlateJob(random_samples(rng, shape, extreme=extreme), passes, int(rng.integers(60_000)), bonds)
 
 

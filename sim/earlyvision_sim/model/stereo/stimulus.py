@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.spec.raster import CUT
 from earlyvision_hdl.spec.stereo import formats
 from earlyvision_hdl.spec.stereo.job import Laws, StereoJob
 
@@ -18,7 +18,7 @@ def random_laws(rng: Generator, *, extreme: bool) -> Laws:
         }
         for fields in (formats.CAPS, formats.PENALTIES)
     )
-    gates = {name: rng.integers(form.highest + 1, size=lattice.CUT) for name, form in formats.GATES.items()}
+    gates = {name: rng.integers(form.highest + 1, size=CUT) for name, form in formats.GATES.items()}
     if extreme:
         gates = {name: np.maximum(gates[name], form.highest - 2) for name, form in formats.GATES.items()}
     return Laws(caps, penalties, gates)

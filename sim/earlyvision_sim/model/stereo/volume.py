@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.job import Words
+from earlyvision_hdl.spec.raster import CONTRAST_CODES, CUT
 from earlyvision_hdl.spec.stereo import formats
 from earlyvision_hdl.spec.stereo.job import Laws
 
@@ -49,8 +49,8 @@ class Features:
         """Of each pixel's north bond and west bond."""
         rows, columns = ((np.arange(side) - 1).clip(0) for side in self.y.shape)
         contrasts = [self.contrast(self[rows, :]), self.contrast(self[:, columns])]
-        codes = lattice.CONTRAST_CODES.take(contrasts, mode="clip")
-        codes[0, 0] = codes[1, :, 0] = lattice.CUT
+        codes = CONTRAST_CODES.take(contrasts, mode="clip")
+        codes[0, 0] = codes[1, :, 0] = CUT
         return codes
 
 

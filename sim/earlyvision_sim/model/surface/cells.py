@@ -6,7 +6,6 @@ from functools import reduce
 import numpy as np
 
 from earlyvision_hdl.spec import lattice
-from earlyvision_hdl.spec.surface import formats
 
 from ..common.fixed import Integers, round_off, saturate
 from ..common.lattice import weights
@@ -24,6 +23,6 @@ def move(resistances: Sequence[Integers], deltas: Sequence[Integers], omega: int
     """How far a neuron moves, given each of its bonds' resistance and Δ. An open bond's Δ is 0."""
     conductances, total = weights(resistances)
     current = reduce(np.add, map(np.multiply, conductances, deltas))
-    pull = saturate(round_off(current, formats.PULL_DROPPED_BITS), formats.PULL)
+    pull = saturate(round_off(current, lattice.PULL_DROPPED_BITS), lattice.PULL)
     gain = (omega * lattice.RECIPROCALS).take(total)
-    return round_off(pull * gain, formats.MOVE_DROPPED_BITS)
+    return round_off(pull * gain, lattice.MOVE_DROPPED_BITS)

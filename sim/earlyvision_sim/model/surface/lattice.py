@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from earlyvision_hdl.spec import lattice
+from earlyvision_hdl.spec.raster import CUT
 from earlyvision_hdl.spec.steps import Action, Step
 from earlyvision_hdl.spec.surface import formats
 from earlyvision_hdl.spec.surface.plan import Level
@@ -47,10 +48,8 @@ class Lattice:
         codes = self._codes.at(colour, down, right)
         flanks = np.maximum(self._codes.at(colour, right, down), self._codes.at(colour, -right, -down))
         touches_sample = (self._samples.at(colour) | self._samples.at(colour, down, right)) != 0
-        bias = formats.BIAS_PER_CODE * codes - np.int16(self._coupling.sample_bias) * touches_sample
-        return _Bonds(
-            down, right, (codes != lattice.CUT).view(np.int8), (flanks != lattice.CUT).view(np.int8), bias
-        )
+        bias = lattice.BIAS_PER_CODE * codes - np.int16(self._coupling.sample_bias) * touches_sample
+        return _Bonds(down, right, (codes != CUT).view(np.int8), (flanks != CUT).view(np.int8), bias)
 
     def _slope(self, colour: int, bonds: _Bonds) -> Integers:
         """T/4: below minus above, or right minus left, summed over both ends of a bond."""
@@ -94,7 +93,7 @@ class Lattice:
             lattice.OPEN + (r - lattice.OPEN) * j for r, j in zip(closed, [*joins, sampled], strict=True)
         ]
         move = cells.move(resistances, [*deltas, (samples - state) * sampled], step.omega)
-        state[:] = saturate(state + move, formats.STATE)
+        state[:] = saturate(state + move, lattice.STATE)
         if spreading:
             state |= np.bitwise_or.reduce(joins)
 

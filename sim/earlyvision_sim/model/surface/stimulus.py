@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.job import Limits
-from earlyvision_hdl.spec.raster import Shape, halved
+from earlyvision_hdl.spec.raster import CUT, Shape, halved
 from earlyvision_hdl.spec.steps import Action, Step
-from earlyvision_hdl.spec.surface import formats
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout
 
@@ -20,7 +19,7 @@ from ...stimulus import random_tables, random_values
 def random_frame(rng: Generator, shape: Shape, *, extreme: bool) -> NDArray[np.int64]:
     """A noisy step, or values from end to end of the range."""
     if extreme:
-        return random_values(rng, formats.STATE, shape)
+        return random_values(rng, lattice.STATE, shape)
     return 20_000 + 9_000 * (np.indices(shape).sum(axis=0) > sum(shape) // 2) + rng.integers(300, size=shape)
 
 
@@ -40,7 +39,7 @@ def random_level(rng: Generator, shape: Shape, steps: int, *, guided: bool, spre
             for number in range(steps)
         ],
         coupling=Coupling(int(rng.integers(-10, 30)), int(rng.integers(1, 16)), int(rng.integers(4))),
-        bonds=rng.integers(lattice.CUT, size=(2, *shape), dtype=np.uint8) if guided else None,
+        bonds=rng.integers(CUT, size=(2, *shape), dtype=np.uint8) if guided else None,
         seeded=spreads > 0,
     )
 
@@ -62,7 +61,7 @@ def random_job(seed: int, height: int, width: int, *, steps: int = 3, levels: in
         samples=random_samples(rng, shape, extreme=extreme),
         tables=random_tables(rng),
         levels=plan,
-        background=int(rng.integers(formats.STATE.highest)),
+        background=int(rng.integers(lattice.STATE.highest)),
         readout=None if silent else Readout(int(rng.integers(10, 50)), int(rng.integers(4))),
     )
 
