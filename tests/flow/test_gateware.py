@@ -68,8 +68,8 @@ MUTANTS = [
     Mutant(
         "trusts what it has not seen",
         constraint,
-        "gains.data, 0)",
-        "gains.data, gains.data)",
+        "entry, 0)",
+        "entry, entry)",
         BENCHES[constraint],
     ),
     Mutant("sorts the wrong way", median, "[2 - rank]", "[rank]", BENCHES[median]),

@@ -14,10 +14,9 @@ from ..spec.flow import formats
 from ..spec.flow.registers import REGISTERS
 from .pixels import CHANNELS, FILTERING
 
-BINOMIAL_LATENCY = 2
+_BINOMIAL_LATENCY = 2
 _BLUR_BITS = 4
-_COLUMN_AGE = Neighbourhood.column_age + BINOMIAL_LATENCY
-_BLURRED_AGE = _COLUMN_AGE + Neighbourhood.row_latency + BINOMIAL_LATENCY
+_BLURRED_AGE = Neighbourhood.row_age + 2 * _BINOMIAL_LATENCY
 
 
 def narrow_filtered(total: Value) -> Value:
@@ -26,7 +25,7 @@ def narrow_filtered(total: Value) -> Value:
 
 
 def binomial(pipe: Pipeline, name: str, taps: Sequence[Value]) -> Value:
-    """[1 2 1], `BINOMIAL_LATENCY` beats later."""
+    """Return the sum of three taps with the weights [1 2 1], two beats later."""
     before, own, after = taps
     sides, twice = pipe.register(f"{name}_sides", before + after), pipe.register(f"{name}_own", own) << 1
     return pipe.register(name, narrow(sides + twice, Shape(len(own) + 2, own.shape().signed)))
@@ -44,7 +43,7 @@ class Blur(Filter):
         channels = around.later(CHANNELS, _BLURRED_AGE - Multiplier.latency)
         for name, taps in zip(CHANNELS, (REGISTERS.change_taps, REGISTERS.sum_taps), strict=True):
             down = binomial(pipe, f"{name}_down", around.column(f"filtered_{name}"))
-            blurred = binomial(pipe, f"{name}_blurred", around.row(name, down, _COLUMN_AGE))
+            blurred = binomial(pipe, f"{name}_blurred", around.row(name, down))
             tap = registers.element(taps, self.number)
             term = pipe.multiply(f"{name}_term", channels[name], tap)
             total = blurred.shift_left(formats.FILTER_DROPPED_BITS - _BLUR_BITS) + term

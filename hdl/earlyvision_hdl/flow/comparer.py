@@ -15,11 +15,7 @@ from ..spec.raster import CUT
 from .blur import narrow_filtered
 from .pixels import CHANNELS, FILTERING, LANES, PAIRED
 
-_TAPS_AGE = Neighbourhood.column_age + Neighbourhood.row_latency
-_CURVATURE_AGE = _TAPS_AGE + 2
-_SOFTENED_AGE = _CURVATURE_AGE + Multiplier.latency + 3
-_CHANNEL_AGE = _SOFTENED_AGE + 1
-_AGE = _CHANNEL_AGE + Multiplier.latency
+_AGE = Neighbourhood.row_age + 2 * Multiplier.latency + 6
 
 
 class Comparer(Filter):
@@ -36,9 +32,9 @@ class Comparer(Filter):
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
         pipe = around.pipe
         above, middle, below = around.column("first")
-        left, own, right = around.row("first", middle, around.column_age)
-        above, below = (pipe.delay(tap.name, tap, around.row_latency) for tap in (above, below))
-        early = around.later([*LANES, "north", "west"], _TAPS_AGE)
+        left, own, right = around.row("first", middle)
+        above, below = (pipe.delay_to(tap.name, tap, pipe.age(own)) for tap in (above, below))
+        early = around.later([*LANES, "north", "west"], pipe.age(own))
 
         codes, shares = {}, []
         for lane, side, before, after in (("u", "west", left, right), ("v", "north", above, below)):
@@ -52,11 +48,11 @@ class Comparer(Filter):
             shares.append(
                 pipe.multiply(f"{lane}_share", curvature, pipe.register(f"{lane}_softening", softening))
             )
-            codes[side] = pipe.delay(side, _code(pipe, side, back, early[side]), _AGE - _TAPS_AGE - 3)
+            codes[side] = pipe.delay_to(side, _code(pipe, side, back, early[side]), _AGE)
 
         blur = pipe.register("blur", shares[0] + shares[1])
         blur = pipe.register("rounded", round_off(blur, formats.SOFTENING_FRACTION - formats.GREY_FRACTION))
-        late = around.later(["first", "second", "seen"], _SOFTENED_AGE - 1)
+        late = around.later(["first", "second", "seen"], pipe.age(blur))
         first = narrow(late["first"].shift_left(formats.GREY_FRACTION) + blur, shape(formats.WARPED))
         first = pipe.register("softened", first)
         second = Mux(pipe.register("seen", late["seen"]), pipe.register("second", late["second"]), first)
@@ -67,12 +63,12 @@ class Comparer(Filter):
         for number, name in enumerate(CHANNELS):
             channel = pipe.register(name, channels[name])
             tap = registers.element(REGISTERS.seed_taps, number)
-            fields[name] = pipe.delay(f"late_{name}", channel, Multiplier.latency)
+            fields[name] = pipe.delay_to(f"late_{name}", channel, _AGE)
             fields[f"filtered_{name}"] = narrow_filtered(pipe.multiply(f"{name}_seed", channel, tap))
         return fields | codes
 
 
 def _code(pipe: Pipeline, name: str, step: Value, given: Value) -> Value:
-    """A bond's code, two beats after the `step` along it and three after the code that it was `given`."""
+    """Return a bond's code from the `step` in grey level along it, unless it was `given` as cut."""
     contrast = pipe.register(f"{name}_contrast", abs(step)[: formats.GREY.bits])
-    return bond_code(pipe, name, contrast, pipe.delay(f"{name}_cut", given == CUT, 2))
+    return bond_code(pipe, name, contrast, pipe.delay_to(f"{name}_cut", given == CUT, pipe.age(contrast)))

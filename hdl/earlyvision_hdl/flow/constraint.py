@@ -3,7 +3,7 @@
 from amaranth import Module, Mux, Value
 
 from ..engine.registers import Registers
-from ..lattice.line_processor import LOGARITHM_LATENCY, logarithm
+from ..lattice.line_processor import logarithm
 from ..lib.fixed import round_off, saturate
 from ..lib.multiplier import Multiplier
 from ..raster.filter import Filter
@@ -13,11 +13,7 @@ from ..spec.flow import formats
 from ..spec.flow.registers import REGISTERS
 from .pixels import CONSTRAINED, FILTERED, LANES
 
-_GRADIENT_AGE = Neighbourhood.column_age + Neighbourhood.row_latency + 1
-_TABLE_AGE = _GRADIENT_AGE + Multiplier.latency + 2 + LOGARITHM_LATENCY + 2
-_GAIN_AGE = _TABLE_AGE + 1
-_NORMAL_AGE = _GAIN_AGE + Multiplier.latency + 2
-_AGE = _NORMAL_AGE + Multiplier.latency + 2
+_AGE = Neighbourhood.row_age + 3 * Multiplier.latency + 12
 
 
 class Constraint(Filter):
@@ -33,34 +29,34 @@ class Constraint(Filter):
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
         pipe = around.pipe
         above, middle, below = around.column("filtered_sum")
-        left, _, right = around.row("sum", middle, around.column_age)
+        left, _, right = around.row("sum", middle)
         gradient = {
             "u": pipe.register("across", right - left),
-            "v": pipe.delay("down", below - above, around.row_latency + 1),
+            "v": pipe.delay_to("down", below - above, pipe.age(left) + 1),
         }
 
         squares = [pipe.multiply(f"{lane}_square", slope, slope) for lane, slope in gradient.items()]
         energy = pipe.register("energy", squares[0] + squares[1])
         energy = energy.shift_right(2 * formats.GRADIENT_FRACTION - formats.ENERGY_FRACTION)
         code = logarithm(pipe, pipe.register("saturated", saturate(energy, lattice.STRAIN)))
-        gains = registers.table(REGISTERS.gains)
-        m.d.comb += [gains.addr.eq(pipe.register("code", code)), gains.en.eq(self.i.valid)]
-        gain = pipe.register("gain", Mux(around.later(["seen"], _TABLE_AGE)["seen"], gains.data, 0))
+        entry = pipe.read(registers.table(REGISTERS.gains), pipe.register("code", code))
+        gain = pipe.register("gain", Mux(around.later(["seen"], pipe.age(entry))["seen"], entry, 0))
 
         fields, along = {}, []
-        flow = around.later(LANES, _NORMAL_AGE - 1)
+        normal_age = pipe.age(gain) + Multiplier.latency + 2
+        flow = around.later(LANES, normal_age - 1)
         for lane, slope in gradient.items():
-            normal = pipe.multiply(f"{lane}_scaled", pipe.delay(lane, slope, _GAIN_AGE - _GRADIENT_AGE), gain)
+            normal = pipe.multiply(f"{lane}_scaled", pipe.delay_to(lane, slope, pipe.age(gain)), gain)
             dropped = formats.GRADIENT_FRACTION + formats.GAIN_FRACTION - formats.NORMAL_FRACTION
             normal = pipe.register(f"{lane}_rounded", round_off(normal, dropped))
             normal = pipe.register(f"{lane}_normal", saturate(normal, formats.NORMAL))
             warp = pipe.register(f"{lane}_warp", round_off(flow[lane], formats.WARP_DROPPED_BITS))
             along.append(pipe.multiply(f"{lane}_along", normal, warp))
-            fields[f"normal_{lane}"] = pipe.delay(f"normal_{lane}", normal, _AGE - _NORMAL_AGE)
-            fields[lane] = pipe.delay(f"late_{lane}", flow[lane], _AGE - _NORMAL_AGE + 1)
+            fields[f"normal_{lane}"] = pipe.delay_to(f"normal_{lane}", normal, _AGE)
+            fields[lane] = pipe.delay_to(f"late_{lane}", flow[lane], _AGE)
 
-        change = around.later(["filtered_change"], _NORMAL_AGE)["filtered_change"]
-        change = pipe.multiply("change", change, pipe.delay("late_gain", gain, _NORMAL_AGE - _GAIN_AGE))
+        change = around.later(["filtered_change"], normal_age)["filtered_change"]
+        change = pipe.multiply("change", change, pipe.delay_to("late_gain", gain, normal_age))
         dropped = formats.FILTERED_FRACTION + formats.GAIN_FRACTION - formats.FLOW_FRACTION
         assert formats.NORMAL_FRACTION + formats.WARP_FRACTION == formats.FLOW_FRACTION
         offset = pipe.register("shift", round_off(change, dropped)) - pipe.register(

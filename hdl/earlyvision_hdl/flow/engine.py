@@ -9,7 +9,7 @@ from ..engine.channels import Channels
 from ..engine.registers import Registers
 from ..lib.streams import SkidBuffer
 from ..lib.width_converters import DownConverter, UpConverter, add_down_converter, add_up_converter
-from ..raster.block import aim
+from ..raster.block import set_frame
 from ..raster.chain import Chain
 from ..spec.flow import formats
 from ..spec.flow.registers import REGISTERS, Anchor
@@ -63,7 +63,7 @@ class FlowEngine(Engine):
             (front, trip),
             (back, trip),
         ):
-            aim(m, block, width, height, start & wanted)
+            set_frame(m, block, width, height, start & wanted)
         anchors, states = (
             add_up_converter(m, "anchors", channels[REGISTERS.anchors]),
             add_up_converter(m, "states", channels[REGISTERS.states]),

@@ -12,8 +12,7 @@ from ..spec.flow.registers import REGISTERS
 from .pixels import LANES, RELAXED
 
 _SORT_LATENCY = 2
-_COLUMN_AGE = Neighbourhood.column_age + _SORT_LATENCY
-_AGE = _COLUMN_AGE + Neighbourhood.row_latency + 2 * _SORT_LATENCY
+_AGE = Neighbourhood.row_age + 3 * _SORT_LATENCY
 
 
 def _sort(pipe: Pipeline, name: str, three: Sequence[Value]) -> list[Value]:
@@ -47,7 +46,7 @@ class Median(Filter):
         for lane, unchanged in around.later(LANES, _AGE).items():
             candidates = []
             for rank, value in enumerate(_sort(pipe, f"{lane}_column", around.column(lane))):
-                row = around.row(f"{lane}_{rank}", value, _COLUMN_AGE)
+                row = around.row(f"{lane}_{rank}", value)
                 candidates.append(_sort(pipe, f"{lane}_row_{rank}", row)[2 - rank])
             fields[lane] = Mux(wanted, _sort(pipe, lane, candidates)[1], unchanged)
         return fields

@@ -21,15 +21,6 @@ DELTAS = data.StructLayout(dict.fromkeys(LANES, DELTA))
 MOVES = data.StructLayout(dict.fromkeys(LANES, signed(OPERAND_BITS)))
 _CURRENT = signed(DELTA.width + MAX_CONDUCTANCE.bit_length())
 
-# From the currents on, u and v share one datapath. These are u's beats, and v's are one later.
-_CURRENT_BEAT = Weights.lag + Multiplier.latency + lattice.BONDS
-_PULL_BEAT = _CURRENT_BEAT + 2 + Multiplier.latency + 1
-_MEAN_BEAT = _PULL_BEAT + 1
-_ALONG_BEAT = _MEAN_BEAT + Multiplier.latency
-_CORRECTION_BEAT = _ALONG_BEAT + len(LANES) + 4
-_AIM_BEAT = _CORRECTION_BEAT + Multiplier.latency + 2
-_MOVE_BEAT = _AIM_BEAT + Multiplier.latency + 1
-
 
 def _residual_code(size: Value) -> Value:
     """As `formats.RESIDUAL_CODES`."""
@@ -50,8 +41,8 @@ class NeuronCell(wiring.Component):
     """
 
     delta_lag = Weights.lag
-    terms_lag = _PULL_BEAT - 1
-    latency = _MOVE_BEAT + 1
+    terms_lag = delta_lag + lattice.BONDS + 2 * Multiplier.latency + 2
+    latency = terms_lag + len(LANES) + 3 * Multiplier.latency + 10
 
     registers: stream.Interface
     omega: Signal
@@ -78,49 +69,49 @@ class NeuronCell(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        pipe, terms = Pipeline(m, self.advance), self.terms
+        pipe = Pipeline(m, self.advance)
+        deltas, terms = pipe.enter(self.deltas, self.delta_lag), pipe.enter(self.terms, self.terms_lag)
         weights = Weights(pipe, self.first, self.resistance)
 
         # Towards the neighbours.
         currents = []
         for lane in LANES:
-            flow = pipe.multiply(f"{lane}_flow", weights.conductance, self.deltas[lane])
-            currents.append(
-                weights.add_up(f"{lane}_current", _CURRENT, flow, Weights.lag + Multiplier.latency)
-            )
-        current = Mux(weights.on_beat(_CURRENT_BEAT), currents[0], pipe.register("waiting", currents[1]))
+            flow = pipe.multiply(f"{lane}_flow", weights.conductance, deltas[lane])
+            currents.append(weights.add_up(f"{lane}_current", _CURRENT, flow))
+        # From here on u and v share one datapath. Ages are those of u, and v follows it by a beat.
+        age = pipe.age(currents[0])
+        current = Mux(weights.on_beat(age), currents[0], pipe.register("waiting", currents[1], age=age))
         current = pipe.register("rounded", round_off(current, formats.CURRENT_DROPPED_BITS))
         current = pipe.register("current", saturate(current, formats.CURRENT))
-        reciprocal = weights.hold("held_reciprocal", weights.reciprocal, weights.reciprocal_beat)
+        reciprocal = weights.hold("held_reciprocal", weights.reciprocal, pipe.age(weights.reciprocal))
         pull = round_off(pipe.multiply("scaled", current, reciprocal), formats.PULL_DROPPED_BITS)
         pull = pipe.register("pull", saturate(pull, formats.PULL))
 
         # The residual there. Its ones' complement is a size that needs no adder, and has no bias.
         u_turn = weights.on_beat(self.terms_lag)
         state = pipe.register("state", Mux(u_turn, terms.u, terms.v))
-        normal = pipe.delay("normal", Mux(u_turn, terms.normal_u, terms.normal_v), 2)
+        normal = pipe.delay_to("normal", Mux(u_turn, terms.normal_u, terms.normal_v), pipe.age(state) + 1)
         offset = weights.hold("offset", terms.offset, self.terms_lag).shift_left(formats.NORMAL_FRACTION)
         mean = pipe.register("mean", state + pull.shift_right(formats.GUARD_BITS))
         along = pipe.multiply("along", mean, normal)
-        residual = weights.add_up("residual", signed(len(along) + 2), along, _ALONG_BEAT, offset)
+        residual = weights.add_up("residual", signed(len(along) + 2), along, offset, count=len(LANES))
         size = Mux(residual[-1], ~residual, residual)[formats.NORMAL_FRACTION : -1]
         size = pipe.register("size", saturate(size, formats.RESIDUAL))
 
         corrections = Registers(m, self.registers).table(REGISTERS.corrections)
-        m.d.comb += [
-            corrections.addr.eq(pipe.register("code", _residual_code(size))),
-            corrections.en.eq(self.advance),
-        ]
-        correction = Mux(pipe.delay("negative", residual[-1], 3), -corrections.data, corrections.data)
-        correction = weights.hold("correction", correction, _CORRECTION_BEAT - 1)
+        length = pipe.read(corrections, pipe.register("code", _residual_code(size)))
+        age = pipe.age(length)
+        correction = Mux(pipe.delay_to("negative", residual[-1], age), -length, length)
+        correction = weights.hold("correction", correction, age)
 
         # Towards the constraint.
-        normal = pipe.delay("late_normal", normal, _CORRECTION_BEAT - _MEAN_BEAT)
-        back = round_off(pipe.multiply("back", correction, normal), formats.NORMAL_FRACTION)
-        aim = pipe.delay("late_pull", pull, _AIM_BEAT - 1 - _PULL_BEAT) - pipe.register("way_back", back)
-        move = round_off(
-            pipe.multiply("relaxed", pipe.register("aim", aim), self.omega), formats.MOVE_DROPPED_BITS
+        normal = pipe.delay_to("late_normal", normal, age + 1)
+        back = pipe.register(
+            "way_back", round_off(pipe.multiply("back", correction, normal), formats.NORMAL_FRACTION)
         )
+        full_move = pipe.register("full_move", pipe.delay_to("late_pull", pull, pipe.age(back)) - back)
+        move = round_off(pipe.multiply("relaxed", full_move, self.omega), formats.MOVE_DROPPED_BITS)
         move = pipe.register("move", narrow(move, MOVES["u"].shape))
-        m.d.comb += [self.moves.u.eq(pipe.register("earlier_move", move)), self.moves.v.eq(move)]
+        u_move = pipe.check(pipe.register("earlier_move", move), self.latency)
+        m.d.comb += [self.moves.u.eq(u_move), self.moves.v.eq(move)]
         return m

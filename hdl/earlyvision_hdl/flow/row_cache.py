@@ -40,7 +40,10 @@ class RowCache(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe = Pipeline(m, Const(1))
-        to, origin = pipe.register("to", self.write_place), pipe.register("origin", self.read_place)
+        to, origin = (
+            pipe.register("to", self.write_place),
+            pipe.register("origin", pipe.enter(self.read_place)),
+        )
         grey = pipe.register("grey", self.write_grey)
         chosen = pipe.delay("chosen", origin.slot[_BANK_BITS:], 2)
 
@@ -55,8 +58,8 @@ class RowCache(wiring.Component):
                 write.addr.eq(Cat(to.column, to.slot)),
                 write.data.eq(grey),
                 write.en.eq(pipe.register(f"write_{number}", written)),
-                read.addr.eq(Cat(origin.column, origin.slot)),
             ]
-            found |= Mux(chosen == number, pipe.register(f"from_bank_{number}", read.data), 0)
-        m.d.comb += self.read_grey.eq(pipe.register("found", found))
+            word = pipe.read(read, Cat(origin.column, origin.slot))
+            found |= Mux(chosen == number, pipe.register(f"from_bank_{number}", word), 0)
+        m.d.comb += self.read_grey.eq(pipe.check(pipe.register("found", found), self.latency))
         return m

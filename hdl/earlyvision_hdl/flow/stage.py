@@ -4,7 +4,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import data
 
-from ..lattice.line_processor import LineProcessor
+from ..lattice.line_processor import LineProcessor, add_line_processor
 from ..lattice.phase_schedule import PhaseSchedule, shifts_by
 from ..lib.fixed import copy_fields, saturate, shape
 from ..raster.scanner import Scanner
@@ -18,13 +18,8 @@ from .pixels import CONSTRAINED, LANES, VECTOR
 
 _BOND = data.StructLayout({"own": VECTOR, "neighbour": VECTOR, "code": shape(BOND), "joined": 1})
 
-_BOND_BEAT = 1
-_STRAIN_BEAT = _BOND_BEAT + 4
-_RESISTANCE_BEAT = _STRAIN_BEAT + LineProcessor.latency
-_DELTA_BEAT = _RESISTANCE_BEAT + NeuronCell.delta_lag
-_TERMS_BEAT = _RESISTANCE_BEAT + NeuronCell.terms_lag
-_MOVE_BEAT = _RESISTANCE_BEAT + NeuronCell.latency
-_LEAVING_BEAT = _MOVE_BEAT + 1
+_STRAIN_BEAT = 5
+_LEAVING_BEAT = _STRAIN_BEAT + LineProcessor.latency + NeuronCell.latency + 1
 
 
 class Stage(Scanner):
@@ -40,19 +35,13 @@ class Stage(Scanner):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         window, registers = self._scan(m, LANES)
-        m.submodules.line = line = LineProcessor()
+
         m.submodules.neuron = neuron = NeuronCell()
         step = registers.element(REGISTERS.steps, self.number)
-        phases = PhaseSchedule(m, self.i, step.colour)
-        beats, pixels = phases.beats, phases.pixels
-        for cell in (line, neuron):
-            m.d.comb += [
-                cell.advance.eq(phases.advance),
-                cell.registers.payload.eq(self.next_registers.payload),
-                cell.registers.valid.eq(self.next_registers.valid),
-            ]
+        phases = PhaseSchedule(m, self.i, window, step.colour)
+        beats = phases.beats
 
-        chosen = Signal(_BOND)
+        chosen = beats.enter(Signal(_BOND, name="chosen"))
         for each in phases.bonds():
             own, neighbour = (window.at(*end) for end in each.ends)
             m.d.comb += [
@@ -63,37 +52,38 @@ class Stage(Scanner):
             ]
         bond = beats.register("bond", chosen)
 
-        deltas = Signal(DELTAS, reset_less=True)
+        deltas = beats.enter(Signal(DELTAS, name="deltas", reset_less=True), beats.age(bond) + 1)
         for lane in LANES:
             beats.load(deltas[lane], Mux(bond.joined, bond.neighbour[lane] - bond.own[lane], 0))
         across, down = (beats.register(f"{lane}_size", abs(deltas[lane])[:-1]) for lane in LANES)
-        biases = registers.table(REGISTERS.biases)
-        m.d.comb += [
-            biases.addr.eq(beats.delay("code", bond.code, _STRAIN_BEAT + line.bias_lag - _BOND_BEAT - 1)),
-            biases.en.eq(phases.advance),
-            line.threshold.eq(step.threshold),
-            line.strain.eq(
-                beats.register("strain", saturate(beats.register("sizes", across + down), lattice.STRAIN))
-            ),
-            line.bias.eq(biases.data),
-            line.joined.eq(beats.delay("joined", bond.joined, _STRAIN_BEAT + line.joined_lag - _BOND_BEAT)),
-        ]
+        strain = beats.register("strain", saturate(beats.register("sizes", across + down), lattice.STRAIN))
 
-        assert _TERMS_BEAT % 2, "the terms must hold for both beats of one pixel"
-        waiting = pixels.delay("waiting", window.at(0, 0), shifts_by(_TERMS_BEAT))
+        code = beats.delay_to("code", bond.code, beats.age(strain) + LineProcessor.bias_lag - 1)
+        bias = beats.read(registers.table(REGISTERS.biases), code)
+        line, resistance = add_line_processor(
+            m, beats, self.next_registers, step.threshold, strain, bias, bond.joined
+        )
+
+        first = beats.age(resistance)
+        assert (first + neuron.terms_lag) % 2, "the terms must hold for both beats of one pixel"
+        waiting = phases.keep_until("waiting", window.at(0, 0), first + neuron.terms_lag)
         m.d.comb += [
+            neuron.advance.eq(beats.advance),
+            neuron.registers.payload.eq(self.next_registers.payload),
+            neuron.registers.valid.eq(self.next_registers.valid),
             neuron.omega.eq(step.omega),
-            neuron.first.eq(beats.register("first", phases.on_beat(_RESISTANCE_BEAT - 1))),
-            neuron.resistance.eq(line.resistance),
-            neuron.deltas.eq(beats.delay("late_deltas", deltas, _DELTA_BEAT - _BOND_BEAT - 1)),
+            neuron.first.eq(phases.marker("first", first)),
+            neuron.resistance.eq(resistance),
+            neuron.deltas.eq(beats.delay_to("late_deltas", deltas, first + neuron.delta_lag)),
             *copy_fields(neuron.terms, waiting),
         ]
 
-        leaving = pixels.delay("leaving", waiting, shifts_by(_LEAVING_BEAT) - shifts_by(_TERMS_BEAT))
+        leaving = phases.keep_until("leaving", waiting, _LEAVING_BEAT)
+        moves = beats.enter(neuron.moves, first + neuron.latency)
         u, v = (
-            beats.register(f"moved_{lane}", saturate(leaving[lane] + neuron.moves[lane], formats.FLOW))
+            beats.register(f"moved_{lane}", saturate(leaving[lane] + moves[lane], formats.FLOW))
             for lane in LANES
         )
-        lines = phases.gather_lines(line.line, _RESISTANCE_BEAT, _LEAVING_BEAT)
+        lines = phases.gather_lines(line, _LEAVING_BEAT)
         phases.emit(self.o, leaving, _LEAVING_BEAT, u=Mux(step.action == Action.READ_LINES, lines, u), v=v)
         return m

@@ -6,7 +6,7 @@ from amaranth.lib import wiring
 
 from ..lib.fixed import saturate
 from ..lib.streams import SkidBuffer
-from ..raster.block import FrameBlock, aim
+from ..raster.block import FrameBlock, set_frame
 from ..raster.upsampler import Upsampler
 from ..spec.flow.formats import FLOW
 from .pixels import LANES, VECTOR
@@ -27,7 +27,7 @@ class FlowUpsampler(FrameBlock):
         wiring.connect(m, doubled.o, wiring.flipped(self.o))
         for lane in LANES:
             m.submodules[lane] = each = Upsampler(self.line_width)
-            aim(m, each, self.width, self.height, self.start)
+            set_frame(m, each, self.width, self.height, self.start)
             m.d.comb += [
                 each.i.payload.eq(self.i.payload[lane] ^ _SIGN),
                 each.i.valid.eq(self.i.valid),

@@ -22,10 +22,8 @@ _MAX_LEAD = REACH + 3
 """The rows by which filling may lead sampling. What the row cache has to spare covers the flags' latency."""
 assert _MAX_LEAD + REACH + 5 <= SLOTS
 
-# Clocks from a tap's turn.
-_PLACE_AGE = 3
-_GREY_AGE = _PLACE_AGE + RowCache.latency
-_TERM_AGE = _GREY_AGE + Multiplier.latency
+# The clocks from a tap's turn to its weighted grey level.
+_TERM_AGE = 3 + RowCache.latency + Multiplier.latency
 _FIFO_DEPTH, _ON_THEIR_WAY = 16, _TERM_AGE // _TAPS + 4
 
 
@@ -46,8 +44,8 @@ class Warp(FrameBlock):
         m.submodules.cache = cache = RowCache(self.line_width)
         m.submodules.fifo = fifo = Fifo(WARPED, _FIFO_DEPTH)
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
-        filling, fill_slot = self._walk(m, "filling")
-        sampling, slot = self._walk(m, "sampling")
+        filling, fill_slot = self._add_row_counter(m, "filling")
+        sampling, slot = self._add_row_counter(m, "sampling")
 
         lead, filled_row, sampled_row = Signal(range(SLOTS)), Signal(), Signal()
         may_fill, may_sample = Signal(), Signal()
@@ -80,7 +78,7 @@ class Warp(FrameBlock):
         ]
         m.d.comb += self.i.ready.eq(sampling.step)
         pipe, pixels = Pipeline(m, Const(1)), Pipeline(m, sampling.step)
-        flow = pixels.register("flow", self.i.payload)
+        flow = pipe.enter(pixels.register("flow", self.i.payload))
         row = Signal(shape(SIDE), reset_less=True)
         with m.If(self.start):
             m.d.sync += row.eq(0)
@@ -104,8 +102,10 @@ class Warp(FrameBlock):
         inside = pipe.register("within", Cat(within)).all()
 
         weight = pipe.multiply("weight", share_across, share_down)
-        missed = pipe.delay("missed", weight.any() & ~inside, _TERM_AGE - _PLACE_AGE - 1)
-        term = pipe.multiply("term", cache.read_grey, pipe.delay("late_weight", weight, RowCache.latency - 1))
+        missed = pipe.delay_to("missed", weight.any() & ~inside, _TERM_AGE)
+        found = pipe.enter(cache.read_grey, pipe.age(x) + cache.latency)
+        term = pipe.multiply("term", found, pipe.delay_to("late_weight", weight, pipe.age(found)))
+        pipe.check(term, _TERM_AGE)
         total, seen = Signal.like(term, reset_less=True), Signal(reset_less=True)
         m.d.sync += [
             total.eq(Mux(taken[_TERM_AGE], 0, total) + term),
@@ -121,7 +121,7 @@ class Warp(FrameBlock):
         m.d.comb += [fifo.i.payload.u.eq(late_flow.u), fifo.i.payload.v.eq(late_flow.v)]
         return m
 
-    def _walk(self, m: Module, name: str) -> tuple[RasterCounter, Signal]:
+    def _add_row_counter(self, m: Module, name: str) -> tuple[RasterCounter, Signal]:
         """A raster over the frame, and its row's slot in the row cache."""
         raster = self.add_raster(m, name)
         slot = Signal(range(SLOTS), name=f"{name}_slot", reset_less=True)

@@ -26,11 +26,8 @@ def _normalise(pipe: Pipeline, name: str, value: Value, digit_bits: int) -> tupl
     return pipe.register(f"{name}_place", place), pipe.register(f"{name}_leading", leading)
 
 
-LOGARITHM_LATENCY = 2
-
-
 def logarithm(pipe: Pipeline, value: Value) -> Value:
-    """The code of a 16-bit value, `LOGARITHM_LATENCY` beats later, from its leading nibble and bit."""
+    """Return the logarithmic code of a 16-bit value, two beats later, from its leading nibble and bit."""
     nibble, leading = _normalise(pipe, "nibble", value.shift_left(lattice.MANTISSA_BITS), 4)
     bit, leading = _normalise(pipe, "bit", leading, 1)
     fraction = lookup(lattice.MANTISSA_CODES, leading[: lattice.MANTISSA_BITS])
@@ -76,19 +73,48 @@ class LineProcessor(wiring.Component):
         m = Module()
         pipe, registers = Pipeline(m, self.advance), Registers(m, self.registers)
         drives, sigmoid = registers.table(LatticeRegisters.drives), registers.table(LatticeRegisters.sigmoid)
-        m.d.comb += [drives.en.eq(self.advance), sigmoid.en.eq(self.advance)]
+        pipe.enter(self.strain)
+        pipe.enter(self.bias, self.bias_lag)
+        pipe.enter(self.joined, self.joined_lag)
 
         over = pipe.register("over", logarithm(pipe, self.strain) - self.threshold)
         coarse = over[1:-1] + lattice.FINE_ENTRIES // 2
         entry = Mux(over < lattice.FINE_ENTRIES, over, Mux(over < lattice.DRIVE_SPAN, coarse, -1))
-        m.d.comb += drives.addr.eq(pipe.register("entry", Mux(over < 0, 0, entry)[: len(drives.addr)]))
+        drive = pipe.read(drives, pipe.register("entry", Mux(over < 0, 0, entry)[: len(drives.addr)]))
 
-        u = pipe.register("u", drives.data + self.bias)
+        u = pipe.register("u", drive + self.bias)
         saturated = pipe.register("saturated", saturate(u, lattice.SIGMOID_INPUT))
-        m.d.comb += sigmoid.addr.eq(Cat(saturated[:-1], ~saturated[-1]))
-        ramp = pipe.delay("ramp", Mux(u < 0, 0, u[:-1]), 2)
+        outputs = pipe.read(sigmoid, Cat(saturated[:-1], ~saturated[-1]))
+        ramp = pipe.delay_to("ramp", Mux(u < 0, 0, u[:-1]), pipe.age(outputs))
 
-        resistance = pipe.register("r", Mux(self.joined, ramp + sigmoid.data.excess, lattice.OPEN))
-        line = pipe.register("v", Mux(self.joined, sigmoid.data.line, 0))
-        m.d.comb += [self.resistance.eq(resistance), self.line.eq(line)]
+        resistance = pipe.register("r", Mux(self.joined, ramp + outputs.excess, lattice.OPEN))
+        line = pipe.register("v", Mux(self.joined, outputs.line, 0))
+        m.d.comb += [
+            self.resistance.eq(pipe.check(resistance, self.latency)),
+            self.line.eq(pipe.check(line, self.latency)),
+        ]
         return m
+
+
+def add_line_processor(
+    m: Module,
+    beats: Pipeline,
+    bus: stream.Interface,
+    threshold: Value,
+    strain: Value,
+    bias: Value,
+    joined: Value,
+) -> tuple[Signal, Signal]:
+    """Add a `LineProcessor` to `beats`, and return its V and R. `bias` and `joined` may come early."""
+    m.submodules.line = cell = LineProcessor()
+    age = beats.age(strain)
+    m.d.comb += [
+        cell.advance.eq(beats.advance),
+        cell.registers.payload.eq(bus.payload),
+        cell.registers.valid.eq(bus.valid),
+        cell.threshold.eq(threshold),
+        cell.strain.eq(strain),
+        cell.bias.eq(beats.delay_to("bias", bias, age + cell.bias_lag)),
+        cell.joined.eq(beats.delay_to("joined", joined, age + cell.joined_lag)),
+    ]
+    return beats.enter(cell.line, age + cell.latency), beats.enter(cell.resistance, age + cell.latency)

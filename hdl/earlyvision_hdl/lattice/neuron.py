@@ -10,9 +10,10 @@ from ..lib.multiplier import Multiplier
 from ..lib.pipeline import Pipeline
 from ..spec import lattice
 from ..spec.lattice import BONDS
-from ..surface.strain import DELTA
 from .weights import MAX_CONDUCTANCE, Weights
 
+DELTA = signed(lattice.STATE.bits + 1)
+"""The difference of state along a bond."""
 _CURRENT = signed(DELTA.width + MAX_CONDUCTANCE.bit_length())
 MOVE = signed(lattice.PULL.bits + 1)
 
@@ -58,17 +59,19 @@ class NeuronCell(wiring.Component):
         pipe = Pipeline(m, self.advance)
 
         weights = Weights(pipe, self.first, self.resistance, self.data_resistance)
+        pipe.enter(self.delta, self.delta_lag)
+        pipe.enter(self.data_delta, self.delta_lag)
         gain = pipe.multiply("gain", weights.reciprocal, self.omega)
 
         flow = pipe.multiply("flow", weights.conductance, self.delta)
         data_flow = pipe.multiply("data_flow", weights.data_conductance, self.data_delta)
-        current = weights.add_up("current", _CURRENT, flow, self.delta_lag + Multiplier.latency, data_flow)
+        current = weights.add_up("current", _CURRENT, flow, data_flow)
         pull = pipe.register("pull", saturate(round_off(current, lattice.PULL_DROPPED_BITS), lattice.PULL))
 
         move = round_off(pipe.multiply("scaled", pull, gain), lattice.MOVE_DROPPED_BITS)
         connected = weights.lowest != lattice.OPEN
         m.d.comb += [
-            self.move.eq(pipe.register("rounded", move)),
-            self.connected.eq(pipe.delay("connected", connected, self.latency - Weights.lowest_beat)),
+            self.move.eq(pipe.check(pipe.register("rounded", move), self.latency)),
+            self.connected.eq(pipe.delay_to("connected", connected, self.latency)),
         ]
         return m

@@ -1,4 +1,25 @@
-"""When things happen in a stage, which updates the pixels of one colour."""
+"""When things happen in a stage, which updates the pixels of one colour of a checkerboard.
+
+A pixel arrives at most every other clock, and gives the stage's cells two *beats*. Only every other pixel is
+a neuron of the stage's colour, so each neuron has four beats, and its four bonds take turns with one line
+processor and one multiplier. Here N is a neuron, W and E are the pixels before and after it, and N' is the
+next neuron. The input is at its full rate.
+
+    clock            |  0  |  1  |  2  |  3  |  4  |  5  |  6  |  7  |
+    i.valid          |  1  |  0  |  1  |  0  |  1  |  0  |  1  |  0  |
+    early            |  0  |  1  |  0  |  1  |  0  |  1  |  0  |  1  |
+    late             |  1  |  0  |  1  |  0  |  1  |  0  |  1  |  0  |
+    window's centre  |  W  |     N     |     E     |     N'    |  E' |
+    centred          |  0  |     1     |     0     |     1     |  0  |
+    bond chosen      |west |north|south|east |west |north|south|east |
+    for the neuron   |           N           |           N'          |
+    N's beat         |  0  |  1  |  2  |  3  |  4  |  5  |  6  |  7  |
+    shifts_by(beat)  | -1  |     0     |     1     |     2     |  3  |
+
+`early` and `late` are the first and the second clock after a pixel arrives, and each is a beat. A gap in the
+input falls between a late beat and the next early one, and every register holds through it. A pixel's result
+is registered on a late beat, so `o.valid` follows `i.valid` by three clocks.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,13 +33,13 @@ from ..spec import lattice
 
 
 def shifts_by(beat: int) -> int:
-    """The pixels that have entered since a neuron was at the window's centre, which is beats 1 and 2."""
+    """Return how often the window has moved by `beat`. A neuron is at its centre on beats 1 and 2."""
     return (beat - 1) // 2
 
 
 @dataclass(frozen=True)
 class Bond:
-    """From a neuron to a neighbour, as places in the window."""
+    """The bond from a neuron, at the place `own` in the window, to a neighbour."""
 
     own: tuple[int, int]
     down: int
@@ -33,16 +54,16 @@ class Bond:
 
 
 class PhaseSchedule:
-    """Each pixel gives a stage's cells two beats, so each neuron has four: one for each of its bonds.
+    """Adds two pipelines to a stage: `beats` moves on every beat, and `pixels` with every pixel.
 
-    A neuron's beats are numbered from the one on which its west bond is in the window. `beats` moves on
-    every beat, and `pixels` with every pixel. A pixel leaves `clocks` after the one that pushed it entered.
+    An age in `beats` is a beat of the diagram above, for a neuron's west bond. Its other three bonds follow
+    on the next three beats. A pixel leaves `clocks` after the one that pushed it out entered.
     """
 
     clocks = 3
 
-    def __init__(self, m: Module, i: stream.Interface, colour: Value) -> None:
-        self._m, self._colour = m, colour
+    def __init__(self, m: Module, i: stream.Interface, window: Window, colour: Value) -> None:
+        self._m, self.window, self._colour = m, window, colour
         self._early, self._late, self.advance = Signal(name="early"), Signal(name="late"), Signal(name="beat")
         m.d.sync += [
             self._early.eq(i.valid),
@@ -50,11 +71,18 @@ class PhaseSchedule:
             self.advance.eq(i.valid | self._early),
         ]
         self.beats, self.pixels = Pipeline(m, self.advance), Pipeline(m, i.valid)
+        self.pixels.enter(window.rows)
         # The newest pixel is a row and a column from the centre, and so has the centre's colour.
         self._centred = self.pixels.register("centred", i.payload.colour == colour)
 
-    def on_beat(self, beat: int) -> Value:
-        return (self._centred == (shifts_by(beat) % 2 == 0)) & (self._early if beat % 2 else self._late)
+    def marker(self, name: str, beat: int) -> Signal:
+        """Return a register that is high on `beat` of every neuron."""
+        before = beat - 1
+        return self.beats.register(name, self._passing(before) & (self._early if before % 2 else self._late))
+
+    def keep_until(self, name: str, value: Value, beat: int) -> Signal:
+        """Return a value of the window's centre, delayed so that a neuron's own is there on `beat`."""
+        return self.pixels.delay_to(name, value, shifts_by(beat))
 
     def bonds(self) -> Iterator[Bond]:
         """Yield each bond under the condition that this is its beat.
@@ -71,21 +99,27 @@ class PhaseSchedule:
         with self._m.Else():
             yield Bond((0, 1), 0, -1)
 
-    def gather_lines(self, line: Value, first_beat: int, beat: int) -> Signal:
-        """On `beat`, a neuron's four line processors, which `line` gives from `first_beat` on."""
+    def gather_lines(self, line: Value, beat: int) -> Signal:
+        """Return a neuron's four line processors together on `beat`. `line` gives them one at a time."""
         lines = Signal(lattice.BONDS * lattice.LINE.bits, reset_less=True)
-        newest = self.beats.delay("line_value", line, beat - lattice.BONDS - first_beat)
+        newest = self.beats.delay_to("line_value", line, beat - lattice.BONDS)
         self.beats.load(lines, Cat(lines[lattice.LINE.bits :], newest))
-        return lines
+        return self.beats.enter(lines, beat)
 
     def emit(self, o: stream.Interface, leaving: data.View, beat: int, **updates: Value) -> None:
         """Give the pixel `leaving` on an even `beat`, with `updates` if it is of the stage's colour."""
-        assert beat % 2 == 0
+        assert beat % 2 == 0, "a result is registered on a late beat"
         m, result = self._m, Signal(o.payload.shape(), name="result", reset_less=True)
         m.d.comb += o.payload.eq(result)
         m.d.sync += o.valid.eq(self._late)
         with m.If(self._late):
             m.d.sync += [result.pixel.eq(leaving), result.colour.eq(~self._colour)]
-            with m.If(self._centred == (shifts_by(beat) % 2 == 0)):
-                m.d.sync += [result.pixel[name].eq(value) for name, value in updates.items()]
+            with m.If(self._passing(beat)):
+                m.d.sync += [
+                    result.pixel[name].eq(self.beats.check(value, beat)) for name, value in updates.items()
+                ]
                 m.d.sync += result.colour.eq(self._colour)
+
+    def _passing(self, beat: int) -> Value:
+        """Return whether a neuron, and not a pixel of the other colour, is as far on as `beat`."""
+        return self._centred == (shifts_by(beat) % 2 == 0)

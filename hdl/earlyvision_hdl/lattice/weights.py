@@ -20,12 +20,11 @@ class Weights:
     """
 
     lag = BONDS + 3
-    """From a resistance to its `conductance`, and from beat 0 to `data_conductance`."""
-    reciprocal_beat = lag + BONDS + 1
-    lowest_beat = BONDS + 1
+    """The beats from a resistance to its `conductance`, and from beat 0 to `data_conductance`."""
 
     def __init__(self, pipe: Pipeline, first: Value, resistance: Value, data: Value | None = None) -> None:
         self._pipe = pipe
+        pipe.enter(resistance)
         # `first` recurs every four beats, so four taps give every later beat of a neuron.
         self._beats = [first]
         for beat in range(1, BONDS):
@@ -34,36 +33,39 @@ class Weights:
         running = Signal.like(resistance, name="running", reset_less=True)
         rival = Mux(first, lattice.OPEN if data is None else data, running)
         pipe.load(running, Mux(resistance < rival, resistance, rival))
-        self.lowest = self.hold("lowest", running, BONDS)
+        self.lowest = pipe.enter(self.hold("lowest", running, BONDS), BONDS + 1)
 
-        self.conductance = self._conductance("c", pipe.delay("waiting", resistance, BONDS + 1))
+        self.conductance = pipe.check(
+            self._conductance("c", pipe.delay_to("waiting", resistance, pipe.age(self.lowest))), self.lag
+        )
         self.data_conductance: Value | int = 0
         if data is not None:
             waiting = pipe.register("data_waiting", self.hold("data", data, 0))
             self.data_conductance = self._conductance("data_c", waiting)
 
-        total = self.add_up(
-            "total", range(MAX_CONDUCTANCE + 1), self.conductance, self.lag, self.data_conductance
-        )
+        total = self.add_up("total", range(MAX_CONDUCTANCE + 1), self.conductance, self.data_conductance)
         self.reciprocal = pipe.look_up("reciprocal", lattice.RECIPROCALS, total[lattice.TOTAL_DROPPED_BITS :])
 
     def on_beat(self, beat: int) -> Value:
         return self._beats[beat % BONDS]
 
     def hold(self, name: str, value: Value, beat: int) -> Signal:
-        """What `value` is on `beat`, for the four beats after."""
+        """Return what `value` is on `beat`. It holds for the four beats after, so it has no one age."""
         held = Signal(value.shape(), name=name, reset_less=True)
         self._pipe.load(held, Mux(self.on_beat(beat), value, held))
         return held
 
-    def add_up(self, name: str, shape: ShapeLike, terms: Value, beat: int, start: Value | int = 0) -> Signal:
-        """`start` as it is on `beat`, plus the `terms` of that beat and of each later one so far."""
+    def add_up(
+        self, name: str, shape: ShapeLike, terms: Value, start: Value | int = 0, count: int = BONDS
+    ) -> Signal:
+        """Return `start` plus the values that `terms` has on `count` beats in a row, from its own age on."""
+        beat = self._pipe.age(terms)
         total = Signal(shape, name=name, reset_less=True)
         self._pipe.load(total, Mux(self.on_beat(beat), start, total) + terms)
-        return total
+        return self._pipe.enter(total, beat + count)
 
     def _conductance(self, name: str, resistance: Value) -> Signal:
-        """Two beats later."""
+        """Return the conductance of `resistance`, relative to the lowest."""
         gap = self._pipe.register(f"{name}_gap", (resistance - self.lowest)[: len(self.lowest)])
         bits = (len(lattice.CONDUCTANCES) - 1).bit_length()
         return self._pipe.register(name, Mux(gap[bits:].any(), 0, lookup(lattice.CONDUCTANCES, gap[:bits])))

@@ -1,4 +1,4 @@
-"""Nested counting loops, an iteration a clock."""
+"""A counter with several indices, which runs like nested loops at one iteration a clock."""
 
 from amaranth import Module, Signal, Value
 from amaranth.build import Platform
@@ -6,7 +6,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 
-class Loops(wiring.Component):
+class NestedCounter(wiring.Component):
     """From the clock after `start`, each `index` counts from 0 to its `last`, the first one fastest.
 
     It moves on each clock with `step` high, and `active` is high until a step off the very end. Bit n of

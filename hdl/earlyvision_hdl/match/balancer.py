@@ -9,14 +9,14 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
 
 from ..copies import add_copies
-from ..lib.counters import Loops
+from ..lib.counters import NestedCounter
 from ..lib.fixed import round_off, saturate, shape
 from ..lib.multiplier import Multiplier
 from ..lib.pipeline import Pipeline
 from ..spec.job import WORD_BITS
 from ..spec.match import formats
 from ..spec.match.registers import Operation
-from .neuron import BONUS, EXCITATION_LATENCY, INDEX_BITS, UPDATE, Lane, PointStore, excite
+from .neuron import ACTIVATION_LATENCY, BONUS, INDEX_BITS, UPDATE, Lane, PointStore, activation
 
 PAIR = data.StructLayout(
     {"first": INDEX_BITS, "second": INDEX_BITS, "value": shape(formats.COST), "ends_row": 1}
@@ -66,7 +66,7 @@ class Balancer(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, low = Pipeline(m, Const(1)), exact_log2(self._lanes)
-        m.submodules.loops = loops = Loops(2, INDEX_BITS)
+        m.submodules.counter = counter = NestedCounter(2, INDEX_BITS)
         sweep, side, update = Signal(_SWEEP, reset_less=True), Signal(), Signal(UPDATE)
         scanning = pipe.register("scanning", self.operation >= Operation.REPORT)
         measuring = pipe.register("measuring", self.operation >= Operation.MEASURE_FIRST)
@@ -74,19 +74,21 @@ class Balancer(wiring.Component):
         # An annealing row takes a block of columns a clock, and a scanned one a column.
         last_column = pipe.register("last_column", self.last[~side])
         m.d.comb += [
-            loops.last[0].eq(pipe.register("last_step", Mux(scanning, last_column, last_column >> low))),
-            loops.last[1].eq(pipe.register("last_row", self.last[side])),
+            counter.last[0].eq(pipe.register("last_step", Mux(scanning, last_column, last_column >> low))),
+            counter.last[1].eq(pipe.register("last_row", self.last[side])),
         ]
-        column, row = loops.index
+        column, row = counter.index
         block = pipe.register("block", Mux(scanning, column >> low, column))
         tag = Signal(_TAG, reset_less=True)
-        m.d.sync += [tag.row.eq(row), tag.column.eq(column), tag.ends_row.eq(loops.ending[0])]
+        m.d.sync += [tag.row.eq(row), tag.column.eq(column), tag.ends_row.eq(counter.ending[0])]
 
         store = PointStore(m, update, Cat(update.side, update.index[: ceil_log2(self._points)]), Const(1))
-        point, potential = store.read(Cat(side, tag.row))
+        point, potential = store.read(pipe, Cat(side, tag.row))
         lanes = add_copies(m, platform, "lane", partial(Lane, self._lanes, self._points), self._lanes)
         for number, lane in enumerate(lanes):
-            enabled = Mux(scanning, column[:low] == number, ~loops.ending[0] | (last_column[:low] >= number))
+            enabled = Mux(
+                scanning, column[:low] == number, ~counter.ending[0] | (last_column[:low] >= number)
+            )
             inputs = {
                 **{"number": number, "update": update, "bonus": self.bonus, "rigid": self.rigid},
                 **{"measuring": measuring, "sharpness": sweep.sharpness, "side": side, "row": tag.row},
@@ -101,16 +103,16 @@ class Balancer(wiring.Component):
 
         # `pending` follows each step down the pipeline. Unlike the data, it is reset.
         pending = Signal(age + 1 + _UPDATE_LATENCY + _SETTLING)
-        m.d.sync += pending.eq(Cat(loops.active & loops.step, pending))
+        m.d.sync += pending.eq(Cat(counter.active & counter.step, pending))
         tag = pipe.delay("late_tag", tag, age)
         m.d.comb += [
             self.o.valid.eq(pending[age] & scanning),
             self.o.payload.eq(Cat(tag.row, tag.column, activity[: formats.COST.bits], tag.ends_row)),
         ]
 
-        slack_age = age - EXCITATION_LATENCY - 1
+        slack_age = age - ACTIVATION_LATENCY - 1
         potential = pipe.delay("slack_potential", potential, slack_age - Lane.row_lag)
-        unmatched = excite(pipe, pipe.register("over_slack", potential - self.slack), sweep.sharpness)
+        unmatched = activation(pipe, pipe.register("over_slack", potential - self.slack), sweep.sharpness)
         total = Signal(len(unmatched) + INDEX_BITS + 1, reset_less=True)
         row_begins = pipe.register("row_begins", tag.ends_row | ~pending[age])
         m.d.sync += total.eq(Mux(row_begins, unmatched, total) + activity)
@@ -118,7 +120,9 @@ class Balancer(wiring.Component):
         m.d.sync += [
             update.side.eq(side),
             update.index.eq(pipe.delay("late_row", tag.row, _UPDATE_LATENCY)),
-            update.potential.eq(_balanced(pipe, potential, total, sweep.step)),
+            update.potential.eq(
+                pipe.check(_balanced(pipe, potential, pipe.enter(total, 1), sweep.step), _UPDATE_LATENCY)
+            ),
             update.sets_point.eq(0),
             update.sets_potential.eq(
                 pending[age + _UPDATE_LATENCY]
@@ -127,14 +131,14 @@ class Balancer(wiring.Component):
             ),
         ]
         self._control(
-            m, loops, sweep, side, update, scanning, pipe.register("draining", pending.any()) | pending[0]
+            m, counter, sweep, side, update, scanning, pipe.register("draining", pending.any()) | pending[0]
         )
         return m
 
     def _control(
         self,
         m: Module,
-        loops: Loops,
+        counter: NestedCounter,
         sweep: data.View,
         side: Signal,
         update: data.View,
@@ -152,16 +156,16 @@ class Balancer(wiring.Component):
             m.d.sync += update.sets_potential.eq(1)
 
         with m.FSM() as fsm:
-            m.d.comb += [self.busy.eq(~fsm.ongoing("IDLE")), loops.step.eq(fsm.ongoing("RUN"))]
+            m.d.comb += [self.busy.eq(~fsm.ongoing("IDLE")), counter.step.eq(fsm.ongoing("RUN"))]
             with m.State("IDLE"):
                 with m.If(self.start & (self.operation >= Operation.REPORT)):
-                    m.next = "AIM"
+                    m.next = "SET_UP"
                 with m.Elif(self.i.valid & (self.operation <= Operation.LOAD_BOTH)):
                     m.next = "LOAD_FIRST"
                 with m.Elif(self.i.valid & (self.operation == Operation.ANNEAL)):
                     m.d.comb += self.i.ready.eq(1)
                     m.d.sync += sweep.eq(self.i.payload)
-                    m.next = "AIM"
+                    m.next = "SET_UP"
             with m.State("LOAD_FIRST"):
                 with m.If(self.operation != Operation.LOAD_SECOND):
                     load(0)
@@ -172,22 +176,22 @@ class Balancer(wiring.Component):
                 m.d.comb += self.i.ready.eq(1)
                 m.d.sync += loaded.eq(loaded + 1)
                 m.next = "IDLE"
-            with m.State("AIM"):  # until the loops' limits have followed `side`
+            with m.State("SET_UP"):  # until the counter's limits have followed `side`
                 m.d.sync += settling.eq(settling + 1)
                 with m.If(settling.all()):
-                    m.d.comb += loops.start.eq(1)
+                    m.d.comb += counter.start.eq(1)
                     m.next = "RUN"
-            with m.State("RUN"), m.If(loops.ending[0] & (scanning | loops.ending[1])):
+            with m.State("RUN"), m.If(counter.ending[0] & (scanning | counter.ending[1])):
                 m.next = "DRAIN"
             with m.State("DRAIN"), m.If(~pending & self.room):
-                with m.If(loops.active):
+                with m.If(counter.active):
                     m.next = "RUN"
                 with m.Elif(scanning | side):
                     m.d.sync += side.eq(0)
                     m.next = "IDLE"
                 with m.Else():
                     m.d.sync += side.eq(1)
-                    m.next = "AIM"
+                    m.next = "SET_UP"
 
 
 def _balanced(pipe: Pipeline, potential: Value, total: Value, step: Value) -> Value:

@@ -6,7 +6,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..lib.counters import Loops
+from ..lib.counters import NestedCounter
 from ..lib.fixed import round_off, saturate, shape, struct
 from ..lib.multiplier import Multiplier
 from ..lib.pipeline import Pipeline
@@ -58,33 +58,33 @@ class Depth(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe = Pipeline(m, Const(1))
-        m.submodules.loops = loops = Loops(2, INDEX_BITS)
+        m.submodules.counter = counter = NestedCounter(2, INDEX_BITS)
         m.submodules.forces = forces = Forces()
-        m.d.comb += [loops.last[0].eq(self.last), loops.last[1].eq(self.last), forces.gain.eq(self.gain)]
+        m.d.comb += [counter.last[0].eq(self.last), counter.last[1].eq(self.last), forces.gain.eq(self.gain)]
 
         # Each RAM has two halves: one is read while the other is written, and then they change places.
         fixed, depths = Ram(m, "fixed", _FIXED, 1 + self._bits), Ram(m, "z", PLACE["z"].shape, 1 + self._bits)
         fixed_half, depth_half = Signal(), Signal()
         index, partner = Signal(INDEX_BITS), Signal(INDEX_BITS)
         for track, swept, alone in (
-            (forces.own, loops.index[1], index),
-            (forces.other, loops.index[0], partner),
+            (forces.own, counter.index[1], index),
+            (forces.other, counter.index[0], partner),
         ):
-            address = pipe.register(f"address_of_{alone.name}", Mux(loops.active, swept, alone))
+            address = pipe.register(f"address_of_{alone.name}", Mux(counter.active, swept, alone))
             found = fixed.read(Cat(fixed_half, address))
             m.d.comb += track.eq(
                 Cat(found.point, depths.read(Cat(depth_half, address)), found.before, found.tracked)
             )
 
         pending = Signal(_READ_AGE + Forces.latency + 1)
-        m.d.sync += pending.eq(Cat(loops.active, pending))
+        m.d.sync += pending.eq(Cat(counter.active, pending))
         m.d.comb += [
             forces.valid.eq(pending[_READ_AGE - 1]),
-            forces.ends_row.eq(pipe.delay("ends_row", loops.ending[0], _READ_AGE)),
-            forces.clear.eq(loops.start),
+            forces.ends_row.eq(pipe.delay("ends_row", counter.ending[0], _READ_AGE)),
+            forces.clear.eq(counter.start),
         ]
         moved = pipe.register("moved", pipe.delay("z_before", forces.own.now.z, Forces.latency) - forces.move)
-        row = pipe.delay("row", loops.index[1], len(pending))
+        row = pipe.delay("row", counter.index[1], len(pending))
         row_ended = pending[-1] & pipe.delay("row_ended", forces.ends_row, Forces.latency + 1)
 
         tracked, storing = Signal(), Signal()
@@ -142,10 +142,10 @@ class Depth(wiring.Component):
                 m.d.sync += fixed_half.eq(~fixed_half)
                 m.next = "BEGIN"
             with m.State("BEGIN"):
-                m.d.comb += loops.start.eq(1)
+                m.d.comb += counter.start.eq(1)
                 m.d.sync += depth_half.eq(~depth_half)
                 m.next = "SWEEP"
-            with m.State("SWEEP"), m.If(~loops.active & ~pending.any()):
+            with m.State("SWEEP"), m.If(~counter.active & ~pending.any()):
                 m.d.sync += sweeps.eq(sweeps + 1)
                 m.next = "BEGIN"
                 with m.If(sweeps == self.last_sweep):

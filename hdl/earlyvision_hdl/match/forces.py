@@ -1,6 +1,6 @@
 """The pull on a point's depth from all the others, which try to keep their distances to it."""
 
-from amaranth import Const, Module, Mux, Signal, signed
+from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
@@ -18,9 +18,6 @@ TRACK = data.StructLayout({"now": PLACE, "before": PLACE, "tracked": 1})
 
 MOMENT = signed(2 * (formats.COORDINATE.bits + 2) - PRODUCT_DROPPED_BITS + 2 * INDEX_BITS)
 
-_FACTOR_AGE = 2
-_TERM_AGE = _FACTOR_AGE + Multiplier.latency + 3 + Multiplier.latency
-
 
 class Forces(wiring.Component):
     """Takes a pair of tracks a clock while `valid`, in rows that share their `own` one.
@@ -29,7 +26,7 @@ class Forces(wiring.Component):
     distance. `moments` are Σ Δz·Δ(motion in x), Σ Δz·Δ(motion in y) and Σ Δz² over every pair since `clear`.
     """
 
-    latency = _TERM_AGE + 3 + Multiplier.latency + 1
+    latency = 3 * Multiplier.latency + 9
 
     gain: Signal
     clear: Signal
@@ -54,6 +51,7 @@ class Forces(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, own, other = Pipeline(m, Const(1)), self.own, self.other
+        pipe.enter(Cat(own, other, self.valid, self.ends_row))
 
         # A difference of squares is one product.
         gaps, motions, stretches = {}, {}, []
@@ -74,13 +72,15 @@ class Forces(wiring.Component):
 
         stretch = pipe.register("flat", stretches[0] + stretches[1]) + pipe.register("deep", stretches[2])
         stretch = pipe.register("clipped", saturate(pipe.register("stretch", stretch), formats.STRETCH))
-        lever = pipe.delay("late_lever", lever, Multiplier.latency + 3)
+        lever = pipe.delay_to("late_lever", lever, pipe.age(stretch))
         term = pipe.multiply("term", stretch, lever).shift_right(PRODUCT_DROPPED_BITS)
         total = Signal(signed(len(term) + INDEX_BITS), reset_less=True)
-        begins = pipe.delay("begins", self.ends_row | ~self.valid, _TERM_AGE + 1)
+        pipe.enter(total, pipe.age(term) + 1)
+        begins = pipe.delay_to("begins", self.ends_row | ~self.valid, pipe.age(total))
         m.d.sync += total.eq(Mux(begins, 0, total) + term)
 
         force = pipe.register("rounded", round_off(total, formats.FORCE_DROPPED_BITS))
         move = pipe.multiply("scaled", pipe.register("force", saturate(force, formats.FORCE)), self.gain)
-        m.d.comb += self.move.eq(pipe.register("rounded_move", round_off(move, formats.GAIN_FRACTION)))
+        move = pipe.register("rounded_move", round_off(move, formats.GAIN_FRACTION))
+        m.d.comb += self.move.eq(pipe.check(move, self.latency))
         return m

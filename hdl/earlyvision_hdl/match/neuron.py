@@ -29,11 +29,11 @@ BONUS = data.StructLayout(
     {"first": INDEX_BITS, "second": INDEX_BITS, "value": shape(formats.BONUS), "valid": 1}
 )
 
-EXCITATION_LATENCY = Multiplier.latency + 5
+ACTIVATION_LATENCY = Multiplier.latency + 5
 
 
-def excite(pipe: Pipeline, energy: Value, sharpness: Value) -> Signal:
-    """2^(energy/T), `EXCITATION_LATENCY` later."""
+def activation(pipe: Pipeline, energy: Value, sharpness: Value) -> Signal:
+    """Return a neuron's output V = 2^(energy/T), `ACTIVATION_LATENCY` later. `sharpness` is 1/T."""
     product = pipe.multiply("sharpened", pipe.register("energy", saturate(energy, formats.ENERGY)), sharpness)
     dropped = formats.SHARPNESS_FRACTION - formats.EXPONENT_FRACTION
     halves = product.shift_right(dropped - 1) + (2 * formats.EXPONENT_OF_ONE + 1)  # offset, and half to round
@@ -54,8 +54,8 @@ class PointStore:
         self._points.write(address, update.point, update.sets_point & own)
         self._potentials.write(address, update.potential, update.sets_potential & own)
 
-    def read(self, address: Value) -> tuple[data.View, Signal]:
-        return self._points.read(address), self._potentials.read(address)
+    def read(self, pipe: Pipeline, address: Value) -> tuple[data.View, Signal]:
+        return pipe.read_ram(self._points, address), pipe.read_ram(self._potentials, address)
 
 
 class Lane(wiring.Component):
@@ -68,7 +68,7 @@ class Lane(wiring.Component):
 
     row_lag = Ram.READ_LATENCY
     _cost_age = 1 + row_lag + 1 + Multiplier.latency + 2
-    latency = _cost_age + 1 + EXCITATION_LATENCY + 1
+    latency = _cost_age + 1 + ACTIVATION_LATENCY + 1
 
     number: Signal
     update: data.View
@@ -106,24 +106,19 @@ class Lane(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, low, rigid_bits = Pipeline(m, Const(1)), self._lane_bits, self._rigid_bits
-        update, bonus, rigid, measuring, sharpness, side, row, block, point, potential = (
-            pipe.register(f"own_{port}", getattr(self, port))
-            for port in [
-                "update",
-                "bonus",
-                "rigid",
-                "measuring",
-                "sharpness",
-                "side",
-                "row",
-                "block",
-                "point",
-                "potential",
-            ]
+        pipe.enter(Cat(self.row, self.block, self.enabled))
+        pipe.enter(Cat(self.point, self.potential), self.row_lag)
+
+        def registered(*ports: str) -> list[Signal]:
+            return [pipe.register(f"own_{port}", getattr(self, port)) for port in ports]
+
+        update, bonus, rigid, measuring, sharpness = registered(
+            "update", "bonus", "rigid", "measuring", "sharpness"
         )
+        side, row, block, point, potential = registered("side", "row", "block", "point", "potential")
         address = Cat(update.side, update.index[low : self._index_bits])
         store = PointStore(m, update, address, update.index[:low] == self.number)
-        other, other_potential = store.read(Cat(~side, block))
+        other, other_potential = store.read(pipe, Cat(~side, block))
 
         # Each side reads its own copy of the bonuses, so that its rows too are spread over the lanes.
         bonuses = []
@@ -133,7 +128,7 @@ class Lane(wiring.Component):
             ram = Ram(m, f"bonuses_{number}", shape(formats.BONUS), 2 * rigid_bits - low)
             own = bonus.valid & (its_column[:low] == self.number)
             ram.write(Cat(its_row[:rigid_bits], its_column[low:]), bonus.value, own)
-            bonuses.append(ram.read(Cat(row[:rigid_bits], block)))
+            bonuses.append(pipe.read_ram(ram, Cat(row[:rigid_bits], block)))
         extra = pipe.register("extra", Mux(rigid, Mux(side, bonuses[1], bonuses[0]), 0))
         offer = pipe.register("offer", pipe.register("both", potential + other_potential) + extra)
 
@@ -144,10 +139,9 @@ class Lane(wiring.Component):
         cost = pipe.register("squared", (across + down).shift_right(formats.COST_DROPPED_BITS))
         cost = pipe.register("cost", saturate(cost, formats.COST))
 
-        energy = pipe.register("gain", pipe.delay("late_offer", offer, Multiplier.latency + 1) - cost)
-        value = Mux(
-            measuring, pipe.delay("late_cost", cost, 1 + EXCITATION_LATENCY), excite(pipe, energy, sharpness)
-        )
-        enabled = pipe.delay("late_enabled", self.enabled, self.latency - 1)
-        m.d.comb += self.o.eq(pipe.register("value", Mux(enabled, value, 0)))
+        energy = pipe.register("gain", pipe.delay_to("late_offer", offer, pipe.age(cost)) - cost)
+        activity = activation(pipe, energy, sharpness)
+        value = Mux(measuring, pipe.delay_to("late_cost", cost, pipe.age(activity)), activity)
+        enabled = pipe.delay_to("late_enabled", self.enabled, pipe.age(value))
+        m.d.comb += self.o.eq(pipe.check(pipe.register("value", Mux(enabled, value, 0)), self.latency))
         return m

@@ -6,17 +6,14 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
 
-from ..lib.counters import Loops
+from ..lib.counters import NestedCounter
 from ..lib.fixed import saturate, shape
-from ..lib.multiplier import Multiplier
 from ..lib.pipeline import Pipeline
 from ..lib.ram import Ram
 from ..spec.match import formats
 from ..spec.match.registers import Operation
 from .balancer import PAIR
 from .neuron import BONUS, INDEX_BITS
-
-_TERM_AGE = 1 + Ram.READ_LATENCY + 3 + Multiplier.latency
 
 
 def _root(pipe: Pipeline, square: Value) -> Value:
@@ -79,12 +76,12 @@ class Rigidity(wiring.Component):
         first_lengths = Ram(m, "first_lengths", len(length), 2 * bits)
         first_lengths.write(Cat(pair.first[:bits], pair.second), length, measuring_first)
 
-        m.submodules.loops = loops = Loops(4, bits)
-        block, j, a, i = loops.index
+        m.submodules.counter = counter = NestedCounter(4, bits)
+        block, j, a, i = pipe.enter(counter.index)
         limits = (self.last[1] >> low, self.last[0], self.last[1], self.last[0])
-        m.d.comb += [last.eq(limit) for last, limit in zip(loops.last, limits, strict=True)]
-        m.d.comb += loops.start.eq(self.start & (self.operation == Operation.STIFFEN))
-        own_length = first_lengths.read(pipe.register("first_address", Cat(i, j)))
+        m.d.comb += [last.eq(limit) for last, limit in zip(counter.last, limits, strict=True)]
+        m.d.comb += counter.start.eq(self.start & (self.operation == Operation.STIFFEN))
+        own_length = pipe.read_ram(first_lengths, pipe.register("first_address", Cat(i, j)))
         addresses = [
             pipe.register(f"{name}_address", Cat(row, block)) for name, row in (("second", a), ("weight", j))
         ]
@@ -97,19 +94,19 @@ class Rigidity(wiring.Component):
             lengths.write(address, length, own & measuring_second)
             weights.write(address, saturate(pair.value, formats.STRENGTH), own & weighing)
 
-            gap = pipe.register(f"gap_{number}", own_length - lengths.read(addresses[0]))
+            gap = pipe.register(f"gap_{number}", own_length - pipe.read_ram(lengths, addresses[0]))
             spare = pipe.register(f"spare_{number}", Mux(gap < 0, self.tolerance + gap, self.tolerance - gap))
-            exists = ~loops.ending[0] | (self.last[1][:low] >= number)
-            counts = pipe.delay(f"exists_{number}", exists, _TERM_AGE - Multiplier.latency - 1) & (spare >= 0)
+            exists = ~counter.ending[0] | (self.last[1][:low] >= number)
+            counts = pipe.delay(f"exists_{number}", exists, pipe.age(spare)) & (spare >= 0)
             fit = pipe.register(f"fit_{number}", Mux(counts, spare[: formats.TOLERANCE.bits], 0))
-            terms.append(
-                pipe.multiply(f"term_{number}", fit, pipe.delay(f"v_{number}", weights.read(addresses[1]), 3))
-            )
-        term, age = pipe.add_up("terms", terms), _TERM_AGE + low
+            weight = pipe.delay_to(f"v_{number}", pipe.read_ram(weights, addresses[1]), pipe.age(fit))
+            terms.append(pipe.multiply(f"term_{number}", fit, weight))
+        term = pipe.add_up("terms", terms)
+        age = pipe.age(term)
 
         pending = Signal(age + 2)
-        m.d.sync += pending.eq(Cat(loops.active, pending))
-        ended = pipe.delay("ended", loops.ending[:2].all(), age + 1)
+        m.d.sync += pending.eq(Cat(counter.active, pending))
+        ended = pipe.delay("ended", counter.ending[:2].all(), age + 1)
         total = Signal(len(terms[0]) + 2 * bits, reset_less=True)
         m.d.sync += total.eq(Mux(ended | ~pending[age], 0, total) + term)
         place = pipe.delay("place", Cat(i, a), age + 2)
@@ -118,6 +115,6 @@ class Rigidity(wiring.Component):
             self.bonus.second.eq(place[bits:]),
             self.bonus.value.eq(saturate(pipe.register("shifted", total >> self.shift), formats.BONUS)),
             self.bonus.valid.eq(pending[-1] & pipe.register("whole", ended)),
-            self.busy.eq(Cat(storing, loops.start, loops.active, pending).any()),
+            self.busy.eq(Cat(storing, counter.start, counter.active, pending).any()),
         ]
         return m

@@ -1,4 +1,4 @@
-"""The lanes, and the loops that feed them."""
+"""The lanes, and the counter that feeds them."""
 
 from functools import partial
 
@@ -11,7 +11,7 @@ from amaranth.utils import ceil_log2, exact_log2
 from ..copies import add_copies
 from ..engine.base import RegisterBus
 from ..engine.registers import Registers
-from ..lib.counters import Loops
+from ..lib.counters import NestedCounter
 from ..lib.fixed import saturate, shape
 from ..lib.pipeline import Pipeline
 from ..lib.ram import Ram
@@ -56,7 +56,7 @@ class Array(wiring.Component):
         m = Module()
         pipe, registers, low = Pipeline(m, Const(1)), Registers(m, self.registers), exact_log2(self._lanes)
         m.submodules.phases = phases = Phases()
-        m.submodules.loops = loops = Loops(2, INDEX_BITS)
+        m.submodules.counter = counter = NestedCounter(2, INDEX_BITS)
         m.submodules.neuron = neuron = Neuron(signed(PRODUCT.width + INDEX_BITS))
         m.submodules.fifo = fifo = Fifo(2 * WORD_BITS, _FIFO_DEPTH)
         wiring.connect(m, wiring.flipped(self.registers), neuron.registers)
@@ -68,35 +68,35 @@ class Array(wiring.Component):
             pipe.register(each.name.lower(), operation == each)
             for each in (Operation.APPLY, Operation.SETTLE)
         )
-        phase, (column, row) = phases.phase, loops.index
+        phase, (column, row) = phases.phase, counter.index
 
-        # Ages are in clocks from a step of the loops.
+        # Ages are in clocks from a step of the counter.
         sum_age = 1 + Lane.latency + 1 + low + 1
         state_age = sum_age + Neuron.latency
         v_age = state_age + 1 + Neuron.sigmoid_latency
 
-        # The loops run over what each phase takes, or gives, or multiplies.
+        # The counter runs over what each phase takes, or gives, or multiplies.
         by_blocks, by_rows = phase.products | phase.update, phase.targets | phase.states | phase.biases
         by_words = pipe.register("by_words", phase.inputs | phase.targets)
         by_pairs = pipe.register("by_pairs", phase.weights | phase.states | phase.biases)
         room = pipe.register("room", fifo.level < _FIFO_DEPTH - v_age - 4)
-        stepping = loops.active & loops.step
+        stepping = counter.active & counter.step
         m.d.sync += [
-            loops.last[0].eq(Mux(by_blocks, last_column >> low, Mux(by_rows, 0, last_column))),
-            loops.last[1].eq(Mux(phase.inputs, 0, last_row)),
+            counter.last[0].eq(Mux(by_blocks, last_column >> low, Mux(by_rows, 0, last_column))),
+            counter.last[1].eq(Mux(phase.inputs, 0, last_row)),
         ]
         m.d.comb += [
-            loops.start.eq(phases.begin),
-            loops.step.eq(Mux(by_words, self.words.valid, Mux(by_pairs, self.pairs.valid, room))),
-            self.words.ready.eq(loops.active & by_words),
-            self.pairs.ready.eq(loops.active & by_pairs),
+            counter.start.eq(phases.begin),
+            counter.step.eq(Mux(by_words, self.words.valid, Mux(by_pairs, self.pairs.valid, room))),
+            self.words.ready.eq(counter.active & by_words),
+            self.pairs.ready.eq(counter.active & by_pairs),
         ]
 
         # `pending` follows each step that needs the long pipeline, and `ended` each that ends a row.
         pending, ended = Signal(v_age + 3), Signal(v_age)
         m.d.sync += [
             pending.eq(Cat(stepping & ~by_words, pending)),
-            ended.eq(Cat(stepping & loops.ending[0], ended)),
+            ended.eq(Cat(stepping & counter.ending[0], ended)),
         ]
         with m.If(by_words):
             m.d.sync += ended.eq(0)
@@ -104,7 +104,7 @@ class Array(wiring.Component):
             phases.operation.eq(operation),
             phases.last_repeat.eq(registers[REGISTERS.last_repeat]),
             phases.start.eq(self.start),
-            phases.working.eq(loops.active | pending[0] | pipe.register("draining", pending.any())),
+            phases.working.eq(counter.active | pending[0] | pipe.register("draining", pending.any())),
             self.busy.eq(phase.as_value().any()),
         ]
 
@@ -122,14 +122,14 @@ class Array(wiring.Component):
             write.sets_weight.eq(stepping & (phase.weights | phase.clear)),
             write.sets_input.eq(stepping & phase.inputs),
         ]
-        exciting = pipe.register("exciting", phase.states | (phase.products & settling))
-        with m.If(exciting):
+        feeding_back = pipe.register("feeding_back", phase.states | (phase.products & settling))
+        with m.If(feeding_back):
             m.d.sync += [
-                write.column.eq(pipe.delay("excited_row", row, v_age)),
+                write.column.eq(pipe.delay("fed_back_row", row, v_age)),
                 write.value.eq(neuron.v),
                 write.sets_input.eq(ended[v_age - 1]),
             ]
-        with m.If(pipe.delay("turning", phases.end & (phase.inputs | exciting), 1)):
+        with m.If(pipe.delay("turning", phases.end & (phase.inputs | feeding_back), 1)):
             m.d.sync += read.half.eq(~read.half)
 
         bits = ceil_log2(self._neurons)
@@ -139,7 +139,7 @@ class Array(wiring.Component):
         lanes = add_copies(m, platform, "lane", partial(Lane, self._lanes, self._neurons), self._lanes)
         for number, lane in enumerate(lanes):
             enabled = Mux(
-                phase.dump, column[:low] == number, ~loops.ending[0] | (last_column[:low] >= number)
+                phase.dump, column[:low] == number, ~counter.ending[0] | (last_column[:low] >= number)
             )
             m.d.comb += [
                 lane.number.eq(number),

@@ -44,8 +44,7 @@ class Lane(wiring.Component):
     """
 
     factor_lag = Ram.READ_LATENCY
-    _product_age = 1 + Ram.READ_LATENCY + 1 + Multiplier.latency
-    latency = _product_age + 1
+    latency = 1 + Ram.READ_LATENCY + 1 + Multiplier.latency + 1
 
     number: Signal
     write: data.View
@@ -71,6 +70,8 @@ class Lane(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, low, bits = Pipeline(m, Const(1)), self._lane_bits, self._index_bits
+        pipe.enter(self.enabled)
+        pipe.enter(self.factor, self.factor_lag)
         write, read = pipe.register("own_write", self.write), pipe.register("own_read", self.read)
         own = write.column[:low] == self.number
         weights = Ram(m, "weights", shape(formats.WEIGHT), 2 * bits - low)
@@ -78,7 +79,8 @@ class Lane(wiring.Component):
         inputs.write(Cat(~read.half, write.column[low:]), write.value, write.sets_input & own)
 
         address = Cat(read.row[:bits], read.block[: bits - low])
-        weight, enabled = weights.read(address), pipe.delay("found", self.enabled, 1 + Ram.READ_LATENCY)
+        weight = pipe.enter(weights.read(address), 1 + Ram.READ_LATENCY)
+        enabled = pipe.delay_to("found", self.enabled, pipe.age(weight))
         x = pipe.register("x", Mux(enabled, inputs.read(Cat(read.half, read.block)), 0))
         factor = Mux(
             read.updating, pipe.register("own_factor", self.factor), weight.shift_right(formats.FINE_BITS)
@@ -86,14 +88,15 @@ class Lane(wiring.Component):
         product = pipe.multiply("product", pipe.register("operand", factor), x)
 
         weight, enabled = (
-            pipe.delay(f"late_{each.name}", each, 1 + Multiplier.latency) for each in (weight, enabled)
+            pipe.delay_to(f"late_{each.name}", each, pipe.age(product)) for each in (weight, enabled)
         )
-        m.d.comb += self.o.eq(pipe.register("value", Mux(read.dumping, Mux(enabled, weight, 0), product)))
+        value = pipe.register("value", Mux(read.dumping, Mux(enabled, weight, 0), product))
+        m.d.comb += self.o.eq(pipe.check(value, self.latency))
 
         step = pipe.register("step", round_off(product, formats.UPDATE_DROPPED_BITS))
         updated = saturate(pipe.register("updated", pipe.register("old", weight) - step), formats.WEIGHT)
-        changes = pipe.delay("changes", enabled & read.updating, 2)
-        place = pipe.delay("place", address, self._product_age + 1)
+        changes = pipe.delay_to("changes", enabled & read.updating, pipe.age(updated))
+        place = pipe.delay("place", address, pipe.age(updated) - 1)
         weights.write(
             Mux(changes, place, Cat(write.row[:bits], write.column[low:])),
             Mux(changes, updated, write.value),

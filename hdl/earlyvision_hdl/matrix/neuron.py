@@ -54,26 +54,31 @@ class Neuron(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, registers = Pipeline(m, Const(1)), Registers(m, self.registers)
+        pipe.enter(Cat(self.total, self.sigmoid_input))
+        pipe.enter(Cat(self.state, self.bias), self.state_lag)
         shift = registers[REGISTERS.shift]
         rate = registers[REGISTERS.rate]
 
         y = pipe.register("output", saturate(_shifted(pipe, "scaled", self.total, shift), formats.OUTPUT))
         drive = pipe.register("drive", y + pipe.register("offset", self.bias - self.state))
         move = _shifted(pipe, "move", pipe.register("clipped", saturate(drive, formats.DRIVE)), rate)
-        moved = pipe.register(
-            "moved", pipe.delay("old", self.state, self.latency - 2 - self.state_lag) + move
-        )
-        m.d.comb += [self.y.eq(y), self.next_state.eq(pipe.register("state", saturate(moved, formats.STATE)))]
+        moved = pipe.register("moved", pipe.delay_to("old", self.state, pipe.age(move)) + move)
+        state = pipe.register("state", saturate(moved, formats.STATE))
+        m.d.comb += [
+            self.y.eq(pipe.check(y, self.y_latency)),
+            self.next_state.eq(pipe.check(state, self.latency)),
+        ]
 
         u = pipe.register("u", saturate(self.sigmoid_input, formats.SIGMOID_INPUT))
-        found = []
-        for entry in (REGISTERS.sigmoid, REGISTERS.rises):
-            table = registers.table(entry)
-            m.d.comb += table.addr.eq(Cat(u[formats.BETWEEN_BITS : -1], ~u[-1]))
-            found.append(pipe.register(f"from_{entry.name}", table.data))
-        rise = pipe.multiply("rise", found[1], pipe.delay("between", u[: formats.BETWEEN_BITS], 2))
-        v = pipe.delay("value", found[0], Multiplier.latency + 1) + pipe.register(
-            "part", round_off(rise, formats.BETWEEN_BITS)
+        segment = Cat(u[formats.BETWEEN_BITS : -1], ~u[-1])
+        base, slope = (
+            pipe.register(f"from_{table.name}", pipe.read(registers.table(table), segment))
+            for table in (REGISTERS.sigmoid, REGISTERS.rises)
         )
-        m.d.comb += self.v.eq(pipe.register("interpolated", narrow(v, shape(formats.INPUT))))
+        rise = pipe.multiply(
+            "rise", slope, pipe.delay_to("between", u[: formats.BETWEEN_BITS], pipe.age(slope))
+        )
+        part = pipe.register("part", round_off(rise, formats.BETWEEN_BITS))
+        v = narrow(pipe.delay_to("value", base, pipe.age(part)) + part, shape(formats.INPUT))
+        m.d.comb += self.v.eq(pipe.check(pipe.register("interpolated", v), self.sigmoid_latency))
         return m

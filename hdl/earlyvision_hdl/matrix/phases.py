@@ -1,4 +1,4 @@
-"""Takes an operation through its phases, each of which is one run of the loops."""
+"""Takes an operation through its phases, each of which is one run of the counter."""
 
 from itertools import pairwise
 
@@ -24,12 +24,12 @@ _RECIPES = {
     Operation.START: ["states", "biases"],
     Operation.SETTLE: ["products"],
 }
-_AIMING_CLOCKS = 3
-"""For the loops' limits, and the lanes' modes, to follow a new phase."""
+_SETUP_CLOCKS = 3
+"""For the counter's limits, and the lanes' modes, to follow a new phase."""
 
 
 class Phases(wiring.Component):
-    """A phase starts the loops with a pulse of `begin`, and pulses `end` once nothing is `working`."""
+    """A phase starts the counter with a pulse of `begin`, and pulses `end` once nothing is `working`."""
 
     operation: Signal
     last_repeat: Signal
@@ -53,9 +53,12 @@ class Phases(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        repeat, aiming = Signal.like(self.last_repeat), Signal(_AIMING_CLOCKS)
-        m.d.sync += [self.final.eq(repeat == self.last_repeat), aiming.eq(Cat(self.start | self.end, aiming))]
-        m.d.sync += [self.begin.eq(aiming[-1] & self.phase.as_value().any()), self.end.eq(0)]
+        repeat, setting_up = Signal.like(self.last_repeat), Signal(_SETUP_CLOCKS)
+        m.d.sync += [
+            self.final.eq(repeat == self.last_repeat),
+            setting_up.eq(Cat(self.start | self.end, setting_up)),
+        ]
+        m.d.sync += [self.begin.eq(setting_up[-1] & self.phase.as_value().any()), self.end.eq(0)]
 
         running = Signal()
         with m.If(self.begin):

@@ -9,7 +9,7 @@ from ..engine.channels import Channels
 from ..engine.registers import Registers
 from ..lib.fixed import round_off
 from ..lib.width_converters import DownConverter, add_up_converter
-from ..raster.block import aim
+from ..raster.block import set_frame
 from ..raster.chain import Chain
 from ..spec.job import WORD_BITS
 from ..spec.plate import formats
@@ -50,7 +50,7 @@ class PlateEngine(Engine):
             m.d.sync += place.eq(0)
         with m.Elif(chain.taken):
             m.d.sync += place.eq(place + 1)
-        aim(m, chain, *registers.frame_size(line_width), start)
+        set_frame(m, chain, *registers.frame_size(line_width), start)
         for slope, source in ((pixel.north_slope, down), (pixel.west_slope, across)):
             rise = (source.payload[:WORD_BITS] ^ formats.LEVEL).as_signed()
             m.d.comb += slope.eq(Mux(mode.sloped, round_off(rise, formats.SLOPE_FRACTION), 0))

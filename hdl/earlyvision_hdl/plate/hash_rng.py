@@ -2,17 +2,14 @@
 
 from amaranth import Const, Value
 
-from ..lib.multiplier import Multiplier
 from ..lib.pipeline import Pipeline
 from ..spec import lattice
 from ..spec.plate import formats
 from ..spec.plate.formats import HASH_BITS
 
-HASH_LATENCY = len(formats.HASH_FACTORS) * (1 + Multiplier.latency) + 1
-
 
 def draw(pipe: Pipeline, bond: Value, key: Value) -> Value:
-    """From 0 to `LINE_FULL` − 1, `HASH_LATENCY` beats later. So it is under V with the probability V."""
+    """Return a number from 0 to `LINE_FULL` − 1, which is therefore under V with the probability V."""
     for number, factor in enumerate(formats.HASH_FACTORS):
         mixed = pipe.register(f"mixed_{number}", bond ^ bond[HASH_BITS // 2 :] ^ key)
         bond = pipe.multiply(f"hash_{number}", mixed, Const(factor, HASH_BITS))[:HASH_BITS]

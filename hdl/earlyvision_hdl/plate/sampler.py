@@ -28,8 +28,7 @@ _CARRIED = {
 GIVEN = data.StructLayout({**_CARRIED, "datum": shape(STATE), "datum_lines": LINES_BITS})
 SAMPLED = data.StructLayout({**_CARRIED, "sample": shape(STATE), "sampled": 1})
 
-_TAPS_AGE = Neighbourhood.column_age + Neighbourhood.row_latency
-_AGE = _TAPS_AGE + 2
+_AGE = Neighbourhood.row_age + 2
 
 
 class Sampler(Filter):
@@ -43,8 +42,8 @@ class Sampler(Filter):
         pipe, mode = around.pipe, registers[REGISTERS.mode]
         measured, down = mode.data == Data.SAMPLES, mode.data == Data.DOWN
         above, middle, _ = around.column("datum")
-        before, own, _ = around.row("datum", middle, around.column_age)
-        rise = pipe.register("rise", own - Mux(down, pipe.delay("above", above, around.row_latency), before))
+        before, own, _ = around.row("datum", middle)
+        rise = pipe.register("rise", own - Mux(down, pipe.delay_to("above", above, pipe.age(own)), before))
         slope = pipe.register("slope", rise.shift_left(formats.SLOPE_FRACTION) + formats.LEVEL)
 
         late = around.later(["state", "datum", "datum_lines", *BOND_CODES], _AGE)

@@ -4,22 +4,19 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data
 
-from ..lattice.line_processor import LineProcessor
-from ..lattice.neuron import NeuronCell
+from ..lattice.line_processor import LineProcessor, add_line_processor
+from ..lattice.neuron import DELTA
 from ..lattice.phase_schedule import PhaseSchedule, shifts_by
-from ..lib.fixed import lookup, saturate, shape
-from ..lib.multiplier import Multiplier
+from ..lattice.relaxation import RELAXATION_LATENCY, add_relaxation, guide_bias, is_joined
+from ..lib.fixed import saturate, shape
 from ..raster.scanner import Scanner
-from ..raster.window import Window
 from ..spec import lattice
 from ..spec.formats import Format
-from ..spec.lattice import BIAS_PER_CODE, STATE
+from ..spec.lattice import STATE
 from ..spec.plate import formats
 from ..spec.plate.registers import REGISTERS
 from ..spec.raster import BOND, CUT
-from ..spec.steps import Action
-from ..surface.strain import DELTA
-from .hash_rng import HASH_LATENCY, draw
+from .hash_rng import draw
 from .sampler import SAMPLED, SLOPE
 
 _SIDES = [(0, -1), (-1, 0), (1, 0), (0, 1)]
@@ -36,13 +33,8 @@ _BOND = data.StructLayout(
     }
 )
 
-_BOND_BEAT = 1
-_DELTA_BEAT = _BOND_BEAT + 3
-_STRAIN_BEAT = _DELTA_BEAT + 1
-_LINE_BEAT = _STRAIN_BEAT + LineProcessor.latency
-_RESISTANCE_BEAT = _LINE_BEAT + 2
-_FLOW_BEAT = _RESISTANCE_BEAT + NeuronCell.delta_lag
-_LEAVING_BEAT = _RESISTANCE_BEAT + NeuronCell.latency + 1
+_STRAIN_BEAT, _SWITCHING_LATENCY = 5, 2
+_LEAVING_BEAT = _STRAIN_BEAT + LineProcessor.latency + _SWITCHING_LATENCY + RELAXATION_LATENCY
 
 
 class Stage(Scanner):
@@ -59,73 +51,53 @@ class Stage(Scanner):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         window, registers = self._scan(m, ["state", "lines"])
-        m.submodules.line = line = LineProcessor()
-        m.submodules.neuron = neuron = NeuronCell()
         step = registers.element(REGISTERS.steps, self.number)
         key = registers.element(REGISTERS.keys, self.number)
         coupling = registers[REGISTERS.coupling]
-        spreading = step.action == Action.SPREAD
-        phases = PhaseSchedule(m, self.i, step.colour)
-        beats, pixels = phases.beats, phases.pixels
-        bond = beats.register("bond", _choose_bond(m, window, phases, spreading))
+        phases = PhaseSchedule(m, self.i, window, step.colour)
+        beats = phases.beats
+        bond = beats.register("bond", _choose_bond(m, phases, step))
 
-        def bond_on(beat: int, field: str) -> Value:
-            return beats.delay(f"{field}_on_{beat}", bond[field], beat - _BOND_BEAT)
+        def bond_with(value: Value, field: str) -> Value:
+            """Return a field of the bond, delayed to the age of `value`."""
+            age = beats.age(value)
+            return beats.delay_to(f"{field}_on_{age}", bond[field], age)
 
+        # The strain is the rise along the bond, less the slope that is expected there.
         rise = beats.register("rise", bond.neighbour - bond.own)
-        delta = beats.register(
+        wide = beats.register(
             "wide", rise - beats.register("expected", Mux(bond.onward, bond.slope, -bond.slope))
         )
-        delta = Mux(bond_on(_DELTA_BEAT - 1, "joined"), saturate(delta, Format(DELTA.width, signed=True)), 0)
+        delta = Mux(bond_with(wide, "joined"), saturate(wide, Format(DELTA.width, signed=True)), 0)
         delta = beats.register("delta", delta)
-        help_ = beats.multiply(
-            "help", beats.register("beside", bond.beside[0] + bond.beside[1]), coupling.continuity
-        )
-        guide = lookup(
-            [BIAS_PER_CODE * code for code in range(CUT + 1)], bond_on(2 + Multiplier.latency, "code")
-        )
-        bias = saturate(
-            beats.register("wide_bias", guide + help_[formats.CONTINUITY_DROPPED_BITS :]), Format(6)
-        )
-        m.d.comb += [
-            *(cell.advance.eq(phases.advance) for cell in (line, neuron)),
-            line.registers.payload.eq(self.next_registers.payload),
-            line.registers.valid.eq(self.next_registers.valid),
-            line.threshold.eq(step.threshold),
-            line.strain.eq(beats.register("strain", saturate(abs(delta), lattice.STRAIN))),
-            line.bias.eq(beats.delay("bias", bias, _STRAIN_BEAT + line.bias_lag - 3 - Multiplier.latency)),
-            line.joined.eq(bond_on(_STRAIN_BEAT + line.joined_lag, "joined")),
-        ]
+        strain = beats.register("strain", saturate(abs(delta), lattice.STRAIN))
 
-        drawn = beats.delay("drawn", draw(beats, bond.number, key), _LINE_BEAT - _BOND_BEAT - HASH_LATENCY)
-        on = beats.register("on", drawn < line.line)
-        analog = beats.register("analog_r", line.resistance), beats.register("analog_v", line.line)
-        binary = coupling.binary & bond_on(_LINE_BEAT + 1, "joined")
-        resistance = beats.register("r", Mux(binary, Mux(on, formats.BROKEN, 0), analog[0]))
-        v = beats.register("v", Mux(binary, Mux(on, lattice.LINE_FULL, 0), analog[1]))
+        # The guide and the line processors on either side make a line more likely.
+        beside = beats.register("beside", bond.beside[0] + bond.beside[1])
+        support = beats.multiply("support", beside, coupling.continuity)
+        bias = guide_bias(bond_with(support, "code")) + support[formats.CONTINUITY_DROPPED_BITS :]
+        bias = saturate(beats.register("wide_bias", bias), Format(6))
+        line, resistance = add_line_processor(
+            m, beats, self.next_registers, step.threshold, strain, bias, bond.joined
+        )
 
-        centre = window.at(0, 0)
-        anchored = centre.sampled & ~spreading
-        data_delta = pixels.register("data_difference", Mux(anchored, centre.sample - centre.state, 0))
-        anchored = pixels.delay("anchored", anchored, shifts_by(_RESISTANCE_BEAT))
-        m.d.comb += [
-            neuron.omega.eq(step.omega),
-            neuron.first.eq(beats.register("first", phases.on_beat(_RESISTANCE_BEAT - 1))),
-            neuron.resistance.eq(resistance),
-            neuron.data_resistance.eq(Mux(anchored, coupling.data_resistance, lattice.OPEN)),
-            neuron.delta.eq(beats.delay("late_delta", delta, _FLOW_BEAT - _DELTA_BEAT)),
-            neuron.data_delta.eq(pixels.delay("data_delta", data_delta, shifts_by(_FLOW_BEAT) - 1)),
-        ]
+        # A binary line processor is on with the probability V.
+        drawn = beats.delay_to("drawn", draw(beats, bond.number, key), beats.age(line))
+        on = beats.register("on", drawn < line)
+        resistance, line = beats.register("analog_r", resistance), beats.register("analog_v", line)
+        binary = coupling.binary & bond_with(on, "joined")
+        resistance = beats.register("r", Mux(binary, Mux(on, formats.BROKEN, 0), resistance))
+        line = beats.register("v", Mux(binary, Mux(on, lattice.LINE_FULL, 0), line))
 
-        leaving = pixels.delay("leaving", centre, shifts_by(_LEAVING_BEAT))
-        moved = saturate(leaving.state + neuron.move, STATE) | (spreading & neuron.connected)
-        lines = Mux(step.omega.any(), phases.gather_lines(v, _RESISTANCE_BEAT, _LEAVING_BEAT), leaving.lines)
-        phases.emit(self.o, leaving, _LEAVING_BEAT, state=beats.register("moved", moved), lines=lines)
+        leaving, moved = add_relaxation(m, phases, step, resistance, delta, coupling.data_resistance)
+        lines = Mux(step.omega.any(), phases.gather_lines(line, _LEAVING_BEAT), leaving.lines)
+        phases.emit(self.o, leaving, _LEAVING_BEAT, state=moved, lines=lines)
         return m
 
 
-def _choose_bond(m: Module, window: Window, phases: PhaseSchedule, spreading: Value) -> data.View:
-    chosen = Signal(_BOND)
+def _choose_bond(m: Module, phases: PhaseSchedule, step: data.View) -> data.View:
+    """Return the bond whose beat it is, with what lies around it in the window."""
+    window, chosen = phases.window, phases.beats.enter(Signal(_BOND, name="chosen"))
     for bond in phases.bonds():
         near, far = (window.at(*end) for end in bond.ends)
         side, code = _SIDES.index((bond.down, bond.right)), bond.code(window)
@@ -136,7 +108,7 @@ def _choose_bond(m: Module, window: Window, phases: PhaseSchedule, spreading: Va
             chosen.onward.eq(bond.down + bond.right > 0),
             chosen.number.eq(Cat(Const(side, 2), near.place)),
             chosen.code.eq(code),
-            chosen.joined.eq((code != CUT) & (~spreading | (far.state[0] & ~near.state[0]))),
+            chosen.joined.eq(is_joined(code, near, far, step)),
         ]
         y, x = abs(bond.right), abs(bond.down)
         for n, way in enumerate((-1, 1)):

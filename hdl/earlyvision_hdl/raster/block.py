@@ -33,11 +33,14 @@ class FrameBlock(wiring.Component):
         )
 
     def add_raster(self, m: Module, name: str = "raster") -> RasterCounter:
-        """One that starts with the block."""
+        """Add a raster counter that starts with the block, and return it."""
         m.submodules[name] = raster = RasterCounter(self.line_width)
-        aim(m, raster, self.width, self.height, self.start)
+        set_frame(m, raster, self.width, self.height, self.start)
         return raster
 
 
-def aim(m: Module, block: FrameBlock | RasterCounter, width: Value, height: Value, start: Value) -> None:
+def set_frame(
+    m: Module, block: FrameBlock | RasterCounter, width: Value, height: Value, start: Value
+) -> None:
+    """Drive the size of a block's frame, and the pulse that starts it."""
     m.d.comb += [block.width.eq(width), block.height.eq(height), block.start.eq(start)]

@@ -73,14 +73,14 @@ class Chain(FrameBlock):
         longest = pitch(self.line_width)
         row_pitch = Registers(m, self.registers).low_bits(ChainRegisters.pitch, range(longest + 1))
         held = len(self._kinds), sum(kind.lag for kind in self._kinds)
-        m.submodules.head = head = _Walk(*held, self.line_width, lead_first=False)
-        m.submodules.tail = tail = _Walk(*held, self.line_width, lead_first=True)
-        for walk in (head, tail):
+        m.submodules.head = head = _TripCounter(*held, self.line_width, lead_first=False)
+        m.submodules.tail = tail = _TripCounter(*held, self.line_width, lead_first=True)
+        for counter in (head, tail):
             m.d.comb += [
-                walk.width.eq(self.width),
-                walk.height.eq(self.height),
-                walk.pitch.eq(row_pitch),
-                walk.start.eq(self.start),
+                counter.width.eq(self.width),
+                counter.height.eq(self.height),
+                counter.pitch.eq(row_pitch),
+                counter.start.eq(self.start),
             ]
 
         on_their_way = (sum(kind.clocks for kind in self._kinds) + 9) // 2
@@ -117,7 +117,7 @@ class Chain(FrameBlock):
         return m
 
 
-class _Walk(wiring.Component):
+class _TripCounter(wiring.Component):
     """Counts what passes one end of the chain in a trip: a padded frame, and all that the chain holds.
 
     That is `rows` rows and `lag` pixels, which follow the frame in and lead it out. Steps come at most every

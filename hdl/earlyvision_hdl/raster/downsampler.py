@@ -1,67 +1,121 @@
-"""One step up a pyramid of samples."""
+"""One step up a pyramid: a frame of half the width and half the height."""
+
+from abc import abstractmethod
+from typing import NamedTuple
 
 from amaranth import Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import memory
+from amaranth.lib.wiring import Out
 
 from ..lib.pipeline import Pipeline
 from ..spec.job import WORD_BITS
 from .block import FrameBlock
-
-_MERGE_LATENCY = 2
-
-
-def _merge(pipe: Pipeline, name: str, a: Value, b: Value) -> Signal:
-    """The mean of those of `a` and `b` that are not 0. Ties go up."""
-    total = pipe.register(f"{name}_total", a + b)
-    both = pipe.register(f"{name}_both", a.any() & b.any())
-    return pipe.register(name, Mux(both, total[1:] + total[0], total)[:WORD_BITS])
+from .counter import RasterCounter
 
 
-class SampleDownsampler(FrameBlock):
-    """Halves a frame in which 0 is missing: the mean of what each pair holds, across and then down.
+class Place(NamedTuple):
+    """Where a value that has been halved across lies in the frame."""
 
-    After `start` it takes `width` × `height` samples, one a clock. Odd sizes round up. Stalls lose nothing.
+    column: Value
+    """In the halved frame."""
+    valid: Value
+    odd_row: Value
+    first_row: Value
+
+
+class Downsampler(FrameBlock):
+    """Halves a frame with a separable filter, which a subclass gives as `across` and `down`.
+
+    After `start` it takes `width` × `height` pixels, one a clock. Odd sizes round up. `busy` is high from the
+    next clock until the last pixel has left. Stalls lose nothing.
     """
 
-    def __init__(self, line_width: int) -> None:
-        super().__init__(line_width, WORD_BITS, WORD_BITS)
+    busy: Signal
+
+    def __init__(self, line_width: int, bits: int) -> None:
+        super().__init__(line_width, bits, bits, busy=Out(1))
+
+    @abstractmethod
+    def across(self, m: Module, pipe: Pipeline, raster: RasterCounter) -> Value:
+        """Return the value for a pair of columns. Ages count from the beat that takes its last pixel."""
+
+    @abstractmethod
+    def down(self, m: Module, pipe: Pipeline, value: Value, place: Place) -> Value:
+        """Return the output for a pair of rows, given a `value` from the last row of the pair."""
+
+    def line_buffer(
+        self,
+        m: Module,
+        pipe: Pipeline,
+        name: str,
+        value: Value,
+        place: Place,
+        *,
+        write: Value,
+        read: Value | int = 1,
+    ) -> Signal:
+        """Store `value` if `write` is high, and return what its column held before, a beat later."""
+        m.submodules[name] = line = memory.Memory(
+            shape=len(value), depth=(self.line_width + 1) // 2 + 1, init=[]
+        )
+        write_port, read_port = line.write_port(), line.read_port()
+        m.d.comb += [
+            write_port.addr.eq(place.column),
+            write_port.data.eq(value),
+            write_port.en.eq(pipe.advance & place.valid & write),
+            read_port.addr.eq(place.column),
+            read_port.en.eq(pipe.advance & read),
+        ]
+        return pipe.enter(read_port.data, pipe.age(value) + 1)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        advance = self.o.ready | ~self.o.valid
-        pipe = Pipeline(m, advance)
+        pipe, raster = Pipeline(m, self.o.ready | ~self.o.valid), self.add_raster(m)
+        m.d.comb += [
+            self.i.ready.eq(pipe.advance & raster.active),
+            raster.step.eq(self.i.valid & self.i.ready),
+        ]
 
-        raster = self.add_raster(m)
-        m.d.comb += [self.i.ready.eq(advance & raster.active), raster.step.eq(self.i.valid & self.i.ready)]
+        # A pair ends at its second column or row, or at a last one that has no partner.
+        ends_columns = raster.step & (raster.column[0] | raster.last_column)
+        ends_rows = raster.odd_row | raster.last_row
+        value = self.across(m, pipe, raster)
+        now = Place(raster.column[1:], ends_columns, raster.odd_row, raster.first_row)
+        place = Place(*(pipe.delay(name, each, pipe.age(value)) for name, each in now._asdict().items()))
+        result = self.down(m, pipe, value, place)
 
-        # Across. A pair is whole at its right sample, or at a last column that has no partner.
-        left, right = (Signal(WORD_BITS, name=name, reset_less=True) for name in ("left", "right"))
+        # Unlike the data, these flags are reset.
+        due = Signal(pipe.age(result))
+        pipe.load(due, due << 1 | (ends_columns & ends_rows))
+        m.d.comb += [self.o.payload.eq(result), self.o.valid.eq(due[-1])]
+        m.d.sync += self.busy.eq(self.start | raster.active | due.any())
+        return m
+
+
+class SampleDownsampler(Downsampler):
+    """Halves a frame in which 0 is missing, by the mean of the samples that each pair holds."""
+
+    def __init__(self, line_width: int) -> None:
+        super().__init__(line_width, WORD_BITS)
+
+    def across(self, m: Module, pipe: Pipeline, raster: RasterCounter) -> Value:
+        left, right = (
+            pipe.enter(Signal(WORD_BITS, name=name, reset_less=True), 1) for name in ("left", "right")
+        )
         with m.If(raster.step):
             m.d.sync += [left.eq(Mux(raster.column[0], right, 0)), right.eq(self.i.payload)]
-        pair = _merge(pipe, "pair", left, right)
-        whole = raster.step & (raster.column[0] | raster.last_column)
-        pair_latency = 1 + _MERGE_LATENCY
+        return _merge(pipe, "pair", left, right)
 
-        # Down. An even row's pairs wait in a line buffer for the odd row below.
-        m.submodules.line = line = memory.Memory(
-            shape=WORD_BITS, depth=(self.line_width + 1) // 2 + 1, init=[]
-        )
-        write, read = line.write_port(), line.read_port()
-        column = pipe.delay("column", raster.column[1:], pair_latency)
-        is_lower = pipe.delay("is_lower", raster.odd_row, pair_latency)
-        m.d.comb += [
-            write.addr.eq(column),
-            write.data.eq(pair),
-            write.en.eq(advance & ~is_lower & pipe.delay("is_whole", whole, pair_latency)),
-            read.addr.eq(column),
-            read.en.eq(advance & is_lower),
-        ]
-        upper = pipe.register("upper", Mux(pipe.register("has_upper", is_lower), read.data, 0))
-        m.d.comb += self.o.payload.eq(_merge(pipe, "block", upper, pipe.delay("lower", pair, 2)))
+    def down(self, m: Module, pipe: Pipeline, value: Value, place: Place) -> Value:
+        # An even row waits for the odd row below it. No row both reads and writes, which saves a bypass.
+        stored = self.line_buffer(m, pipe, "line", value, place, write=~place.odd_row, read=place.odd_row)
+        upper = pipe.register("upper", Mux(pipe.register("has_upper", place.odd_row), stored, 0))
+        return _merge(pipe, "block", upper, pipe.delay_to("lower", value, pipe.age(upper)))
 
-        # Unlike the data, this is reset.
-        due = Signal(pair_latency + 2 + _MERGE_LATENCY)
-        pipe.load(due, due << 1 | (whole & (raster.odd_row | raster.last_row)))
-        m.d.comb += self.o.valid.eq(due[-1])
-        return m
+
+def _merge(pipe: Pipeline, name: str, a: Value, b: Value) -> Signal:
+    """Return the mean of those of `a` and `b` that are not 0. Ties go up."""
+    total = pipe.register(f"{name}_total", a + b)
+    both = pipe.register(f"{name}_both", a.any() & b.any())
+    return pipe.register(name, Mux(both, total[1:] + total[0], total)[:WORD_BITS])

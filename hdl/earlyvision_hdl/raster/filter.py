@@ -17,11 +17,11 @@ class Filter(Scanner):
     """Its datapath moves once a pixel. `filter` gives some fields anew, and the others pass unchanged."""
 
     top_fields: ClassVar[Sequence[str]]
-    """Those that it needs from the row above."""
+    """The fields that it needs from the row above."""
 
     @abstractmethod
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
-        """The new fields, at the age of `lag - 2`."""
+        """Return the new fields. Elaboration fails unless each has the age `lag - 2`."""
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -36,5 +36,5 @@ class Filter(Scanner):
         m.d.sync += self.o.valid.eq(self.i.valid)
         pipe.load(result.colour, self.i.payload.colour ^ (self.lag + 1) % 2)  # the pitch is odd
         for name, value in fields.items():
-            pipe.load(result.pixel[name], value)
+            pipe.load(result.pixel[name], pipe.check(value, self.lag - 2))
         return m

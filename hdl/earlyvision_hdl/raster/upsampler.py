@@ -13,17 +13,15 @@ from ..lib.fixed import round_off
 from ..lib.pipeline import Pipeline
 from ..lib.streams import SkidBuffer
 from ..spec.job import WORD_BITS
-from .block import FrameBlock, aim
+from .block import FrameBlock, set_frame
 
 
 class _Doubler(FrameBlock):
     """What the two axes share: a datapath that stalls with `o`. The size is the fine frame's."""
 
-    def _offer(self, m: Module, pipe: Pipeline, value: Value, due: Value, latency: int) -> None:
-        """Put `value` on `o`, `latency` beats after each beat on which `due` is high."""
-        dues = Signal(latency)
-        pipe.load(dues, dues << 1 | due)
-        m.d.comb += [self.o.payload.eq(value), self.o.valid.eq(dues[-1])]
+    def _offer(self, m: Module, pipe: Pipeline, value: Value, due: Value) -> None:
+        """Offer `value` on `o` once for each beat on which `due` is high, as many beats later as its age."""
+        m.d.comb += [self.o.payload.eq(value), self.o.valid.eq(pipe.valid("dues", due, pipe.age(value)))]
 
 
 def _blend(pipe: Pipeline, near: Signal, far: Signal) -> Signal:
@@ -69,11 +67,12 @@ class _RowDoubler(_Doubler):
                 read.addr.eq(raster.column[1:]),
                 read.en.eq(advance & reading),
             ]
-            lines.append(pipe.register(f"from_line_{number}", read.data))
+            lines.append(pipe.register(f"from_line_{number}", pipe.enter(read.data, 1)))
 
-        near = pipe.register("near", Mux(pipe.delay("near_line", near_line, 2), lines[1], lines[0]))
-        far = pipe.register("far", Mux(pipe.delay("far_line", far_line, 2), lines[1], lines[0]))
-        self._offer(m, pipe, _blend(pipe, near, far), reading, latency=4)
+        age = pipe.age(lines[0])
+        near = pipe.register("near", Mux(pipe.delay("near_line", near_line, age), lines[1], lines[0]))
+        far = pipe.register("far", Mux(pipe.delay("far_line", far_line, age), lines[1], lines[0]))
+        self._offer(m, pipe, _blend(pipe, near, far), reading)
         return m
 
 
@@ -93,7 +92,10 @@ class _ColumnDoubler(_Doubler):
         ]
 
         # At an odd column the far value is new; at the next, near and far change places.
-        near, far = (Signal.like(self.i.payload, name=name, reset_less=True) for name in ("own", "other"))
+        near, far = (
+            pipe.enter(Signal.like(self.i.payload, name=name, reset_less=True), 1)
+            for name in ("own", "other")
+        )
         with m.If(raster.step):
             with m.If(raster.first_column):
                 m.d.sync += [near.eq(self.i.payload), far.eq(self.i.payload)]
@@ -103,7 +105,7 @@ class _ColumnDoubler(_Doubler):
                 m.d.sync += [near.eq(far), far.eq(near)]
 
         rounded = pipe.register("rounded", round_off(_blend(pipe, near, far), 4))
-        self._offer(m, pipe, rounded, raster.step, latency=3)
+        self._offer(m, pipe, rounded, raster.step)
         return m
 
 
@@ -122,7 +124,7 @@ class Upsampler(FrameBlock):
         m.submodules.between = between = SkidBuffer(WORD_BITS + 2)
         m.submodules.columns = columns = _ColumnDoubler(self.line_width, WORD_BITS + 2, WORD_BITS)
         for axis in (rows, columns):
-            aim(m, axis, self.width, self.height, self.start)
+            set_frame(m, axis, self.width, self.height, self.start)
         wiring.connect(m, wiring.flipped(self.i), rows.i)
         wiring.connect(m, rows.o, between.i)
         wiring.connect(m, between.o, columns.i)

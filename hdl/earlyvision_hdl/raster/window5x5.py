@@ -16,20 +16,17 @@ def stacked(field: str, shape: ShapeLike) -> dict[str, ShapeLike]:
 def stack(around: Neighbourhood, field: str, age: int) -> dict[str, Value]:
     above, _, below = around.column(field)
     taps = {f"{field}_above": above, f"{field}_below": below}
-    return {
-        name: around.pipe.delay(f"late_{name}", tap, age - around.column_age) for name, tap in taps.items()
-    }
+    return {name: around.pipe.delay_to(f"late_{name}", tap, age) for name, tap in taps.items()}
 
 
 def window_5x5(around: Neighbourhood, field: str) -> list[list[Value]]:
-    """By rows, at `WINDOW_AGE`, with the frame's edges replicated."""
+    """Return the 25 values by rows, at `WINDOW_AGE`, with the frame's edges replicated."""
     upper, lower = around.column(f"{field}_above"), around.column(f"{field}_below")
     column = Cat(*upper[:2], around.column(field)[1], *lower[1:])
-    left, own, right = around.row(field, column, around.column_age)
-    age = around.column_age + around.row_latency
+    left, own, right = around.row(field, column)
     columns = [
-        *around.row(f"{field}_west", left, age)[:2],
-        around.pipe.delay(f"{field}_own", own, around.row_latency),
-        *around.row(f"{field}_east", right, age)[1:],
+        *around.row(f"{field}_west", left)[:2],
+        around.pipe.delay_to(f"{field}_own", own, WINDOW_AGE),
+        *around.row(f"{field}_east", right)[1:],
     ]
     return [[each.word_select(row, len(column) // 5) for each in columns] for row in range(5)]

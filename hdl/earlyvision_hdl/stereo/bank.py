@@ -41,7 +41,10 @@ class Bank(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe = Pipeline(m, Const(1))
-        to, origin = pipe.register("to", self.write_place), pipe.register("origin", self.read_place)
+        to, origin = (
+            pipe.register("to", self.write_place),
+            pipe.register("origin", pipe.enter(self.read_place)),
+        )
         word, found, first = pipe.register("word", self.written), Const(0), 0
         for bits in reversed(range(self._columns.bit_length())):
             if self._columns >> bits & 1:
@@ -51,7 +54,7 @@ class Bank(wiring.Component):
                 chosen = pipe.delay(
                     f"chosen_{first}", origin.column[bits:] == first >> bits, Ram.READ_LATENCY
                 )
-                found |= Mux(chosen, ram.read(origin.as_value()), 0)
+                found |= Mux(chosen, pipe.read_ram(ram, origin.as_value()), 0)
                 first += 1 << bits
-        m.d.comb += self.read.eq(pipe.register("found", found))
+        m.d.comb += self.read.eq(pipe.check(pipe.register("found", found), self.latency))
         return m

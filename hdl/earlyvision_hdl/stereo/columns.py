@@ -48,8 +48,10 @@ class Columns(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe = Pipeline(m, Const(1))
+        pipe.enter(Cat(self.beat, self.above))
+        pipe.enter(self.costs, self.costs_lag)
         ahead = registered(pipe, "ahead", smoothed(pipe, "above", [*self.above], self.beat, self.penalty))
-        beat = pipe.delay("blurring_beat", self.beat, SMOOTHING_LATENCY + 1)
+        beat = pipe.delay_to("blurring_beat", self.beat, pipe.age(ahead[0]))
         gating, adding = pipe.delay("gating_beat", beat, 2), pipe.delay("adding_beat", beat, 3)
 
         totals = []
@@ -82,6 +84,6 @@ class Columns(wiring.Component):
         over = [saturate((total - floor)[: len(floor)], formats.COLUMN) for total in totals]
         m.d.comb += [
             self.o.eq(Cat(registered(pipe, "column", absent(over, beat, self.beyond)))),
-            self.o_beat.eq(pipe.register("last_beat", beat)),
+            self.o_beat.eq(pipe.check(pipe.register("last_beat", beat), self.latency)),
         ]
         return m

@@ -50,7 +50,10 @@ class _Lane(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        pipe, left, right = Pipeline(m, Const(1)), self.left, self.right
+        pipe = Pipeline(m, Const(1))
+        left, right, outside = (
+            pipe.enter(port, self.taking_age) for port in (self.left, self.right, self.outside)
+        )
         store, block = BlockStore(m, "held", FEATURES.size), pipe.register("own_block", self.block)
         m.d.comb += self.handed.eq(pipe.register("found", store.read(block)))
         store.write(
@@ -72,10 +75,9 @@ class _Lane(wiring.Component):
         census, colour, slope = (
             pipe.register(f"{n}_part", least(part, self.caps[n])) for n, part in parts.items()
         )
-        outside = pipe.delay("late_outside", self.outside, 4)
-        m.d.comb += self.cost.eq(
-            pipe.register("total", Mux(outside, self.caps.outside, census + colour + slope))
-        )
+        outside = pipe.delay_to("late_outside", outside, pipe.age(census))
+        total = pipe.register("total", Mux(outside, self.caps.outside, census + colour + slope))
+        m.d.comb += self.cost.eq(pipe.check(total, self.latency))
         return m
 
 

@@ -1,4 +1,4 @@
-"""The stereo engine: features, the volume, the filler and the median, between the frame store's channels."""
+"""The stereo engine: features, the cost volume, the occlusion check and the median, in one pipeline."""
 
 from amaranth import Cat, Module
 from amaranth.build import Platform
@@ -8,7 +8,7 @@ from ..engine.base import Engine
 from ..engine.channels import Channels
 from ..engine.registers import Registers
 from ..lib.streams import SkidBuffer
-from ..raster.block import aim
+from ..raster.block import set_frame
 from ..raster.chain import Chain
 from ..spec.errors import InputError
 from ..spec.job import WORD_BITS, Limits
@@ -16,8 +16,8 @@ from ..spec.stereo import formats
 from ..spec.stereo.registers import REGISTERS
 from ..store.port import PortParams
 from .features import DESCRIBED, BondCoder, Describer
-from .filler import Filler
 from .median import Median, Stacker
+from .occlusion import OcclusionFiller
 from .volume import Volume
 
 _LANES = [2, 4, 8, formats.MAX_DISPARITIES // formats.BLOCKS]
@@ -38,7 +38,7 @@ class StereoEngine(Engine):
         line_width = self.limits.line_width
         m.submodules.front = front = Chain({BondCoder: 1, Describer: 1}, [*DESCRIBED.members], line_width)
         m.submodules.volume = volume = Volume(self.limits.stages, line_width)
-        m.submodules.filler = filler = Filler(line_width)
+        m.submodules.occlusions = occlusions = OcclusionFiller(line_width)
         m.submodules.back = back = Chain({Stacker: 1, Median: 1}, [*formats.RESULT], line_width)
         m.submodules.words = words = SkidBuffer(WORD_BITS)
         channels = Channels(m, self)
@@ -50,10 +50,10 @@ class StereoEngine(Engine):
         for block in (front, volume, back):
             wiring.connect(m, wiring.flipped(self.control.registers), block.registers)
         for chain in (front, back):
-            aim(m, chain, width, height, start)
-        m.d.sync += [volume.last_column.eq(width - 1), filler.last_column.eq(width - 1)]
+            set_frame(m, chain, width, height, start)
+        m.d.sync += [volume.last_column.eq(width - 1), occlusions.last_column.eq(width - 1)]
 
-        wiring.connect(m, volume.o, filler.i)
+        wiring.connect(m, volume.o, occlusions.i)
         wiring.connect(m, words.o, channels[REGISTERS.results])
         m.d.comb += [
             front.i.payload.eq(Cat(left.payload, right.payload)),
@@ -63,10 +63,10 @@ class StereoEngine(Engine):
             volume.i.payload.eq(front.o.payload.pixel),
             volume.i.valid.eq(front.o.valid),
             front.o.ready.eq(volume.i.ready),
-            volume.room.eq(filler.room),
-            back.i.payload.eq(filler.o.payload),
-            back.i.valid.eq(filler.o.valid),
-            filler.o.ready.eq(back.i.ready),
+            volume.room.eq(occlusions.room),
+            back.i.payload.eq(occlusions.o.payload),
+            back.i.valid.eq(occlusions.o.valid),
+            occlusions.o.ready.eq(back.i.ready),
             words.i.payload.eq(back.o.payload.pixel),
             words.i.valid.eq(back.o.valid),
             back.o.ready.eq(words.i.ready),

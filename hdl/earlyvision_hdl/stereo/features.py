@@ -31,8 +31,7 @@ PAIRED = data.StructLayout({**_both(_COLOUR), **BOND_CODES})
 STACKED = data.StructLayout({**PAIRED.members, **_both(stacked("y", _COLOUR["y"]))})
 DESCRIBED = data.StructLayout({**_both(FEATURES.members), **BOND_CODES})
 
-_TAPS_AGE = Neighbourhood.column_age + Neighbourhood.row_latency
-_CODE_AGE = _TAPS_AGE + 4
+_CODE_AGE = Neighbourhood.row_age + 4
 
 
 class BondCoder(Filter):
@@ -46,9 +45,9 @@ class BondCoder(Filter):
         pipe, sizes = around.pipe, dict[tuple[str, str], Value]()
         for name in _COLOUR:
             above, middle, _ = around.column(f"left_{name}")
-            before, own, _ = around.row(name, middle, around.column_age)
+            before, own, _ = around.row(name, middle)
             steps = {
-                "north": pipe.delay(f"{name}_north", above - middle, around.row_latency + 1),
+                "north": pipe.delay_to(f"{name}_north", above - middle, pipe.age(own) + 1),
                 "west": pipe.register(f"{name}_west", before - own),
             }
             sizes |= {

@@ -49,8 +49,9 @@ def neighbours(
 ) -> list[tuple[Value, ...]]:
     """A clock later: for each lane the values at d − 1, d and d + 1, with all ones past either end."""
     own, ones = registered(pipe, name, values), ~Const(0, len(values[0]))
-    lower = pipe.register(f"{name}_lower", Mux(beat.begins, ones, own[-1]))
-    higher = Mux(pipe.register(f"{name}_ends", beat.ends), ones, values[0])
+    age = pipe.age(beat) + 1
+    lower = pipe.register(f"{name}_lower", Mux(beat.begins, ones, own[-1]), age=age)
+    higher = pipe.wire(f"{name}_higher", Mux(pipe.register(f"{name}_ends", beat.ends), ones, values[0]), age)
     return list(zip([lower, *own[:-1]], own, [*own[1:], higher], strict=True))
 
 

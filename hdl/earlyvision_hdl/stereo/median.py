@@ -9,7 +9,7 @@ from ..raster.neighbourhood import Neighbourhood
 from ..raster.scanner import BOND_CODES
 from ..raster.window5x5 import WINDOW_AGE, stack, stacked, window_5x5
 from ..spec.stereo.formats import DISPARITY
-from .filler import RESULT
+from .occlusion import RESULT
 
 FILLED = data.StructLayout({**RESULT.members, **BOND_CODES})
 STACKED = data.StructLayout({**FILLED.members, **stacked("disparity", DISPARITY.bits)})

@@ -1,6 +1,6 @@
 """Makes the beats of the two passes over each row."""
 
-from amaranth import Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -59,6 +59,7 @@ class Passes(wiring.Component):
         m = Module()
         pipe, beat = Pipeline(m, Const(1)), Signal(BEAT)
         pixel, column = Signal(DESCRIBED, reset_less=True), Signal.like(self.last_column)
+        pipe.enter(Cat(beat, pixel))
 
         # A pixel's time. `free` is high on its last clock, and from then until the next `begin`.
         begin, free, age = Signal(), Signal(init=1), Signal(BLOCK_BITS)
@@ -116,8 +117,11 @@ class Passes(wiring.Component):
         # Going back, the bond to the last pixel is the west bond of the next column.
         wests = Ram(m, "wests", BOND.bits, len(column))
         wests.write(beat.column, pixel.west, beat.valid & ~beat.backward)
-        east = wests.read(pipe.register("next_column", beat.column + 1))
-        beat, pixel = pipe.delay("coding_beat", beat, 3), pipe.delay("coding_pixel", pixel, 3)
+        east = pipe.read_ram(wests, pipe.register("next_column", beat.column + 1))
+        beat, pixel = (
+            pipe.delay_to("coding_beat", beat, pipe.age(east)),
+            pipe.delay_to("coding_pixel", pixel, pipe.age(east)),
+        )
         codes = {
             "across": Mux(beat.backward, Mux(beat.begins_row, CUT, east), pixel.west),
             "down": pixel.north,
@@ -125,16 +129,14 @@ class Passes(wiring.Component):
 
         ahead = beat.valid & ~beat.backward & (beat.column != self.last_column)
         m.d.comb += [
-            self.beat.eq(pipe.delay("gated_beat", beat, 2)),
-            self.pixel.eq(pipe.delay("gated_pixel", pixel, 2)),
+            self.beat.eq(pipe.delay_to("gated_beat", beat, _LATENCY)),
+            self.pixel.eq(pipe.delay_to("gated_pixel", pixel, _LATENCY)),
             self.read_column.eq(
                 pipe.register("read", pipe.register("own", beat.column) + pipe.register("ahead", ahead))
             ),
         ]
         for name, code in codes.items():
             table = Registers(m, self.registers).table(REGISTERS.gates, name)
-            m.d.comb += [
-                table.addr.eq(pipe.register(f"{name}_code", code)),
-                self.beat.gates[name].eq(table.data[name]),
-            ]
+            gates = pipe.read(table, pipe.register(f"{name}_code", code))
+            m.d.comb += self.beat.gates[name].eq(pipe.check(gates[name], _LATENCY))
         return m

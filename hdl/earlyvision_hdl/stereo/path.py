@@ -51,6 +51,7 @@ class Path(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, beats = Pipeline(m, Const(1)), [self.beat]
+        pipe.enter(Cat(self.beat, self.i))
         for age in range(1, SHORTEST_PERIOD + 1):
             beats.append(pipe.register(f"beat_{age}", beats[-1]))
         floors = Array(Signal(formats.FLOOR.bits, name=f"floor_{parity}") for parity in range(2))
@@ -64,8 +65,11 @@ class Path(wiring.Component):
         sums = [column + message for column, message in zip(columns, messages, strict=True)]
         paths = registered(pipe, "path", absent(sums, beats[2], self.beyond))
         for store, value in zip(stores, smoothed(pipe, "path", paths, beats[3], self.penalty), strict=True):
-            store.write(beats[-1].block, value, beats[-1].valid)
-        m.d.comb += [self.messages.eq(Cat(messages)), self.o.eq(Cat(paths))]
+            store.write(beats[-1].block, pipe.check(value, SHORTEST_PERIOD), beats[-1].valid)
+        m.d.comb += [
+            self.messages.eq(pipe.check(Cat(messages), self.message_latency)),
+            self.o.eq(pipe.check(Cat(paths), self.latency)),
+        ]
 
         # A thermometer code, in which bit n says that some value is n or less, needs only OR gates.
         codes = [Cat(path <= level for level in range(formats.FLOOR.highest)) for path in paths]

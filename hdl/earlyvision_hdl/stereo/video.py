@@ -13,17 +13,13 @@ from ..video.core import Plane, VideoCore
 from ..video.inlet import Inlet
 from .engine import StereoEngine
 
-_LUMA_LATENCY, _CHROMA_LATENCY = 4, 3
-
 
 class StereoCore(VideoCore):
     engine_class = StereoEngine
 
     def planes(self, m: Module, inlets: Sequence[Inlet], too_far: Signal) -> list[Plane]:
         return [
-            Plane(
-                add_mapping(m, eye.name, inlet.o, partial(_word, eye.name), _LUMA_LATENCY + _CHROMA_LATENCY)
-            )
+            Plane(add_mapping(m, eye.name, inlet.o, partial(_word, eye.name)))
             for eye, inlet in zip(self.shape.inputs, inlets, strict=True)
         ]
 
@@ -37,9 +33,9 @@ def _word(eye: str, pipe: Pipeline, colour: Value) -> Value:
     y = pipe.register(f"{eye}_y", round_off(total, LUMA_FRACTION)[:bits])
     codes = []
     for name, channel in CHROMA_CHANNELS.items():
-        level = pipe.delay(f"{eye}_{name}", channels[channel], _LUMA_LATENCY - 1)
+        level = pipe.delay_to(f"{eye}_{name}", channels[channel], pipe.age(y))
         difference = pipe.register(f"{eye}_{name}_difference", (level - y)[: bits + 1])
         codes.append(
             pipe.register(f"{eye}_{name}_code", pipe.look_up(f"{eye}_{name}_table", CHROMA_CODES, difference))
         )
-    return Cat(pipe.delay(f"{eye}_luma", y, _CHROMA_LATENCY), *codes)
+    return Cat(pipe.delay_to(f"{eye}_luma", y, pipe.age(codes[0])), *codes)

@@ -43,8 +43,7 @@ class Winner(wiring.Component):
     o: stream.Interface
 
     def __init__(self, lanes: int) -> None:
-        self._search = 1 + exact_log2(lanes) + 1
-        self.latency = self._search + 2 + formats.FRACTION + 2
+        self.latency = 1 + exact_log2(lanes) + 1 + 2 + formats.FRACTION + 2
         super().__init__(
             {
                 "last": In(WHOLE_BITS),
@@ -58,21 +57,23 @@ class Winner(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, low = Pipeline(m, Const(1)), exact_log2(len(self.totals))
+        pipe.enter(Cat(self.beat, self.totals, self.columns))
         beat = pipe.register("near_beat", self.beat)
         around, candidates = neighbours(pipe, "column", [*self.columns], self.beat), []
         for lane, total in enumerate(registered(pipe, "total", [*self.totals])):
             disparity = Cat(Const(lane, low), beat.block, Const(0, WHOLE_BITS))[:WHOLE_BITS]
             candidates.append(Cat(total, disparity, *around[lane]))
         in_block, best = pipe.reduce("best", candidates, _better), Signal(_CANDIDATE, reset_less=True)
+        pipe.enter(best, pipe.age(in_block) + 1)
         m.d.sync += best.eq(
             Mux(pipe.delay("begins", beat.begins, low), in_block, _better(best.as_value(), in_block))
         )
 
         right = self._for_the_right_eye(m, pipe, beat, [each[: _TOTAL + WHOLE_BITS] for each in candidates])
         m.d.comb += [
-            self.o.payload.left.eq(_refined(pipe, best, self.last)),
-            self.o.payload.right.eq(pipe.delay("late_right", right, self.latency - 2)),
-            self.o.payload.column.eq(pipe.delay("late_column", beat.column, self.latency - 1)),
+            self.o.payload.left.eq(pipe.check(_refined(pipe, best, self.last), self.latency)),
+            self.o.payload.right.eq(pipe.delay_to("late_right", right, self.latency)),
+            self.o.payload.column.eq(pipe.delay_to("late_column", beat.column, self.latency)),
         ]
         due = Signal(self.latency)
         m.d.sync += due.eq(Cat(self.beat.valid & self.beat.ends, due))
@@ -102,7 +103,7 @@ class Winner(wiring.Component):
 
 
 def _refined(pipe: Pipeline, best: data.View, last: Value) -> Value:
-    """The disparity with its fraction, 2 + `FRACTION` + 2 clocks later."""
+    """Return the disparity with its fraction, which is found by restoring division."""
     tilt = pipe.register("tilt", best.lower - best.higher)
     top = pipe.register("top", Mux(best.lower < best.higher, best.higher, best.lower))
     bottom = pipe.register("bottom", least(best.own, least(best.lower, best.higher)))
@@ -115,8 +116,8 @@ def _refined(pipe: Pipeline, best: data.View, last: Value) -> Value:
         slope = pipe.register(f"slope_{place}", slope)
 
     at_end = pipe.register("at_end", (best.disparity == 0) | (best.disparity == last))
-    level = pipe.delay("level", at_end | (tilt == 0), 1 + formats.FRACTION)
+    level = pipe.delay_to("level", at_end | (tilt == 0), pipe.age(quotient))
     shift = pipe.register("shift", Mux(level, 0, (quotient + 1) >> 1))
-    whole = pipe.delay("whole", best.disparity, 3 + formats.FRACTION) << formats.FRACTION
-    downwards = pipe.delay("downwards", tilt < 0, 2 + formats.FRACTION)
+    whole = pipe.delay_to("whole", best.disparity, pipe.age(shift)) << formats.FRACTION
+    downwards = pipe.delay_to("downwards", tilt < 0, pipe.age(shift))
     return pipe.register("refined", Mux(downwards, whole - shift, whole + shift)[: formats.DISPARITY.bits])

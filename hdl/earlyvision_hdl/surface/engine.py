@@ -8,7 +8,7 @@ from ..engine.base import Engine
 from ..engine.channels import Channels
 from ..engine.registers import Registers
 from ..lib.width_converters import add_down_converter
-from ..raster.block import aim
+from ..raster.block import set_frame
 from ..raster.chain import Chain
 from ..raster.downsampler import SampleDownsampler
 from ..raster.upsampler import Upsampler
@@ -47,7 +47,7 @@ class SurfaceEngine(Engine):
             (upsampler, upsampling),
             (chain, ~mode.downsample),
         ):
-            aim(m, block, width, height, start & wanted)
+            set_frame(m, block, width, height, start & wanted)
 
         # A pixel for the chain is a state, a sample and a byte of bond codes, from those channels in use.
         taking, pixel = chain.taken, chain.i.payload

@@ -54,6 +54,7 @@ class GuideLevel(FrameBlock):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, raster, pixel = Pipeline(m, Const(1)), self.add_raster(m), self.i.payload
+        pipe.enter(pixel)
         m.submodules.line = line = memory.Memory(shape=pixel.shape(), depth=max(2, self.line_width), init=[])
         write, read = line.write_port(), line.read_port()
         m.d.comb += [
@@ -80,7 +81,7 @@ class GuideLevel(FrameBlock):
         m.submodules.fifo = fifo = Fifo(len(self.o.payload), _FIFO_DEPTH)
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
         codes = (self._code(m, pipe, name, own, other) for name, other in (("north", above), ("west", left)))
-        m.d.comb += [fifo.i.payload.eq(Cat(codes)), fifo.i.valid.eq(due[-1])]
+        m.d.comb += [fifo.i.payload.eq(pipe.check(Cat(codes), len(due))), fifo.i.valid.eq(due[-1])]
         m.d.sync += [
             self.room.eq(fifo.level < _FIFO_DEPTH // 2),
             self.busy.eq(Cat(self.start, raster.active, due, fifo.level).any()),
@@ -104,7 +105,7 @@ class GuideLevel(FrameBlock):
         return m
 
     def _code(self, m: Module, pipe: Pipeline, name: str, own: data.View, other: data.View) -> Value:
-        """`_CODE_LATENCY` clocks later."""
+        """Return the code of the bond between two pixels, `_CODE_LATENCY` clocks later."""
         steps = [pipe.register(f"{name}_step_{n}", own[n] - other[n]) for n in range(3)]
         red, green, blue = (pipe.register(f"{name}_size_{n}", abs(step)[:-1]) for n, step in enumerate(steps))
         most = pipe.register(f"{name}_red_or_green", Mux(red > green, red, green))
@@ -122,6 +123,5 @@ class GuideLevel(FrameBlock):
             load.addr.eq(loaded.entry),
             load.data.eq(loaded.value),
             load.en.eq(self.tables.valid & (loaded.table == (self._level > 0))),
-            look.addr.eq(contrast),
         ]
-        return pipe.register(f"{name}_code", look.data)
+        return pipe.register(f"{name}_code", pipe.read(look, contrast))

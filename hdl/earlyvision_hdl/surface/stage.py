@@ -1,15 +1,14 @@
 """One step of the surface lattice, made as a frame streams by."""
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import data
 
-from ..lattice.line_processor import LineProcessor
-from ..lattice.neuron import NeuronCell
+from ..lattice.line_processor import LineProcessor, add_line_processor
 from ..lattice.phase_schedule import PhaseSchedule, shifts_by
-from ..lib.fixed import lookup, narrow, saturate, shape
+from ..lattice.relaxation import RELAXATION_LATENCY, add_relaxation, guide_bias, is_joined
+from ..lib.fixed import narrow, shape
 from ..raster.scanner import BOND_CODES, Scanner
-from ..raster.window import Window
 from ..spec import lattice
 from ..spec.raster import BOND, CUT
 from ..spec.steps import Action
@@ -28,10 +27,7 @@ PIXEL = data.StructLayout(
 
 _BOND = data.StructLayout({"around": SURROUNDINGS, "code": shape(BOND), "touches_sample": 1})
 
-_STRAIN_BEAT = 1 + StrainCell.latency
-_RESISTANCE_BEAT = _STRAIN_BEAT + LineProcessor.latency
-_DELTA_BEAT = _RESISTANCE_BEAT + NeuronCell.delta_lag
-_LEAVING_BEAT = _RESISTANCE_BEAT + NeuronCell.latency + 1
+_LEAVING_BEAT = 1 + StrainCell.latency + LineProcessor.latency + RELAXATION_LATENCY
 
 
 class Stage(Scanner):
@@ -44,56 +40,41 @@ class Stage(Scanner):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         window, registers = self._scan(m, ["state", "sampled"])
-        m.submodules.strain = strain = StrainCell()
-        m.submodules.line = line = LineProcessor()
-        m.submodules.neuron = neuron = NeuronCell()
-
         step = registers.element(REGISTERS.steps, self.number)
         coupling = registers[REGISTERS.coupling]
-        spreading = step.action == Action.SPREAD
-        phases = PhaseSchedule(m, self.i, step.colour)
-        beats, pixels = phases.beats, phases.pixels
-        m.d.comb += [
-            *(cell.advance.eq(phases.advance) for cell in (strain, line, neuron)),
-            line.registers.payload.eq(self.next_registers.payload),
-            line.registers.valid.eq(self.next_registers.valid),
-            strain.eta_shift.eq(coupling.eta_shift),
-            line.threshold.eq(step.threshold),
-            neuron.omega.eq(step.omega),
-        ]
+        phases = PhaseSchedule(m, self.i, window, step.colour)
+        beats = phases.beats
+        bond = beats.register("bond", _choose_bond(m, phases, step))
 
-        bond = beats.register("bond", _choose_bond(m, window, phases, spreading))
-        guide_bias = lookup([lattice.BIAS_PER_CODE * code for code in range(CUT + 1)], bond.code)
-        bias = narrow(guide_bias - Mux(bond.touches_sample, coupling.sample_bias, 0), shape(lattice.BIAS))
+        m.submodules.strain = cell = StrainCell()
         m.d.comb += [
-            strain.i.eq(bond.around),
-            line.strain.eq(strain.strain),
-            line.bias.eq(beats.delay("bias", bias, StrainCell.latency + line.bias_lag)),
-            line.joined.eq(beats.delay("joined", bond.around.joined, StrainCell.latency + line.joined_lag)),
+            cell.advance.eq(beats.advance),
+            cell.eta_shift.eq(coupling.eta_shift),
+            cell.i.eq(bond.around),
         ]
+        delta = beats.enter(cell.delta, beats.age(bond) + cell.delta_latency)
+        strain = beats.enter(cell.strain, beats.age(bond) + cell.latency)
 
-        centre = window.at(0, 0)
-        anchored = centre.sampled & ~spreading
-        data_delta = pixels.register("data_difference", Mux(anchored, centre.sample - centre.state, 0))
-        anchored = pixels.delay("anchored", anchored, shifts_by(_RESISTANCE_BEAT))
-        m.d.comb += [
-            neuron.first.eq(beats.register("first", phases.on_beat(_RESISTANCE_BEAT - 1))),
-            neuron.resistance.eq(line.resistance),
-            neuron.data_resistance.eq(Mux(anchored, coupling.data_resistance, lattice.OPEN)),
-            neuron.delta.eq(beats.delay("delta", strain.delta, _DELTA_BEAT - 1 - strain.delta_latency)),
-            neuron.data_delta.eq(pixels.delay("data_delta", data_delta, shifts_by(_DELTA_BEAT) - 1)),
-        ]
+        bias = guide_bias(bond.code) - Mux(bond.touches_sample, coupling.sample_bias, 0)
+        line, resistance = add_line_processor(
+            m,
+            beats,
+            self.next_registers,
+            step.threshold,
+            strain,
+            narrow(bias, shape(lattice.BIAS)),
+            bond.around.joined,
+        )
 
-        leaving = pixels.delay("leaving", centre, shifts_by(_LEAVING_BEAT))
-        moved = saturate(leaving.state + neuron.move, lattice.STATE) | (spreading & neuron.connected)
-        lines = phases.gather_lines(line.line, _RESISTANCE_BEAT, _LEAVING_BEAT)
-        state = Mux(step.action == Action.READ_LINES, lines, beats.register("moved", moved))
+        leaving, moved = add_relaxation(m, phases, step, resistance, delta, coupling.data_resistance)
+        state = Mux(step.action == Action.READ_LINES, phases.gather_lines(line, _LEAVING_BEAT), moved)
         phases.emit(self.o, leaving, _LEAVING_BEAT, state=state)
         return m
 
 
-def _choose_bond(m: Module, window: Window, phases: PhaseSchedule, spreading: Value) -> data.View:
-    chosen = Signal(_BOND)
+def _choose_bond(m: Module, phases: PhaseSchedule, step: data.View) -> data.View:
+    """Return the bond whose beat it is, with what lies around it in the window."""
+    window, chosen = phases.window, phases.beats.enter(Signal(_BOND, name="chosen"))
     for bond in phases.bonds():
         near, far = (window.at(*end) for end in bond.ends)
         code, around = bond.code(window), chosen.around
@@ -102,7 +83,7 @@ def _choose_bond(m: Module, window: Window, phases: PhaseSchedule, spreading: Va
             chosen.touches_sample.eq(near.sampled | far.sampled),
             around.own.eq(near.state),
             around.neighbour.eq(far.state),
-            around.joined.eq((code != CUT) & (~spreading | (far.state[0] & ~near.state[0]))),
+            around.joined.eq(is_joined(code, near, far, step)),
         ]
         # The centre is an end of every bond. Taking it first makes the multiplexers smallest.
         y, x = abs(bond.right), abs(bond.down)

@@ -1,16 +1,15 @@
 """How hard the surface pulls on a bond."""
 
-from amaranth import Module, Mux, Signal, signed
+from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..lattice.neuron import DELTA
 from ..lib.fixed import saturate, shape
 from ..lib.pipeline import Pipeline
 from ..spec import lattice
 from ..spec.surface import formats
-
-DELTA = signed(lattice.STATE.bits + 1)
 
 _FLANK = data.ArrayLayout(lattice.STATE.bits - formats.SLOPE_DROPPED_BITS, 2)
 
@@ -54,19 +53,23 @@ class StrainCell(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        pipe, bond = Pipeline(m, self.advance), self.i
+        pipe = Pipeline(m, self.advance)
+        bond = pipe.enter(self.i)
 
         delta = pipe.register("difference", Mux(bond.joined, bond.neighbour - bond.own, 0))
         rises = [pipe.register(f"rise_{end}", bond.after[end] - bond.before[end]) for end in range(2)]
         sloped = pipe.register("sloped", bond.joined & bond.flanked & self.eta_shift.any())
 
-        magnitude = pipe.delay("magnitude", abs(delta)[: lattice.STATE.bits], 2)
         slope = pipe.register("slope", Mux(sloped, rises[0] + rises[1], 0))
 
         # The ones' complement is a magnitude that needs no adder.
         steepness = Mux(slope[-1], ~slope[:-1], slope[:-1])
         weighted = pipe.register("weighted", (steepness >> self.eta_shift)[:-1])
 
+        magnitude = pipe.delay_to("magnitude", abs(delta)[: lattice.STATE.bits], pipe.age(weighted))
         strain = pipe.register("total", saturate(magnitude + weighted, lattice.STRAIN))
-        m.d.comb += [self.delta.eq(delta), self.strain.eq(strain)]
+        m.d.comb += [
+            self.delta.eq(pipe.check(delta, self.delta_latency)),
+            self.strain.eq(pipe.check(strain, self.latency)),
+        ]
         return m

@@ -7,7 +7,7 @@ from amaranth.lib import stream, wiring
 
 from ..lib.pipeline import Pipeline, add_mapping
 from ..lib.width_converters import add_up_converter
-from ..raster.block import aim
+from ..raster.block import set_frame
 from ..spec.job import WORD_BITS
 from ..spec.raster import halved
 from ..video.core import BURST_BITS, Plane, VideoCore
@@ -34,7 +34,7 @@ class SurfaceCore(VideoCore):
             m.d.sync += too_far.eq(real & overflow)
             return pipe.register("level", shifted[:WORD_BITS] | overflow.replicate(WORD_BITS))
 
-        samples = Plane(add_mapping(m, "samples", depth.o, to_level, latency=2))
+        samples = Plane(add_mapping(m, "samples", depth.o, to_level))
         return [samples, *(reversed(self._bonds(m, *guide)) if guide else [])]
 
     def pixels(self, m: Module, words: stream.Interface) -> stream.Interface:
@@ -43,7 +43,7 @@ class SurfaceCore(VideoCore):
             rounded = pipe.register("rounded", (halves[1:] + halves[0])[:WORD_BITS])
             return rounded | (rounded == 0)
 
-        return add_mapping(m, "depths", words, to_depth, latency=2)
+        return add_mapping(m, "depths", words, to_depth)
 
     def _bonds(self, m: Module, guide: Inlet) -> list[Plane]:
         """Finest first."""
@@ -59,7 +59,7 @@ class SurfaceCore(VideoCore):
                 steady.register(f"guide_{number}_{name}", ((side - 1)[: len(side)] >> number) + 1)
                 for name, side in (("width", guide.width), ("height", guide.height))
             )
-            aim(m, level, width, height, guide.start)
+            set_frame(m, level, width, height, guide.start)
             m.d.comb += [
                 level.tables.valid.eq(self.control.tables.valid),
                 level.tables.payload.eq(self.control.tables.payload),

@@ -13,7 +13,7 @@ from amaranth.utils import exact_log2
 
 from ..engine.base import Engine
 from ..engine.sequencer import add_sequenced_engine
-from ..raster.block import aim
+from ..raster.block import set_frame
 from ..spec.packets import JobState
 from ..spec.video.preset import Preset
 from ..spec.video.shape import BANKS, CoreShape
@@ -143,7 +143,7 @@ class VideoCore(wiring.Component):
     ) -> list[tuple[wiring.PureInterface, Value]]:
         control, lease, writers = self.control, buffers.fill, []
         for inlet in inlets:
-            aim(m, inlet, control["WIDTH"], control["HEIGHT"], lease.start)
+            set_frame(m, inlet, control["WIDTH"], control["HEIGHT"], lease.start)
             m.d.comb += inlet.drop.eq(~control["CONTROL"])
         if len(inlets) == 2:
             joining = Signal(init=1)
@@ -188,7 +188,7 @@ class VideoCore(wiring.Component):
         control, output, reader = self.control, self.shape.output, Reader(self._port)
         m.submodules.outlet = outlet = Outlet(self.shape.limits.line_width, output.bits)
         self._add_channel(m, "RESULT", reader, lease.start)
-        aim(m, outlet, control["WIDTH"], control["HEIGHT"], lease.start)
+        set_frame(m, outlet, control["WIDTH"], control["HEIGHT"], lease.start)
         wiring.connect(m, self.pixels(m, reader.o), outlet.i)
         bus = getattr(self, f"m_axis_{output.name}")
         m.d.comb += [

@@ -12,7 +12,7 @@ from ...spec.calibration import EDGES
 from ...spec.job import WORD_BITS
 from ..port import BurstPort
 from .chip import ALL_BANKS, BANK_BITS, CAS_LATENCY, COLUMN_BITS, MODE, PORT, ROW_BITS, Command, Pins, Timings
-from .upkeep import Upkeep
+from .refresh import RefreshTimer
 
 READ_DELAYS = range(CAS_LATENCY + 3, CAS_LATENCY + 3 + EDGES // 2)
 """The clocks that a word may take to come back, through the pads, the board and the chip."""
@@ -69,7 +69,7 @@ class Scheduler(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         port, pins, timings = self.port, self.pins, self.timings
-        m.submodules.upkeep = upkeep = Upkeep(timings)
+        m.submodules.refresh = refresh = RefreshTimer(timings)
 
         # The next burst: first `queued`, then `opened` too.
         queued, opened = Signal(), Signal()
@@ -109,9 +109,9 @@ class Scheduler(wiring.Component):
             begin.eq(opened & row_ready & ~continuing & (bus_released | ~burst.write)),
             end.eq(moving & ~continuing),
             close.eq((continuing | at_rest) & (spent != 0) & restored),
-            activate.eq(queued & ~opened & bank_free & settled & upkeep.started & ~upkeep.o.valid),
-            maintain.eq(upkeep.o.valid & at_rest & settled),
-            upkeep.o.ready.eq(maintain),
+            activate.eq(queued & ~opened & bank_free & settled & refresh.started & ~refresh.o.valid),
+            maintain.eq(refresh.o.valid & at_rest & settled),
+            refresh.o.ready.eq(maintain),
         ]
 
         command = Signal(Command)
@@ -143,9 +143,9 @@ class Scheduler(wiring.Component):
                 with m.If(spent[n] & ~spent[:n].any()):
                     m.d.sync += [bank.eq(n), spent[n].eq(0)]
         with m.If(maintain):
-            m.d.sync += command.eq(upkeep.o.payload)
-        with m.If(~upkeep.started):
-            m.d.sync += [bank.eq(0), address.eq(Mux(upkeep.o.payload == Command.SET_MODE, MODE, ALL_BANKS))]
+            m.d.sync += command.eq(refresh.o.payload)
+        with m.If(~refresh.started):
+            m.d.sync += [bank.eq(0), address.eq(Mux(refresh.o.payload == Command.SET_MODE, MODE, ALL_BANKS))]
 
         # Commands wait a clock here for a write's first word. `drive` is a clock wider on either side.
         wrote = Signal()
@@ -155,7 +155,7 @@ class Scheduler(wiring.Component):
             pins.command.eq(command),
             pins.bank.eq(bank),
             pins.address.eq(address),
-            pins.mask.eq(~upkeep.started),
+            pins.mask.eq(~refresh.started),
             data.eq(port.w.payload),
             wrote.eq(writing),
             pins.drive.eq((begin & burst.write) | writing | wrote),

@@ -6,14 +6,14 @@ import cocotb
 import numpy as np
 
 from earlyvision_hdl.lattice.line_processor import LineProcessor
-from earlyvision_hdl.lattice.neuron import MOVE, NeuronCell
+from earlyvision_hdl.lattice.neuron import DELTA, MOVE, NeuronCell
 from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.formats import Format
 from earlyvision_hdl.spec.lattice import BONDS
 from earlyvision_hdl.spec.surface import formats
 from earlyvision_hdl.spec.surface.registers import REGISTERS
 from earlyvision_hdl.spec.tables import Tables
-from earlyvision_hdl.surface.strain import DELTA, SURROUNDINGS, StrainCell
+from earlyvision_hdl.surface.strain import SURROUNDINGS, StrainCell
 
 from ...model.common.lattice import drive, line, resistance
 from ...model.surface import cells as model

@@ -5,7 +5,7 @@ from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..lib.counters import Loops
+from ..lib.counters import NestedCounter
 from ..lib.fixed import struct
 from ..lib.pipeline import Pipeline
 from ..lib.ram import Ram
@@ -22,7 +22,7 @@ _CHECK_AGE = _READ_AGE + 2 + Ram.READ_LATENCY + 2
 _FIFO_DEPTH = 16
 
 
-class Filler(wiring.Component):
+class OcclusionFiller(wiring.Component):
     """While it has `room`, takes a row of choices from right to left. It gives the row from left to right.
 
     A pixel is occluded unless its match has the same disparity, give or take one. It then takes the lesser
@@ -48,7 +48,7 @@ class Filler(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe, bits, choice = Pipeline(m, Const(1)), len(self.last_column), self.i.payload
-        m.submodules.loops = loops = Loops(1, bits)
+        m.submodules.counter = counter = NestedCounter(1, bits)
         m.submodules.fifo = fifo = Fifo(RESULT, _FIFO_DEPTH)
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
         row, rights = Ram(m, "row", RESULT, bits), Ram(m, "rights", WHOLE_BITS, bits)
@@ -56,30 +56,29 @@ class Filler(wiring.Component):
 
         checking, returning, giving = Signal(), Signal(), Signal()
         pending = Signal(_CHECK_AGE + 1)
-        m.d.sync += [pending.eq(Cat(loops.active & loops.step, pending))]
+        m.d.sync += [pending.eq(Cat(counter.active & counter.step, pending))]
         has_room = pipe.register("has_room", fifo.level < _FIFO_DEPTH - _READ_AGE - 3)
-        m.d.comb += [loops.last[0].eq(self.last_column), loops.step.eq(has_room | ~giving)]
+        m.d.comb += [counter.last[0].eq(self.last_column), counter.step.eq(has_room | ~giving)]
+        pipe.enter(counter.index)
         column = pipe.register(
-            "column", Mux(returning, self.last_column - loops.index[0], loops.index[0])[:bits]
+            "column", Mux(returning, self.last_column - counter.index[0], counter.index[0])[:bits]
         )
-        pixel = row.read(column)
+        pixel = pipe.check(pipe.read_ram(row, column), _READ_AGE)
         m.d.comb += [fifo.i.payload.eq(pixel), fifo.i.valid.eq(giving & pending[_READ_AGE - 1])]
 
         whole = pipe.register(
             "whole", (pixel.disparity + (1 << formats.FRACTION - 1) - 1)[formats.FRACTION : -1]
         )
-        target = pipe.register("target", pipe.delay("own_column", column, _READ_AGE) - whole)
-        gap = pipe.register(
-            "gap", rights.read(target) - pipe.delay("late_whole", whole, 1 + Ram.READ_LATENCY)
-        )
-        unmatched = pipe.register(
-            "unmatched", pipe.delay("off", target < 0, Ram.READ_LATENCY + 1) | (gap < -1) | (gap > 1)
-        )
+        target = pipe.register("target", pipe.delay_to("own_column", column, pipe.age(whole)) - whole)
+        partner = pipe.read_ram(rights, target)
+        gap = pipe.register("gap", partner - pipe.delay_to("late_whole", whole, pipe.age(partner)))
+        off_frame = pipe.delay_to("off", target < 0, pipe.age(gap))
+        unmatched = pipe.check(pipe.register("unmatched", off_frame | (gap < -1) | (gap > 1)), _CHECK_AGE)
 
         # Going right, an occluded pixel takes the nearest sound disparity so far. Going left, the lesser.
-        pixel = pipe.delay("late_pixel", pixel, _CHECK_AGE - _READ_AGE)
+        pixel = pipe.delay_to("late_pixel", pixel, _CHECK_AGE)
         occluded, nearest = Mux(checking, unmatched, pixel.occluded), Signal(formats.DISPARITY.bits)
-        with m.If(loops.start):
+        with m.If(counter.start):
             m.d.sync += nearest.eq(_NONE)
         with m.Elif(pending[_CHECK_AGE - 1] & ~occluded):
             m.d.sync += nearest.eq(pixel.disparity)
@@ -88,24 +87,24 @@ class Filler(wiring.Component):
             "filled", Cat(Mux(occluded, Mux(checking, nearest, lesser), pixel.disparity), occluded)
         )
         row.write(
-            Mux(self.i.valid, choice.column, pipe.delay("late_column", column, _CHECK_AGE)),
+            Mux(self.i.valid, choice.column, pipe.delay_to("late_column", column, pipe.age(filled))),
             Mux(self.i.valid, choice.left, filled),
             self.i.valid | (pending[-1] & ~giving),
         )
 
-        done = ~loops.start & ~loops.active & ~pending.any()
-        m.d.sync += loops.start.eq(0)
+        done = ~counter.start & ~counter.active & ~pending.any()
+        m.d.sync += counter.start.eq(0)
         with m.FSM():
             with m.State("TAKE"):
                 m.d.comb += self.room.eq(1)
                 with m.If(self.i.valid & (choice.column == 0)):
-                    m.d.sync += [loops.start.eq(1), checking.eq(1)]
+                    m.d.sync += [counter.start.eq(1), checking.eq(1)]
                     m.next = "CHECK"
             with m.State("CHECK"), m.If(done):
-                m.d.sync += [loops.start.eq(1), checking.eq(0), returning.eq(1)]
+                m.d.sync += [counter.start.eq(1), checking.eq(0), returning.eq(1)]
                 m.next = "RETURN"
             with m.State("RETURN"), m.If(done):
-                m.d.sync += [loops.start.eq(1), returning.eq(0), giving.eq(1)]
+                m.d.sync += [counter.start.eq(1), returning.eq(0), giving.eq(1)]
                 m.next = "GIVE"
             with m.State("GIVE"), m.If(done):
                 m.d.sync += giving.eq(0)

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import Out
 from .chip import START_UP_REFRESHES, Command, Timings
 
 
-class Upkeep(wiring.Component):
+class RefreshTimer(wiring.Component):
     """Offers a command each refresh interval: first those that start the chip, then refreshes for ever.
 
     The interval runs on while a command waits, so lateness does not add up; each must be taken within it.
