@@ -20,6 +20,8 @@ RAM_SECONDS, FLASH_SECONDS = 300.0, 1800.0
 
 _FINISHED = {"Disable configuration: DONE", "Refresh: DONE", "Wait for CDONE DONE"}
 """The loader's last step for an ECP5's RAM, for its flash, and for an iCE40."""
+_SENT = {"Done"}
+"""The end of a progress bar, which is all that every release of the loader prints for other FPGAs."""
 
 _PARTS = {0x21111043: "LFE5U-12F", 0x41111043: "LFE5U-25F", 0x41112043: "LFE5U-45F", 0x41113043: "LFE5U-85F"}
 """By JTAG IDCODE."""
@@ -43,6 +45,7 @@ class Target:
     def selection(self) -> list[str]:
         # The loader ignores `--ftdi-serial` for an iCE40. It ignores `--busdev-num` on bus 0, and some
         # releases read that in hexadecimal. Either way it would open another board.
+        assert self.board.loader_name is not None
         return ["--board", self.board.loader_name, "--cable-index", str(self.adapter.index)]
 
 
@@ -58,6 +61,11 @@ def find_target(
     `adapter` is a serial number or BUS:DEVICE, and is needed if there are several. `persistent` writes the
     flash instead of the FPGA's RAM; on a board that may have a bootloader there, `bootloader` is needed too.
     """
+    if board.loader_name is None or board.usb_id is None:
+        raise InputError(
+            f"the {board.name} does not say how openFPGALoader reaches it; give its class `loader_name` and "
+            "`usb_id`, or use `build` and load the bitstream with the board's own programmer"
+        )
     if not persistent and not board.loads_to_ram:
         raise InputError(f"the {board.name} loads only from its flash; overwrite that with --persistent")
     at_risk = persistent and board.bootloader_bytes > 0
@@ -71,6 +79,9 @@ def find_target(
 
     loader = Loader()
     present = loader.adapters(board.usb_id)
+    if not present:
+        usb_id = "{:04x}:{:04x}".format(*board.usb_id)
+        raise DeviceError(f"no {board.name} is plugged in (USB {usb_id}); check that its cable carries data")
     chosen = _choose(board, present, adapter)
     target = Target(
         board, loader, chosen, [each for each in present if each != chosen], persistent, bootloader
@@ -97,14 +108,12 @@ def flash(target: Target, bitstream: Path, progress: bool = False) -> None:
     if mismatch := re.search(r"hardware requires 0x(\w{8})", "\n".join(lines)):
         idcode = int(mismatch[1], 16)
         raise _wrong_fpga(target.board, idcode, [part for code, part in _PARTS.items() if code == idcode])
-    if status or complaints(lines) or _FINISHED.isdisjoint(lines):
+    last_steps = _FINISHED if target.board.part.startswith(("LFE5", "iCE40")) else _SENT
+    if status or complaints(lines) or last_steps.isdisjoint(lines):
         raise failure(status, lines)
 
 
 def _choose(board: Board, present: Sequence[Adapter], name: str | None) -> Adapter:
-    if not present:
-        usb_id = "{:04x}:{:04x}".format(*board.usb_id)
-        raise DeviceError(f"no {board.name} is plugged in (USB {usb_id}); check that its cable carries data")
     fitting = [adapter for adapter in present if name is None or adapter.is_named(name)]
     if not fitting:
         raise DeviceError(f"there is no adapter {name}; choose from {', '.join(map(str, present))}")
@@ -135,7 +144,7 @@ def _wrong_fpga(board: Board, idcode: int, parts: Sequence[str]) -> DeviceError:
             f"the board's FPGA has IDCODE {idcode:#010x}, so it is not {wanted}; check the board"
         )
     names = [name for name, other in BOARDS.items() if other.part in parts]
+    remedy = f"name the board {' or '.join(sorted(names))}" if board.name in BOARDS else "check its platform"
     return DeviceError(
-        f"the board's FPGA is the wrong size, an {' or '.join(parts)} and not {wanted}; "
-        f"name the board {' or '.join(sorted(names))}"
+        f"the board's FPGA is the wrong size, an {' or '.join(parts)} and not {wanted}; {remedy}"
     )

@@ -7,10 +7,12 @@ from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.job import MAX_STAGES, Limits
 from earlyvision_hdl.spec.networks import NETWORKS, Size, find_network, load
 from earlyvision_hdl.spec.packets import Identity
+from earlyvision_hdl.store.base import Store
 from earlyvision_hdl.system import System
 
 from .boards import find_board
 from .boards.base import Board
+from .boards.checks import blame
 
 MAX_LINE_WIDTH = 8191
 
@@ -55,15 +57,23 @@ class Image:
             coded=board.coded,
         )
 
+    def store(self) -> Store:
+        """A fresh frame store."""
+        with blame(self.board.reference):
+            store = self.board.store(self.limits.memory_words, self.clock_hz)
+            if not isinstance(store, Store):
+                raise TypeError(f"its `store` method returns {store!r}, which is not a Store")
+        return store
+
     def system(self) -> System:
         """A fresh design."""
-        store = self.board.store(self.limits.memory_words, self.clock_hz)
+        store = self.store()
         engine = load(find_network(self.engine).engine)(self.limits, store.params)
         return System(engine, self.identity, store)
 
 
 def find_image(
-    board: str,
+    board: str | Board,
     engine: str,
     *,
     safe: bool = False,
@@ -75,7 +85,8 @@ def find_image(
 
     `safe` is for a board that fails its self-test: it has a slower clock, and inferred multipliers.
     """
-    target, sizes = find_board(board), _sizes(board, engine)
+    target = find_board(board)
+    sizes = _sizes(target, engine)
     if line_width is None:
         line_width = sizes[0].line_width
     if stages is None:  # longer line buffers leave block RAM for fewer stages
@@ -86,18 +97,21 @@ def find_image(
     return Image(target, engine, limits, clock_hz, vendor_cells=not safe)
 
 
-def images_by_width(board: str, engine: str) -> list[Image]:
+def images_by_width(board: str | Board, engine: str) -> list[Image]:
     """The usual image, and then those with longer lines that the board has room for."""
-    return [find_image(board, engine, line_width=size.line_width) for size in _sizes(board, engine)]
+    target = find_board(board)
+    return [find_image(target, engine, line_width=size.line_width) for size in _sizes(target, engine)]
 
 
-def engines_for(board: str) -> list[str]:
+def engines_for(board: str | Board) -> list[str]:
     """Those that fit `board`."""
-    return [name for name, network in NETWORKS.items() if find_board(board).name in network.sizes]
+    return list(filter(find_board(board).sizes_of, NETWORKS))
 
 
-def _sizes(board: str, engine: str) -> Sequence[Size]:
-    target, sizes = find_board(board), find_network(engine).sizes
-    if target.name not in sizes:
-        raise InputError(f"the {engine} engine does not fit the {board}; choose from {', '.join(sizes)}")
-    return sizes[target.name]
+def _sizes(board: Board, engine: str) -> Sequence[Size]:
+    network = find_network(engine)
+    if not (sizes := board.sizes_of(engine)):
+        remedy = "add it to the board's `sizes`, or " if board.sizes else ""
+        remedy += f"choose from {', '.join(network.sizes)}"
+        raise InputError(f"the {engine} engine does not fit the {board.name}; {remedy}")
+    return sizes

@@ -18,7 +18,7 @@ QUERY_SECONDS = 10.0
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _SCANNED = re.compile(r"(\d+) +(\d+) +0x(\w{4}):0x(\w{4}) +\S+ *(.*)")
 _UNOPENED = re.compile(r"Error: can't open device with vid:.id = 0x(\w{4}):0x(\w{4})")
-_FAILURE = re.compile(r"\b(FAIL|Fail|Failed|failed|Error|mismatch|overflow|unable to)\b")
+_FAILURE = re.compile(r"\b(FAIL|Fail|Failed|failed|Error|mismatch|overflow|unable to|done 0)\b")
 
 _ACCESS = "install openFPGALoader's udev rules, or on Windows its USB driver, and plug the board in again"
 _REMEDIES = {
@@ -27,6 +27,7 @@ _REMEDIES = {
     "unable to open ftdi device: -5": "close the program that is using the board",
     "block protection is set": "the flash is write-protected, so load the image through its bootloader",
     "Wait for CDONE FAIL": "the FPGA did not start from its flash, so check its jumpers and try again",
+    " done 0": "the FPGA did not start, so check that it is the part that the board's platform names",
 }
 
 

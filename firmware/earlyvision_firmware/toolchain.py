@@ -39,7 +39,11 @@ class Tool:
         require_space(folder, MEGABYTE)
         if result.returncode:
             lines = result.stdout.splitlines()
-            complaints = [line for line in lines if "error" in line.lower()] or lines[-1:]
+            # A vendor's tools also count their errors, and echo their scripts, before anything has failed.
+            mentions = [line for line in lines if "error" in line.lower()]
+            complaints = (
+                [line for line in mentions if line.lower().startswith("error")] or mentions or lines[-1:]
+            )
             reason = complaints[0].strip() if complaints else f"exit status {result.returncode}"
             raise BuildError(f"{self.name} failed: {reason}")
 

@@ -134,7 +134,7 @@ def test_flash_loads_what_build_leaves(tmp_path, monkeypatch):
     def record(image, folder, progress, seed):
         built.append((image.clock_hz, image.vendor_cells, image.limits.line_width, seed))
         (folder / "image.bit").touch()
-        return build.Report(image.board.name, image.engine, 1, 1, 1, 1, {}, folder / "image.bit")
+        return build.BuildReport(image.board.name, image.engine, 1, 1, 1, 1, {}, folder / "image.bit")
 
     monkeypatch.setattr(build, "build", record)
     monkeypatch.setenv("PATH", str(tmp_path))

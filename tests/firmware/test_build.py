@@ -1,12 +1,11 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
-from earlyvision_firmware import build as building
 from earlyvision_firmware import cache
 from earlyvision_firmware.build import build
+from earlyvision_firmware.flows import nextpnr
 from earlyvision_firmware.images import find_image
 from earlyvision_firmware.toolchain import Tool, find_toolchain
 from earlyvision_hdl.spec.errors import BuildError, MissingToolError
@@ -33,7 +32,7 @@ def test_the_icebreaker_bitstream(tmp_path, monkeypatch):
 
     # Again, from the cache, as though it had missed its clock.
     monkeypatch.setattr(Tool, "run", lambda *_: pytest.fail("the build was not cached"))
-    monkeypatch.setattr(building, "_read_report", lambda *_: replace(report, fmax_hz=image.clock_hz - 1))
+    monkeypatch.setattr(nextpnr, "_read_report", lambda _: (image.clock_hz - 1, {}))
     with pytest.raises(BuildError, match="short of"):
         build(image, tmp_path)
     assert not report.bitstream.exists()

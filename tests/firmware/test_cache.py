@@ -5,12 +5,14 @@ import gzip
 import json
 import shutil
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from earlyvision.cli import main
 from earlyvision_firmware import build, cache
+from earlyvision_firmware.flows import nextpnr
 from earlyvision_firmware.images import find_image
 from earlyvision_firmware.toolchain import Tool
 from earlyvision_hdl.spec.errors import InputError
@@ -83,7 +85,9 @@ def test_a_damaged_entry_is_rebuilt(fetch, damage):
     assert fetch.builds == 2
 
 
-def test_each_file_of_a_cached_bitstream_is_checked(root, tmp_path, monkeypatch):
+@pytest.fixture
+def no_tools(monkeypatch):
+    """An image, the files that its build caches, and a list that grows with each build."""
     routed = json.dumps({"fmax": {"clk": {"achieved": 50}}, "utilization": {}})
     products = {"top.bin": b"bits", "top.rpt": b"log", "top.tim": b"log", "routing.json": routed.encode()}
     products |= dict.fromkeys(["top.gz", "routed.gz"], gzip.compress(b"{}"))
@@ -95,10 +99,31 @@ def test_each_file_of_a_cached_bitstream_is_checked(root, tmp_path, monkeypatch)
             (work / name).write_bytes(content)
 
     image = find_image("icebreaker", "surface")
-    plan = build._plan(image, 1)
-    monkeypatch.setattr(build, "_plan", lambda *_: plan)
-    monkeypatch.setattr(build, "audit", lambda *_: [])
-    monkeypatch.setattr(build, "cached", lambda name, key, _: cache.cached(name, key, in_place_of_the_tools))
+    plan = nextpnr._plan(image, 1)
+    monkeypatch.setattr(nextpnr, "_plan", lambda *_: plan)
+    monkeypatch.setattr(nextpnr, "audit", lambda *_: [])
+    monkeypatch.setattr(
+        nextpnr, "cached", lambda name, key, _: cache.cached(name, key, in_place_of_the_tools)
+    )
+    return image, products, builds
+
+
+def test_a_full_disk_leaves_no_part_of_a_bitstream(no_tools, tmp_path, monkeypatch):
+    def write_bytes(path, content, write=Path.write_bytes):
+        if "surface.bin" not in path.name:
+            return write(path, content)
+        write(path, content[:2])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    image, *_ = no_tools
+    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    with pytest.raises(InputError, match="is full"):
+        build.build(image, tmp_path / "out")
+    assert not list((tmp_path / "out").glob("*.bin*"))
+
+
+def test_each_file_of_a_cached_bitstream_is_checked(no_tools, root, tmp_path):
+    image, products, builds = no_tools
     build.build(image, tmp_path)
     for name in products:
         for damage in (flip_a_bit, DAMAGE["deleted"]):

@@ -241,3 +241,23 @@ def test_only_the_chosen_adapters_second_port_is_taken(bench, channels):
 def test_an_absent_bitstream_is_named(bench):
     with pytest.raises(InputError, match="no bitstream"):
         flash.flash(bench.target("ulx3s-85f"), Path("absent.bit"))
+
+
+ARTY = f"{Path(__file__).parents[2] / 'examples' / 'arty_a7.py'}:ArtyA7 surface --no-check"
+XILINX_SENT = f"Open file DONE\nParse file DONE\nload program\n{BAR.format('Load SRAM')}Done\n"
+XILINX_STATUS = "Shift IR 35\nir: 1 isc_done {0} isc_ena 0 init 1 done {0}"
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "said"),
+    [
+        (XILINX_SENT, 0, "Wrote"),
+        (XILINX_SENT + XILINX_STATUS.format(1), 0, "Wrote"),
+        (XILINX_SENT + XILINX_STATUS.format(0), 3, "the FPGA did not start"),
+        ("Open file DONE\nParse file DONE", 3, "after 'Parse file DONE'"),
+    ],
+)
+def test_a_plug_in_board_of_another_make_is_loaded(bench, text, code, said):
+    bench.replies["write"] = [text, 0]
+    assert said in bench.run(ARTY, code)
+    assert bench.writes == ["--board arty_a7_35t --cable-index 0 --write-sram"]

@@ -7,8 +7,6 @@ from amaranth import ClockSignal, Instance, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth_boards.icebreaker import ICEBreakerPlatform
 
-from earlyvision_hdl.store.port import PortParams
-from earlyvision_hdl.store.ram import RamStore
 from earlyvision_hdl.system import System
 
 from .base import Board, button, light
@@ -26,11 +24,9 @@ synth_ice40 -device u -dffe_min_ce_use 17 -run map_ram:
 
 
 class Icebreaker(Board):
-    clock_hz = safe_clock_hz = 24_000_000
-    clocks_hz = (clock_hz,)
+    clock_hz = 24_000_000
     memory_words = 1 << 16
 
-    bitstream_suffix = ".bin"
     toolchain_options: ClassVar[Mapping[str, str]] = {
         # SPRAM and the DSP blocks have no initial contents, and Amaranth gives everything some.
         "script_after_read": "delete a:frame_store %m t:$meminit_v2 %i; setattr -unset init a:no_init %a",
@@ -42,9 +38,6 @@ class Icebreaker(Board):
     loader_name = "ice40_generic"
     usb_id = 0x0403, 0x6010  # FT2232H, of whose two ports the second is the serial line
     loads_to_ram = False
-
-    def store(self, words: int, clock_hz: int) -> RamStore:
-        return RamStore(PortParams(address_bits=(words - 1).bit_length(), burst_bits=4), words)
 
     def clock(self, m: Module, platform: Platform, clock_hz: int) -> Value:
         locked = Signal()

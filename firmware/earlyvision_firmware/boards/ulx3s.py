@@ -10,7 +10,7 @@ from earlyvision_hdl.store.sdram.controller import SdramStore
 from earlyvision_hdl.system import System
 
 from . import ecp5
-from .base import Board, button, light
+from .base import Board, button
 from .ecp5_pads import DelayedBus
 
 _OSCILLATOR_HZ = 25_000_000
@@ -26,14 +26,12 @@ GPIO0 is on L2 up to board v3.0.8, and on F1 from v3.1.6. A weak pull-up on the 
 
 class Ulx3s(Board):
     clock_hz = 100_000_000
-    safe_clock_hz = 50_000_000
     clocks_hz = ecp5.pll_clocks(_OSCILLATOR_HZ, 25_000_000, 130_000_000)
     memory_words = 1 << PORT.address_bits
     fifo_bytes = 8192
     coded = True
     registered_pads = ("sdram",)
 
-    bitstream_suffix = ".bit"
     loader_name = "ulx3s"
     usb_id = 0x0403, 0x6015  # FT231X
     bootloader_bytes = 0x20_0000
@@ -54,10 +52,7 @@ class Ulx3s(Board):
         return locked & ~button(m, platform, "button_pwr")
 
     def attach(self, m: Module, platform: Platform, system: System) -> None:
-        for number, lit in enumerate(
-            [system.memory_fault, system.running, system.memory_ready, ~system.memory_idle]
-        ):
-            light(m, platform, "led", number, lit)
+        super().attach(m, platform, system)
 
         m.submodules.esp32_pull_ups = io.Buffer("i", platform.request("esp32_pull_ups", dir="-"))
 

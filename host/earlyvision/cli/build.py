@@ -1,4 +1,4 @@
-"""Synthesise, place and route an image, and leave its bitstream and report.json."""
+"""Build an image's bitstream and report.json, or write the project for a vendor's tools that are absent."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -23,11 +23,27 @@ def build_image(image: "Image", arguments: Namespace) -> "BuildReport":
     folder = arguments.output or Path("build", image.name + "-safe" * arguments.safe)
     make_folder(folder)
     check_outputs([folder / "report.json"])
-    return build(image, folder, not arguments.quiet, seed=arguments.seed)
+    report = build(image, folder, not arguments.quiet, seed=arguments.seed)
+    if not report.audited:
+        print(f"Built with {image.board.toolchain}, so the audit of the routed design did not apply.")
+    return report
 
 
 def run(arguments: Namespace) -> None:
-    report = build_image(chosen_image(arguments), arguments)
+    from earlyvision_firmware.build import ToolsAbsentError
+
+    image = chosen_image(arguments)
+    try:
+        report = build_image(image, arguments)
+    except ToolsAbsentError as absent:
+        print(
+            f"{absent.toolchain} was not found, so no bitstream was built. "
+            f"The project for it is in {absent.project}.\n"
+            f"Put {absent.toolchain} on PATH and repeat this command, or run this where it is installed:\n"
+            f"    {absent.command}\n"
+            f"That leaves top{image.board.bitstream_suffix}. The audit of the routed design does not apply."
+        )
+        return
     print_table(
         {
             "Image": f"{report.engine} on {report.board}: {report.stages} stages of {report.line_width}",

@@ -4,6 +4,7 @@ import json
 import platform
 import shutil
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from earlyvision_hdl.spec.networks import NETWORKS
 from .options import add_device_options, chosen_device, print_table
 
 if TYPE_CHECKING:
+    from earlyvision_firmware.boards import Board
     from earlyvision_hdl.spec.packets import Identity
 
 _TOOLS = {
@@ -30,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from earlyvision_firmware.boards import BOARDS
+    from earlyvision_firmware.boards import BOARDS, plugins
 
     from ..devices.board import BoardDevice
 
@@ -40,15 +42,19 @@ def run(arguments: Namespace) -> None:
             identity = device.driver.identity if isinstance(device, BoardDevice) else None
     versions = {"earlyvision": version("earlyvision"), "python": platform.python_version()}
     tools = {name: shutil.which(name) for name in _TOOLS}
-    ports = _likely_ports()
+    installed = list(plugins())
+    boards = BOARDS | {plugin.name: plugin.board for plugin in installed if plugin.board}
+    ports = _likely_ports(boards.values())
 
     if arguments.json:
         said = asdict(identity) if identity else None
-        known = {"boards": list(BOARDS), "engines": list(NETWORKS), "ports": ports}
+        listed = [{"name": each.name, "source": each.source, "error": each.error} for each in installed]
+        known = {"boards": list(boards), "plugins": listed, "engines": list(NETWORKS), "ports": ports}
         print(json.dumps({"versions": versions, "tools": tools, **known, "identity": said}))
         return
     rows = versions | {name: path or f"not found; {_TOOLS[name]} needs it" for name, path in tools.items()}
-    rows |= {"boards": ", ".join(BOARDS), "engines": ", ".join(NETWORKS)}
+    rows |= {"boards": ", ".join(boards), "engines": ", ".join(NETWORKS)}
+    rows |= {f"plug-in {plugin.name}": plugin.error or plugin.source for plugin in installed}
     rows |= {port["port"]: "may be {board} (USB {usb_id}, {description})".format(**port) for port in ports}
     if not ports:
         rows["ports"] = "none has the USB id of a board"
@@ -57,17 +63,20 @@ def run(arguments: Namespace) -> None:
     print_table(rows | (_describe(identity) if identity else {}))
 
 
-def _likely_ports() -> list[dict[str, str]]:
+def _likely_ports(boards: "Iterable[Board]") -> list[dict[str, str]]:
     """From the system's list of USB devices. No port is opened."""
     from serial.tools import list_ports
 
     from earlyvision_firmware.boards import BOARDS
 
-    families = {board.usb_id: board.name.partition("-")[0] for board in BOARDS.values()}
+    families: dict[object, set[str]] = {}
+    for board in boards:
+        name = board.name.partition("-")[0] if board.name in BOARDS else board.name
+        families.setdefault(board.usb_id, set()).add(name)
     return [
         {
             "port": port.device,
-            "board": family,
+            "board": " or ".join(sorted(family)),
             "usb_id": f"{port.vid:04x}:{port.pid:04x}",
             "description": port.description,
         }

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_BOARD_FORMS = "a name that `earlyvision info` lists, module:Class or file.py:Class"
+
 
 def path_ending(suffix: str) -> Callable[[str], Path]:
     """The type of an output that has only one format."""
@@ -53,7 +55,9 @@ def add_device_options(parser: ArgumentParser, *, default: str | None) -> None:
         help="the golden model, the simulated board, or a board's serial port (default: %(default)s)",
     )
     group.add_argument(
-        "--board", default=DEFAULT_BOARD, help="the board that `virtual` simulates (default: %(default)s)"
+        "--board",
+        default=DEFAULT_BOARD,
+        help=f"the board that `virtual` simulates: {_BOARD_FORMS} (default: %(default)s)",
     )
     group.add_argument(
         "--baud", type=_baud, help="the serial port's rate (default: the rate that images are built for)"
@@ -88,7 +92,7 @@ def chosen_engines(arguments: Namespace) -> list[str | None]:
 
 
 def add_image_options(parser: ArgumentParser) -> None:
-    parser.add_argument("board", metavar="BOARD", help="one of those that `earlyvision info` lists")
+    parser.add_argument("board", metavar="BOARD", help=_BOARD_FORMS)
     parser.add_argument("engine", metavar="IMAGE", help="the engine to hold, such as surface")
     parser.add_argument(
         "-o", "--output", type=Path, metavar="DIR", help="the bitstream's folder (default: build/BOARD-IMAGE)"
@@ -100,7 +104,7 @@ def add_image_options(parser: ArgumentParser) -> None:
     group.add_argument("--line-width", type=int, metavar="PIXELS", help="the widest frame")
     group.add_argument("--stages", type=int, help="the length of the chain (default: all that fit)")
     group.add_argument("--clock", type=_hertz, metavar="MHZ", help="the clock, if not the board's usual one")
-    group.add_argument("--seed", type=int, default=1, help="the placer's seed (default: %(default)s)")
+    group.add_argument("--seed", type=int, default=1, help="nextpnr's seed (default: %(default)s)")
 
 
 def _hertz(megahertz: str) -> int:

@@ -113,7 +113,7 @@ class VirtualBoard(BoardDevice):
         if image is not self._images[0]:
             log.info(
                 "The frame needs the image of `earlyvision build %s %s --line-width %d --stages %d`",
-                *(image.board.name, image.engine, image.limits.line_width, image.limits.stages),
+                *(image.board.reference, image.engine, image.limits.line_width, image.limits.stages),
             )
 
     def _require_open(self) -> None:

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import earlyvision_firmware
 import earlyvision_hdl
+from earlyvision_firmware.boards.checks import blame
 from earlyvision_firmware.images import Image
-from earlyvision_hdl.verilog import to_verilog
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.store.sdram.controller import SdramStore
+from earlyvision_hdl.verilog import to_rtlil, to_verilog
 
 from .hints import for_verilator
 from .verilator import compile_program
@@ -22,8 +25,26 @@ def compile_board(image: Image, progress: bool = False) -> Path:
         defines = ["-DSDRAM", "-CFLAGS", "-DSDRAM"] if system.has_pins else []
         return ["--x-assign", "fast", "--x-initial", "fast", *defines, "board.v", "system.v"]
 
-    inputs = [repr(image).encode(), version("amaranth").encode(), *_sources()]
+    inputs = [repr(image.identity).encode(), _frame_store(image), version("amaranth").encode(), *_sources()]
     return compile_program(f"virtual {image.board.name}", inputs, generate, progress)
+
+
+def _frame_store(image: Image) -> bytes:
+    """What decides the frame store, which with the identity is all that a board adds to the system.
+
+    For a user's own `store` method that is the netlist, which follows a change in any file that it uses.
+    """
+    method = image.board.store
+    if method.__module__.startswith(f"{earlyvision_firmware.__name__}."):
+        return method.__qualname__.encode()
+    store = image.store()
+    with blame(image.board.reference):
+        netlist = to_rtlil(store, "store")
+    if "pins" in store.signature.members and not isinstance(store, SdramStore):
+        raise InputError(
+            f"the virtual board has no model of the {image.board.name}'s memory chip; use --device model"
+        )
+    return netlist.encode()
 
 
 def _sources() -> Iterator[bytes]:

@@ -1,0 +1,1 @@
+../../examples/arty_a7.py
