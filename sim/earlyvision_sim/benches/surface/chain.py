@@ -5,7 +5,7 @@ from typing import Any
 
 import cocotb
 import numpy as np
-from cocotb.triggers import ClockCycles
+from cocotb.triggers import ClockCycles, RisingEdge
 
 from earlyvision_hdl.raster.scanner import coloured
 from earlyvision_hdl.spec import lattice
@@ -116,6 +116,15 @@ class _ChainBench:
         self.registers = RegisterWriter(dut)
         self.source, self.sink = Source(dut, "i", pauses.gaps), Sink(dut, "o", pauses.stalls)
         dut.start.value = 0
+        cocotb.start_soon(self._watch_taken())
+
+    async def _watch_taken(self) -> None:
+        dut = self.dut
+        while True:
+            await RisingEdge(dut.clk)
+            if dut.rst.value == 0:
+                transfer = bool(dut.i__valid.value and dut.i__ready.value)
+                assert bool(dut.taken.value) == transfer, "expected `taken` with each transfer, and only then"
 
     async def begin(self, frame: Frame) -> cocotb.task.Task[None]:
         height, width = frame.start.shape
