@@ -25,7 +25,7 @@ class Library(dict[str, tuple[Module, Ports]]):
 
 
 def _signals(component: Any) -> list[tuple[str, wiring.Flow, Signal]]:
-    """The constant `ready` of a stream that is always ready is no port, and likewise a constant `valid`."""
+    """Return a component's ports. A stream's constant `ready` or `valid` is not one."""
     members = component.signature.flatten(component)
     values = (("__".join(map(str, path)), member.flow, Value.cast(value)) for path, member, value in members)
     return [(name, flow, value) for name, flow, value in values if isinstance(value, Signal)]

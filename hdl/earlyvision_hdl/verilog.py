@@ -17,7 +17,7 @@ def to_verilog(component: wiring.Component, name: str) -> str:
 
 
 def to_rtlil(component: wiring.Component, name: str) -> str:
-    """The same design, in Yosys's own language."""
+    """Return the same design as RTLIL, which is Yosys's own language."""
     return _convert(rtlil.convert, component, name)
 
 

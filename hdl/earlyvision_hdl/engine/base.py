@@ -12,7 +12,7 @@ from ..store.port import BurstPort, PortParams
 RegisterBus = stream.Signature(
     data.StructLayout({"address": REGISTER_ADDRESS_BITS, "value": WORD_BITS}), always_ready=True
 )
-"""Writes to an engine's registers and tables, one word a transfer."""
+"""The bus that carries writes to an engine's registers and tables, one word a transfer."""
 
 
 class EngineControl(wiring.Signature):
@@ -33,7 +33,7 @@ class Engine(wiring.Component):
     """One network in gateware: it reads frames from the frame store, and writes frames back."""
 
     register_map: ClassVar[RegisterMap]
-    """Its registers and tables, and its channels, each of which has a port in `memory`."""
+    """The engine's registers, tables and channels. Each channel has a port in `memory`."""
 
     control: wiring.PureInterface
     memory: list[wiring.PureInterface]

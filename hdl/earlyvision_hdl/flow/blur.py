@@ -1,4 +1,4 @@
-"""One term of the filters that sharpen the frames and take their shading out."""
+"""One term of the polynomial filters that sharpen the frames and remove their shading."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ _BLURRED_AGE = Neighbourhood.row_age + 2 * _BINOMIAL_LATENCY
 
 
 def narrow_filtered(total: Value) -> Value:
-    """From a sum in the unit of a tap times a channel."""
+    """Round and saturate a sum of taps times pixels to the format `FILTERED`."""
     return saturate(round_off(total, formats.FILTER_DROPPED_BITS), formats.FILTERED)
 
 

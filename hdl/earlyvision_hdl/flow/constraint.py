@@ -17,9 +17,10 @@ _AGE = Neighbourhood.row_age + 3 * Multiplier.latency + 12
 
 
 class Constraint(Filter):
-    """n = k·∇ and c = k·change − n·w, where k is a table's for |∇|², or 0 where the second frame is not seen.
+    """Gives the normal n = k·∇ and the offset c = k·change − n·w of the brightness constraint.
 
-    w is the flow as the warp rounded it.
+    The gain k is looked up from |∇|², and is 0 where the second frame is not seen. w is the flow as the warp
+    rounded it.
     """
 
     takes, gives = FILTERED, CONSTRAINED

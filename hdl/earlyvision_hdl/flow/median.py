@@ -16,7 +16,7 @@ _AGE = Neighbourhood.row_age + 3 * _SORT_LATENCY
 
 
 def _sort(pipe: Pipeline, name: str, three: Sequence[Value]) -> list[Value]:
-    """From the least to the greatest, `_SORT_LATENCY` later. Synthesis drops the ones that are not used."""
+    """Return three values in rising order, `_SORT_LATENCY` later. Synthesis drops any that is unused."""
     a, b, c = (pipe.register(f"{name}_{n}", value) for n, value in enumerate(three))
     ab, bc, ac = (
         pipe.register(f"{name}_{x}_under_{y}", three[x] < three[y]) for x, y in ((0, 1), (1, 2), (0, 2))

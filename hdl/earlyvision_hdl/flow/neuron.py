@@ -23,7 +23,7 @@ _CURRENT = signed(DELTA.width + MAX_CONDUCTANCE.bit_length())
 
 
 def _residual_code(size: Value) -> Value:
-    """As `formats.RESIDUAL_CODES`."""
+    """Return the logarithmic code of a residual's size, as `formats.RESIDUAL_CODES` defines it."""
     code = size[:4]
     for shift in range(1, len(size) - 3):
         code = Mux(size[shift + 3], Cat(size[shift : shift + 3], Value.cast(shift + 1)), code)
@@ -31,9 +31,9 @@ def _residual_code(size: Value) -> Value:
 
 
 class NeuronCell(wiring.Component):
-    """`moves` = ω·(p − n·q), where p = Σ c·Δ / Σ c and q is a table's for r = n·(w + p) + offset.
+    """`moves` = ω·(p − n·q), where p = Σ c·Δ / Σ c and q is looked up from r = n·(w + p) + offset.
 
-    The table is an outlier neuron: q follows r while r is small, and levels off where the data is in doubt.
+    The table rejects outliers: q follows r while r is small, and levels off where the data is in doubt.
 
     A pair takes four beats, one for each neighbour's `resistance`; `first` marks the first. Each Δ follows
     its resistance by `delta_lag` beats, and is 0 for an open bond. `terms` follows `first` by `terms_lag`,

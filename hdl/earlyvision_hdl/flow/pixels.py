@@ -1,4 +1,4 @@
-"""What a pixel carries on each part of its way."""
+"""The fields of a pixel at each point of the flow engine's pipeline."""
 
 from amaranth.lib import data
 

@@ -122,7 +122,7 @@ class Warp(FrameBlock):
         return m
 
     def _add_row_counter(self, m: Module, name: str) -> tuple[RasterCounter, Signal]:
-        """A raster over the frame, and its row's slot in the row cache."""
+        """Add a raster counter, and return it with its row's slot in the row cache."""
         raster = self.add_raster(m, name)
         slot = Signal(range(SLOTS), name=f"{name}_slot", reset_less=True)
         with m.If(self.start):
@@ -133,7 +133,7 @@ class Warp(FrameBlock):
 
 
 def _axis(pipe: Pipeline, name: str, flow: Value, further: Value) -> tuple[Signal, Signal]:
-    """Two clocks later: the offset of the nearer or the `further` pixel along an axis, and its share."""
+    """Return the offset and the weight of the nearer or the `further` pixel on an axis, two clocks later."""
     target = pipe.register(f"{name}_rounded", round_off(flow, formats.WARP_DROPPED_BITS))
     further = pipe.register(f"{name}_further", further)
     fraction = target[:WARP_FRACTION]

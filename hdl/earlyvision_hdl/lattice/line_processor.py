@@ -14,7 +14,7 @@ from ..spec.lattice_registers import LatticeRegisters
 
 
 def _normalise(pipe: Pipeline, name: str, value: Value, digit_bits: int) -> tuple[Signal, Signal]:
-    """The place of the leading digit, and that digit with a mantissa's worth of the bits under it.
+    """Return the place of the leading digit, and that digit with a mantissa's worth of the bits under it.
 
     `value` is four digits over such a mantissa.
     """
@@ -35,11 +35,11 @@ def logarithm(pipe: Pipeline, value: Value) -> Value:
 
 
 class LineProcessor(wiring.Component):
-    """From a bond's strain and bias, its line processor V and its resistance R. One bond a beat.
+    """Gives a bond's line value V and its resistance R from its strain and bias, one bond a beat.
 
-    U = drive[log strain − threshold] + bias, and V and R are the sigmoid table's for U. The host loads both
-    tables. A bond that is not `joined` has V = 0 and R = `OPEN`. `bias` and `joined` follow their strain by
-    `bias_lag` and `joined_lag` beats.
+    U = drive[log strain − threshold] + bias, and the sigmoid table gives V and R for U. The host loads
+    both tables. A bond that is not `joined` has V = 0 and R = `OPEN`. `bias` and `joined` follow their
+    strain by `bias_lag` and `joined_lag` beats.
     """
 
     bias_lag = 5

@@ -18,7 +18,7 @@ def struct(fields: Fields) -> data.StructLayout:
 
 
 def narrow(value: Value, to: Shape) -> Value:
-    """A value that is known to fit a smaller shape, in that shape."""
+    """Return a value in a smaller shape, which it is known to fit."""
     return value[: to.width].as_signed() if to.signed else value[: to.width]
 
 
@@ -28,7 +28,7 @@ def round_off(value: Value, bits: int) -> Value:
 
 
 def saturate(value: Value, form: Format) -> Value:
-    """The nearest value that `form` holds. It looks only at the high bits, so it needs no comparator."""
+    """Return the nearest value that `form` holds. It tests only the high bits, with no comparator."""
     negative = value[-1] if value.shape().signed else Const(0)
     excess = value[form.bits - form.signed :]
     fits = (excess == negative.replicate(len(excess))) if form.signed else ~excess.any()
@@ -36,7 +36,7 @@ def saturate(value: Value, form: Format) -> Value:
 
 
 def lookup(table: Iterable[int], index: Value) -> Value:
-    """A small constant table of whole numbers, in logic. Past its end it reads 0."""
+    """Return an entry of a small constant table, built in logic. Past its end the table reads 0."""
     entries = [int(entry) for entry in table][: 2 ** len(index)]
     width = max(entries).bit_length()
     choices = [Const(entry, width) for entry in entries + [0] * (2 ** len(index) - len(entries))]

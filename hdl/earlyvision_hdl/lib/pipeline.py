@@ -125,7 +125,7 @@ class Pipeline:
         return self.read(rom.read_port(), index)
 
     def reduce(self, name: str, terms: Sequence[Value], combine: Callable[[Value, Value], Value]) -> Value:
-        """Combine a power of two of `terms`, by a tree that takes a beat for each level."""
+        """Combine `terms`, whose number is a power of two, in a tree that takes a beat for each level."""
         while len(terms) > 1:
             pairs = enumerate(zip(terms[::2], terms[1::2], strict=True))
             terms = [self.register(f"{name}_{len(terms)}_{n}", combine(a, b)) for n, (a, b) in pairs]

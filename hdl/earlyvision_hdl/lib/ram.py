@@ -22,7 +22,7 @@ class Ram:
         self._m.d.comb += [self._address.eq(address), self._word.eq(word), self._enable.eq(enable)]
 
     def read(self, address: Value) -> Signal:
-        """The word, `READ_LATENCY` clocks later: a block RAM's output is slow, so a register follows it."""
+        """Return a word, `READ_LATENCY` clocks later. A block RAM's output is slow, so it is registered."""
         m, name = self._m, next(self._names)
         m.submodules[name] = copy = memory.Memory(
             shape=self._shape, depth=1 << len(self._address), init=[], attrs={"no_rw_check": 1}

@@ -67,7 +67,7 @@ class UpConverter(wiring.Component):
 
 
 def add_down_converter(m: Module, name: str, words: stream.Interface, clear: Signal) -> stream.Interface:
-    """The halves of `words`. An odd number of them leaves one to spare, for `clear` to drop."""
+    """Return the stream of the halves of `words`. `clear` drops a half that is left over."""
     m.submodules[name] = splitter = DownConverter(len(words.payload) // 2)
     wiring.connect(m, words, splitter.i)
     m.d.comb += splitter.clear.eq(clear)
@@ -77,7 +77,7 @@ def add_down_converter(m: Module, name: str, words: stream.Interface, clear: Sig
 def add_up_converter(
     m: Module, name: str, halves: stream.Interface, flush: Value | None = None
 ) -> stream.Interface:
-    """`halves` in pairs. An odd number of them needs a `flush`."""
+    """Return the stream of `halves` joined in pairs. An odd number of them needs a `flush`."""
     m.submodules[name] = gatherer = UpConverter(len(halves.payload))
     wiring.connect(m, halves, gatherer.i)
     if flush is not None:

@@ -7,12 +7,12 @@ from amaranth.lib.wiring import In, Out
 
 from ..lib.fixed import lookup
 from ..lib.pipeline import Pipeline
-from ..spec.coding import DIGIT_BITS, FILLER, FORMS, LONGEST, WORD_DIGITS, Kind
+from ..spec.coding import DIGIT_BITS, FORMS, LONGEST, PADDING, WORD_DIGITS, Kind
 from ..spec.job import WORD_BITS
 from .framing import Packet
 
 _END = len(Kind)
-"""Goes down the pipeline as one more kind of token."""
+"""A packet's end goes down the pipeline as one more kind of token."""
 _TOKEN_BITS = DIGIT_BITS + WORD_BITS
 
 
@@ -100,7 +100,7 @@ class Encoder(wiring.Component):
         with m.Elif(emitting & closing & (place == 0)):
             m.d.sync += [offered.end.eq(1), self.o.valid.eq(1), emitting.eq(0)]
         with m.Elif(emitting):
-            digit = Mux(closing, FILLER, token.word_select(digits_left, DIGIT_BITS))
+            digit = Mux(closing, PADDING, token.word_select(digits_left, DIGIT_BITS))
             m.d.sync += [
                 offered.word.word_select(place ^ 1, DIGIT_BITS).eq(digit),
                 offered.end.eq(0),

@@ -21,7 +21,7 @@ from .framing import Packet
 
 
 def _next_of(m: Module, words: Sequence[ValueLike], words_left: Value) -> Value:
-    """The first of the last `words_left` of `words`."""
+    """Return the word of `words` that is due when `words_left` of them remain to be sent."""
     word = Signal(WORD_BITS)
     bits = ceil_log2(len(words))
     with m.Switch(words_left[:bits]):
@@ -111,10 +111,10 @@ class Server(wiring.Component):
             with m.If(i.valid & free):
                 m.next = following
 
-        words_left = count  # of a write's payload, or of a recited reply
+        words_left = count  # of a write's payload, or of a reply of fixed length
         payload_end = dma.i.payload.end
 
-        def recite(words: Sequence[ValueLike]) -> None:
+        def reply_with(words: Sequence[ValueLike]) -> None:
             m.d.comb += [reply.valid.eq(1), reply.payload.word.eq(_next_of(m, words, words_left))]
             with m.If(free):
                 m.d.sync += words_left.eq(words_left - 1)
@@ -158,12 +158,12 @@ class Server(wiring.Component):
                             m.next = "CALIBRATION"
 
             with m.State("IDENTITY"):
-                recite(self._identity)
+                reply_with(self._identity)
             with m.State("STATUS"):
-                recite(status)
+                reply_with(status)
             if self._calibrated:
                 with m.State("CALIBRATION"):
-                    recite([self.calibration[name] for name in CALIBRATION.members])
+                    reply_with([self.calibration[name] for name in CALIBRATION.members])
             with m.State("PAYLOAD"):
                 m.d.comb += [dma.i.valid.eq(i.valid | payload_end), i.ready.eq(dma.i.ready & ~payload_end)]
                 with m.If(dma.i.valid & dma.i.ready):

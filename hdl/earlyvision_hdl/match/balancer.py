@@ -25,9 +25,9 @@ _SWEEP = data.StructLayout({"sharpness": shape(formats.SHARPNESS), "step": shape
 _TAG = data.StructLayout({"row": INDEX_BITS, "column": INDEX_BITS, "ends_row": 1})
 
 _UPDATE_LATENCY = 1 + 4 + Multiplier.latency + 2
-"""From a row's last activity to its new potential."""
+"""The clocks from a row's last activity to its new potential."""
 _SETTLING = 2
-"""From there until every RAM holds it."""
+"""The further clocks until every RAM holds that potential."""
 
 
 class Balancer(wiring.Component):
@@ -195,7 +195,7 @@ class Balancer(wiring.Component):
 
 
 def _balanced(pipe: Pipeline, potential: Value, total: Value, step: Value) -> Value:
-    """potential − step·log2(total), a clock after `potential`, which trails `total` as in the pipeline."""
+    """Return potential − step·log2(total), a clock after `potential`, which the caller has delayed."""
     total = pipe.register("rounded", round_off(total, formats.ACTIVITY_FRACTION - formats.TOTAL_FRACTION))
     logarithm = pipe.look_up(
         "logarithms", formats.LOGARITHMS, pipe.register("clipped", saturate(total, formats.TOTAL))

@@ -169,7 +169,7 @@ class Depth(wiring.Component):
 
 
 def _fit(m: Module, moments: data.View, fitting: Value, fitted: Signal) -> list[Signal]:
-    """The moments of x and y over that of z, by halving steps, a clock each, from when `fitting` rises."""
+    """Divide the moments of x and y by that of z, at a bit a clock from when `fitting` rises."""
     step, unit = Signal(formats.SPIN_FRACTION), Signal(MOMENT, reset_less=True)
     m.d.sync += [
         step.eq(Mux(fitting, step >> 1, 1 << len(step) - 1)),

@@ -17,7 +17,7 @@ from .neuron import BONUS, INDEX_BITS
 
 
 def _root(pipe: Pipeline, square: Value) -> Value:
-    """Rounded down. It takes a clock for each of its bits."""
+    """Return the square root, rounded down. It takes a clock for each of its bits."""
     root, rest = Const(0, 0), square
     for place in reversed(range(0, len(square), 2)):
         short = rest[place:] - Cat(Const(1, 2), root)

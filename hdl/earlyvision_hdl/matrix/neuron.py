@@ -1,4 +1,4 @@
-"""What becomes of a row's sum: an output, an error to learn from, or the move of a neuron."""
+"""Turns a row's sum into an output, an error to learn from, or the move of a neuron."""
 
 from amaranth import Cat, Const, Module, Shape, Signal, Value
 from amaranth.build import Platform
@@ -15,12 +15,12 @@ from ..spec.matrix.registers import REGISTERS
 
 
 def _shifted(pipe: Pipeline, name: str, value: Value, bits: Value) -> Value:
-    """To nearest, with ties up, two clocks later."""
+    """Return `value` shifted right by `bits`, two clocks later. It rounds to nearest, with ties up."""
     return pipe.register(name, round_off(pipe.register(f"{name}_halves", (value << 1) >> bits), 1))
 
 
 class Neuron(wiring.Component):
-    """A row a clock: y = total >> shift, and `next_state` = state + ((y + bias − state) >> rate).
+    """Takes a row a clock: y = total >> shift, and `next_state` = state + ((y + bias − state) >> rate).
 
     `state` and `bias` follow `total` by `state_lag`. `v` is the sigmoid of `sigmoid_input`.
     """

@@ -13,7 +13,7 @@ from ..spec.matrix.registers import Operation
 
 PHASES = ["clear", "weights", "dump", "inputs", "targets", "states", "biases", "products", "update"]
 PHASE = data.StructLayout(dict.fromkeys(PHASES, 1))
-"""One bit for each, of which at most one is set."""
+"""The current phase, one-hot. Between operations no bit is set."""
 
 _RECIPES = {
     Operation.CLEAR: ["clear"],
@@ -25,7 +25,7 @@ _RECIPES = {
     Operation.SETTLE: ["products"],
 }
 _SETUP_CLOCKS = 3
-"""For the counter's limits, and the lanes' modes, to follow a new phase."""
+"""The clocks that the counter's limits and the lanes' modes take to follow a new phase."""
 
 
 class Phases(wiring.Component):

@@ -38,10 +38,11 @@ _LEAVING_BEAT = _STRAIN_BEAT + LineProcessor.latency + _SWITCHING_LATENCY + RELA
 
 
 class Stage(Scanner):
-    """The surface's step, on Δ less a slope, with lines that last, help each other and can be binary.
+    """The surface's step, applied to each difference less its expected slope.
 
-    A neuron keeps its own four. Those beside one along its line belong to pixels of the other colour, and so
-    come from the step before. A stage whose ω is 0 changes nothing.
+    Line processors persist from step to step, support their neighbours along an edge, and may be binary. A
+    pixel keeps the four on its own bonds. Those that continue a line belong to pixels of the other colour,
+    and so come from the step before. A stage whose ω is 0 changes nothing.
     """
 
     takes = gives = SAMPLED

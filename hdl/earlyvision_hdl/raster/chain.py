@@ -1,4 +1,4 @@
-"""A chain of scanners, with the frames, edges and stalls that a scanner knows nothing of."""
+"""A chain of scanners. It handles the frame's edges, its padding and stalls, so that a scanner need not."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -27,11 +27,11 @@ _MAX_NEARBY = 2
 
 
 class Chain(FrameBlock):
-    """After `start`, takes a frame through so many scanners of each kind, and gives the fields `kept`.
+    """After `start`, takes a frame through `counts` scanners of each kind, and gives the fields `kept`.
 
-    Up to a pixel every other clock. Gaps and stalls lose nothing: the scanners never stop, but a pixel enters
-    only while the FIFO at the far end has room for all those on their way. `busy` is high from the clock
-    after `start` until the last pixel has left.
+    It takes up to a pixel every other clock. Gaps and stalls lose nothing: the scanners never stop, but a
+    pixel enters only while the FIFO at the far end has room for all those on their way. `busy` is high from
+    the clock after `start` until the last pixel has left.
 
     `taken` is a registered pulse on the clock of each transfer on `i`. Where a pixel is joined from several
     streams, it serves as the `ready` of them all. The chain raises `i.ready` only a clock after it has seen

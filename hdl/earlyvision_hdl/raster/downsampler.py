@@ -18,7 +18,7 @@ class Place(NamedTuple):
     """Where a value that has been halved across lies in the frame."""
 
     column: Value
-    """In the halved frame."""
+    """The column in the halved frame."""
     valid: Value
     odd_row: Value
     first_row: Value

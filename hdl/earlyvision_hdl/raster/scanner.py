@@ -16,7 +16,7 @@ from ..spec.raster import BOND, ChainRegisters
 from .window import Window
 
 BOND_CODES = {"north": shape(BOND), "west": shape(BOND)}
-"""Fields of every pixel. Those that are `CUT` are all that a scanner knows of the frame's edges."""
+"""Every pixel has these fields. A code of `CUT` is all that a scanner knows of the frame's edges."""
 
 
 def coloured(pixel: data.StructLayout) -> data.StructLayout:

@@ -25,7 +25,7 @@ class _Doubler(FrameBlock):
 
 
 def _blend(pipe: Pipeline, near: Signal, far: Signal) -> Signal:
-    """3·near + far, a beat later."""
+    """Return 3·near + far, a beat later."""
     return pipe.register("blend", ((near << 1) + near + far)[: len(near) + 2])
 
 

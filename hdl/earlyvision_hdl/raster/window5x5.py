@@ -9,7 +9,7 @@ WINDOW_AGE = Neighbourhood.column_age + 2 * Neighbourhood.row_latency
 
 
 def stacked(field: str, shape: ShapeLike) -> dict[str, ShapeLike]:
-    """The fields that `stack` adds. The second window needs the first of them in its top row."""
+    """Return the fields that `stack` adds. The second window needs the first of them in its top row."""
     return {f"{field}_above": shape, f"{field}_below": shape}
 
 

@@ -13,9 +13,9 @@ from .job import WORD_BITS
 
 EDGES = 16
 TAPS = 128
-"""Of the delay line in an ECP5's pad."""
+"""The number of taps in the delay line of an ECP5's pad."""
 TAP_NS = 0.025
-"""Nominal. The gateware does not rely on it, and only the reported margin does."""
+"""A tap's nominal delay. Only the reported margin relies on it, and the gateware does not."""
 TAPS_PER_STEP = 8
 STEPS = TAPS // TAPS_PER_STEP
 SETTINGS = EDGES * STEPS
@@ -40,7 +40,7 @@ class Calibration:
         return [line for line in range(WORD_BITS) if self.dead_mask >> line & 1]
 
     def margin_ns(self, clock_hz: int) -> float:
-        """The time from the setting in use to the nearer end of the window, with nominal taps."""
+        """Return the time from the setting in use to the nearer end of the window, with nominal taps."""
         if not self.window:
             return 0.0
         first = self.setting - (self.window - 1) // 2
@@ -57,6 +57,6 @@ class Calibration:
 
 
 def _lead_ns(setting: int, clock_hz: int) -> float:
-    """How much earlier in a word than setting 0 it samples."""
+    """Return how much earlier than setting 0 a setting samples each word."""
     edge, step = divmod(setting, STEPS)
     return edge * 0.5e9 / clock_hz + step * TAPS_PER_STEP * TAP_NS

@@ -16,19 +16,19 @@ from .job import WORD_BITS, Coding, Words
 
 DIGIT_BITS = 4
 WORD_DIGITS = WORD_BITS // DIGIT_BITS
-FILLER = 0xF
-"""Pads a code to whole words. Three of them finish no word in any coding."""
+PADDING = 0xF
+"""The digit that pads a code to whole words. Three of them finish no word in any coding."""
 
 
 class Kind(IntEnum):
     """What a token's number means."""
 
     REPEAT = 0
-    """So many steps of 0."""
+    """The number counts words whose step is 0."""
     GAP = 1
-    """So many words of 0, which later steps pass over."""
+    """The number counts words of 0, which later steps pass over."""
     STEP = 2
-    """One word, by its step from the one before: 1, 2, 3, 4… stand for −1, 1, −2, 2… Words wrap."""
+    """The number is one word's step from the one before: 1, 2, 3… stand for −1, 1, −2… Words wrap."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Form:
 
     kind: Kind
     digits: int
-    """After the opcode."""
+    """The number of digits after the opcode."""
     opcode: int
     least: int
     most: int
@@ -74,7 +74,7 @@ OPCODE_FORMS = [[form for form in FORMS if form.opcode <= opcode][-1] for opcode
 LONGEST: dict[Kind, int] = {form.kind: form.most for form in FORMS if form.kind != Kind.STEP}
 """A longer run is cut into runs of this length, and a last one."""
 
-BOND_ESCAPE = FILLER
+BOND_ESCAPE = PADDING
 """In `Coding.BONDS`, a byte follows in two digits. Any other opcode is a byte, as two bits of each half."""
 
 _TOKEN = re.compile("|".join(f"{code:x}.{{{form.digits}}}" for code, form in enumerate(OPCODE_FORMS)) + "|.+")
@@ -84,18 +84,18 @@ Numbers = NDArray[np.int64]
 
 
 def encode(words: Words, coding: Coding) -> bytes:
-    """A packet's payload. The word before the first is taken to be 0."""
+    """Return a packet's payload. The word before the first is taken to be 0."""
     if coding == Coding.PLAIN:
         return words.astype("<u2").tobytes()
     _, tokens, lengths = _tokens(words, coding)
     places = np.repeat(np.cumsum(lengths), lengths) - np.arange(1, lengths.sum() + 1)
     digits = np.repeat(tokens, lengths) >> DIGIT_BITS * places & 0xF
-    digits = np.append(digits, [FILLER] * (-digits.size % WORD_DIGITS)).astype(np.uint8)
+    digits = np.append(digits, [PADDING] * (-digits.size % WORD_DIGITS)).astype(np.uint8)
     return (digits[::2] << DIGIT_BITS | digits[1::2]).tobytes()
 
 
 def costs(words: Words, coding: Coding) -> Numbers:
-    """The digits that each word takes. A run's are all its first word's."""
+    """Return the number of digits that each word takes. A run's digits are charged to its first word."""
     if coding == Coding.PLAIN:
         return np.full(words.size, WORD_DIGITS)
     starts, _, lengths = _tokens(words, coding)
@@ -103,7 +103,7 @@ def costs(words: Words, coding: Coding) -> Numbers:
 
 
 def decode(payload: bytes, coding: Coding) -> Words:
-    """The words of a reply. Bonds are never read, and so have no decoder here."""
+    """Return the words of a reply. Bonds are never read, and so have no decoder here."""
     if coding == Coding.PLAIN:
         return np.frombuffer(payload, "<u2")
     texts = _TOKEN.findall(payload.hex())
@@ -125,7 +125,7 @@ def _lanes(coding: Coding) -> int:
 
 
 def _tokens(words: Words, coding: Coding) -> tuple[Numbers, Numbers, Numbers]:
-    """For each token: the first word that it covers, the token as a number, and its length in digits."""
+    """Return, for each token, the first word that it covers, its value and its length in digits."""
     if coding == Coding.BONDS:
         octets = words.astype("<u2").view(np.uint8).astype(np.int64)
         opcodes = np.where(octets & 0xCC, BOND_ESCAPE, octets >> 2 | octets & 3)

@@ -43,7 +43,7 @@ Fields = Mapping[str, Format]
 
 
 def pack(fields: Fields, **values: int) -> int:
-    """The word that holds `values`; a field that is not given is zero."""
+    """Return the word that holds `values`. A field that is not given is zero."""
     word = offset = 0
     for name, form in fields.items():
         value = int(values.pop(name, 0))

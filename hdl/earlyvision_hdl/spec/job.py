@@ -14,7 +14,7 @@ WORD_BITS = 16
 """The frame store is addressed in words of this width."""
 
 MAX_STAGES = 64
-"""Every engine's register map has room for this many."""
+"""A register map has room for this many stages."""
 
 Words = NDArray[np.uint16]
 ResultT_co = TypeVar("ResultT_co", covariant=True)
@@ -25,11 +25,11 @@ class Coding(IntEnum):
 
     PLAIN = 0
     DEPTH = 1
-    """Each word by its step from the last that was not 0."""
+    """Each word is coded by its difference from the last one that was not 0."""
     PAIRS = 2
-    """Each word by its step from the last but one, which suits vectors."""
+    """Each word is coded by its difference from the last but one, which suits vectors."""
     BONDS = 3
-    """Bytes whose halves are mostly small. For writes only."""
+    """Bytes whose halves are small take one digit each. This coding is for writes only."""
 
 
 @dataclass(frozen=True)
@@ -37,19 +37,19 @@ class Limits:
     """The size of an image's engine and frame store. It decides speed and frame size, never a result."""
 
     stages: int
-    """Of a lattice's chain. Other engines have so many lanes."""
+    """The length of a lattice's chain, or the number of lanes in another engine."""
     line_width: int
     """The widest frame, in pixels; or the most points, or neurons."""
     memory_words: int
     origin: int = 0
-    """Where a job's `memory_words` begin. A sequence's frames take turns with a frame store's halves."""
+    """The address of a job's first word. The frames of a sequence alternate between the store's halves."""
 
     @property
     def address_bits(self) -> int:
         return (self.origin + self.memory_words - 1).bit_length()
 
     def lanes_for(self, engine: str, most: int, what: str) -> tuple[int, int]:
-        """The lanes and the size of an engine that keeps up to `most` of `what` on the chip."""
+        """Check and return the lanes and the size of an engine that holds up to `most` of `what`."""
         if self.stages.bit_count() != 1 or not 2 <= self.line_width <= most:
             raise InputError(
                 f"the {engine} engine has a power of two of lanes, for 2 to {most} {what}; "

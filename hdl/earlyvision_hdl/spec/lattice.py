@@ -9,10 +9,10 @@ import numpy as np
 from .formats import Format
 
 QUARTERS = 4
-"""Quarter-octaves in an octave."""
+"""The number of quarter-octaves in an octave."""
 
 BONDS = 4
-"""Between a neuron and its neighbours: west, north, south and east, in that order."""
+"""A neuron has a bond to each of its neighbours: west, north, south and east, in that order."""
 # The neuron of a scalar field, which the surface and the plate share.
 STATE = Format(16)
 """A neuron's value f, or a sample d, in the job's own unit. A sample of 0 is missing."""
@@ -24,7 +24,7 @@ BIAS_PER_CODE = 3
 # From the strain on a bond to the drive table.
 STRAIN = Format(16)
 CODES = 8
-"""Logarithmic codes in an octave of strain. A strain of 0 has the code of 1."""
+"""The number of logarithmic codes in an octave of strain. A strain of 0 has the same code as 1."""
 MANTISSA_BITS = 4
 MANTISSA_CODES = np.floor(CODES * np.log2(1 + (np.arange(16) + 0.5) / 16)).astype(int)
 """The fraction of the code, from the four bits under the strain's leading one."""
@@ -47,9 +47,9 @@ SIGMOID_INPUT = Format(6, signed=True)
 SIGMOID_ENTRIES = 1 << SIGMOID_INPUT.bits
 LINE = Format(4)
 LINE_FULL = LINE.highest
-"""V = 1."""
+"""The value that stands for V = 1, a line that is fully on."""
 EXCESS = Format(3)
-"""R − max(U, 0)."""
+"""The part of the resistance that comes from the sigmoid table, R − max(U, 0)."""
 
 RESISTANCE = Format(9, signed=True)
 OPEN = RESISTANCE.highest
@@ -58,16 +58,16 @@ OPEN = RESISTANCE.highest
 # From a neuron's resistances to the weights c/Σ c of its bonds.
 CONDUCTANCE = Format(6)
 CONDUCTANCES = np.append(np.rint(CONDUCTANCE.highest * 2 ** (-np.arange(31) / QUARTERS)), 0).astype(int)
-"""c, by how far a bond's resistance is over the neuron's lowest. Past the end it stays 0."""
+"""The conductance c, by how far a bond's resistance is over the neuron's lowest. Past the end it is 0."""
 TOTAL_DROPPED_BITS = 2
 RECIPROCAL_FRACTION = 15
 RECIPROCALS = np.rint(2**RECIPROCAL_FRACTION / np.maximum(4 * np.arange(79) + 2, 62)).astype(int)
-"""1/Σ c, by Σ c without its low bits. The best of up to five bonds conducts 63, so Σ c is from 63 to 315."""
+"""The table of 1/Σ c, by Σ c without its low bits. The best bond conducts 63, so Σ c is from 63 to 315."""
 OMEGA = Format(5)
 OMEGA_FRACTION = 4
 
 # The move of a scalar field's neuron: f += ω·Σ c·Δ / Σ c.
 PULL_DROPPED_BITS = 5
 PULL = Format(18, signed=True)
-"""Σ c·Δ without its low bits. Saturation only ever shortens a move of over a fifth of the state's range."""
+"""The sum Σ c·Δ without its low bits. Saturation shortens only moves of over a fifth of the state's range."""
 MOVE_DROPPED_BITS = RECIPROCAL_FRACTION + OMEGA_FRACTION - PULL_DROPPED_BITS

@@ -17,7 +17,7 @@ _CYCLES_A_SCRIPT_WORD = 100
 
 
 def pack_bytes(values: NDArray[np.uint8]) -> Words:
-    """Two to a word, low byte first."""
+    """Pack bytes two to a word, low byte first."""
     return np.pad(values.ravel(), (0, values.size % 2)).view("<u2").astype(np.uint16)
 
 

@@ -7,7 +7,7 @@ from .layout import SIDE
 from .registers import Register, RegisterMap
 
 Shape = tuple[int, int]
-"""Height and width."""
+"""A frame's height and width."""
 
 BOND = Format(4)
 """The code of the bond between two neighbouring pixels. It grows with a picture's contrast across them."""
@@ -37,7 +37,7 @@ class ChainRegisters(FrameRegisters):
 
 
 def pitch(width: int) -> int:
-    """The length of a row inside a chain, padding included.
+    """Return the length of a row inside a chain, padding included.
 
     It is odd, so that a checkerboard's colours simply take turns from the first pixel of a frame to the
     last, and at least 3, so that a window never sees one pixel twice.
@@ -46,6 +46,6 @@ def pitch(width: int) -> int:
 
 
 def halved(shape: Shape, times: int = 1) -> Shape:
-    """The shape `times` levels up a pyramid. Odd sizes round up."""
+    """Return the shape `times` levels up a pyramid. Odd sizes round up."""
     height, width = shape
     return -(-height >> times), -(-width >> times)

@@ -59,5 +59,5 @@ class Script:
         self._words.append(Opcode.LAUNCH << COUNT_BITS)
 
     def assemble(self) -> Words:
-        """The script so far, and a halt."""
+        """Return the script so far, followed by a halt."""
         return np.array([*self._words, Opcode.HALT << COUNT_BITS], dtype=np.uint16)

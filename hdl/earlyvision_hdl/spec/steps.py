@@ -48,14 +48,14 @@ SPREAD = Step(lattice.THRESHOLD.highest, 1 << lattice.OMEGA_FRACTION, Action.SPR
 
 
 def trips(steps: Sequence[Step], stages: int) -> list[list[int]]:
-    """The `steps` registers for each trip that a chain needs to make `steps`. There is at least one."""
+    """Return the `steps` registers for each trip that a chain needs. There is at least one trip."""
     words = [step.word(colour=index % 2) for index, step in enumerate(steps)] or [0]
     words += [0] * (-len(words) % stages)
     return [words[first : first + stages] for first in range(0, len(words), stages)]
 
 
 def unpack_lines(words: Words, shape: tuple[int, ...]) -> NDArray[np.uint8]:
-    """Each pixel's north bond and west bond, 2×H×W, from what `READ_LINES` leaves at the pixels of colour 0.
+    """Return each pixel's north and west line, 2×H×W, from what `READ_LINES` leaves at pixels of colour 0.
 
     Every bond has one end on such a pixel.
     """

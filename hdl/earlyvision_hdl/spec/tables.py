@@ -1,4 +1,4 @@
-"""A line processor's tables, and how they and a step's threshold come from real-valued laws."""
+"""A line processor's tables, and how they and a step's threshold are derived from real-valued formulas."""
 
 from dataclasses import dataclass
 
@@ -21,9 +21,9 @@ class Tables:
     drive: NDArray[np.int64]
     """The strain's part of U, at each of `DRIVE_CODES`."""
     excess: NDArray[np.int64]
-    """R − max(U, 0), for each value of `SIGMOID_INPUT`."""
+    """The resistance R less max(U, 0), for each value of `SIGMOID_INPUT`."""
     line: NDArray[np.int64]
-    """V, likewise."""
+    """The line processor's value V, for each value of `SIGMOID_INPUT`."""
 
     def __post_init__(self) -> None:
         check_table("drive", self.drive, lattice.DRIVE, lattice.DRIVE_ENTRIES)
@@ -36,13 +36,13 @@ class Tables:
 
 
 def threshold(scale: float) -> int:
-    """The threshold of a step whose scale t is nearest `scale`."""
+    """Return the threshold of a step whose scale t is nearest `scale`."""
     code = round(lattice.CODES * np.log2(scale)) - _CODES_UNDER_SCALE
     return int(np.clip(code, lattice.THRESHOLD.lowest, lattice.THRESHOLD.highest))
 
 
 def sigmoid_tables(octaves: NDArray[np.float64]) -> Tables:
-    """The tables of V = 1/(1 + 2^−u), where `octaves` gives u for each entry of the drive table."""
+    """Return the tables of V = 1/(1 + 2^−u), where `octaves` gives u for each entry of the drive table."""
     drive = np.rint(lattice.QUARTERS * octaves).clip(lattice.DRIVE.lowest, lattice.DRIVE.highest)
     u = (np.arange(lattice.SIGMOID_ENTRIES) + lattice.SIGMOID_INPUT.lowest) / lattice.QUARTERS
     excess = np.rint(lattice.QUARTERS * np.log2(1 + 2 ** -np.abs(u)))
@@ -51,17 +51,17 @@ def sigmoid_tables(octaves: NDArray[np.float64]) -> Tables:
 
 
 def robust_tables(power: float, rest: float) -> Tables:
-    """u = (a/2)·log2(1 + (m/t)²) + u0: a bond's conductance falls as the strain to the `power` a."""
+    """Return tables for u = (a/2)·log2(1 + (m/t)²) + u0, in which conductance falls as m to the `power` a."""
     return sigmoid_tables(power / 2 * np.log2(1 + _RATIOS**2) + rest)
 
 
 def half_on(power: float, rest: float) -> float:
-    """The m/t at which `robust_tables` give V = ½. `rest` must be negative."""
+    """Return the m/t at which `robust_tables` give V = ½. `rest` must be negative."""
     return float(np.sqrt(2 ** (-2 * rest / power) - 1))
 
 
 def memo_tables(line_cost: float, gain_cost: float, sharpness: float) -> tuple[Tables, int]:
-    """Equation 2.14 of the memo for C_l, C_g and λ, and the threshold that its steps must have."""
+    """Return the tables of the memo's equation 2.14 for C_l, C_g and λ, and the threshold for its steps."""
     code = threshold(np.sqrt(line_cost))
     strains = 2 ** ((code + lattice.DRIVE_CODES) / lattice.CODES)
     return sigmoid_tables(2 * sharpness * (strains**2 - line_cost) / gain_cost / np.log(2)), code

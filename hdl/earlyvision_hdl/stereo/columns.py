@@ -1,4 +1,4 @@
-"""Adds what the three pixels above say to each cost."""
+"""Aggregates costs down the frame, by adding a message from the three pixels above to each."""
 
 from amaranth import Array, Cat, Const, Module, Mux, Signal
 from amaranth.build import Platform

@@ -36,7 +36,7 @@ def least(a: Value, b: Value) -> Value:
 
 
 def absent(values: Sequence[Value], beat: data.View, beyond: Value) -> list[Value]:
-    """All ones for the lanes of a last block that are `beyond` the last disparity. No minimum picks that."""
+    """Set the lanes of a last block that are `beyond` the last disparity to all ones, so they never win."""
     return [value | (beat.ends & beyond[lane]).replicate(len(value)) for lane, value in enumerate(values)]
 
 
@@ -47,7 +47,7 @@ def registered(pipe: Pipeline, name: str, values: Sequence[Value], clocks: int =
 def neighbours(
     pipe: Pipeline, name: str, values: Sequence[Value], beat: data.View
 ) -> list[tuple[Value, ...]]:
-    """A clock later: for each lane the values at d − 1, d and d + 1, with all ones past either end."""
+    """Return each lane's values at d − 1, d and d + 1, a clock later, with all ones past either end."""
     own, ones = registered(pipe, name, values), ~Const(0, len(values[0]))
     age = pipe.age(beat) + 1
     lower = pipe.register(f"{name}_lower", Mux(beat.begins, ones, own[-1]), age=age)
@@ -61,7 +61,7 @@ SMOOTHING_LATENCY = 2
 def smoothed(
     pipe: Pipeline, name: str, values: Sequence[Value], beat: data.View, penalty: Value
 ) -> list[Value]:
-    """The least of each value and its neighbours' plus `penalty`, `SMOOTHING_LATENCY` later, from logic."""
+    """Return the least of each value and its neighbours' plus `penalty`, `SMOOTHING_LATENCY` later."""
     results = []
     for lane, (lower, own, higher) in enumerate(neighbours(pipe, name, values, beat)):
         beside = pipe.register(f"{name}_beside_{lane}", least(lower, higher))

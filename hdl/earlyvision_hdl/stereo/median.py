@@ -18,6 +18,8 @@ _BEATS_A_BIT = 3
 
 
 class Stacker(Filter):
+    """Gives each pixel the disparities above and below it, which the 5×5 window needs."""
+
     takes, gives = FILLED, STACKED
     top_fields = ("disparity",)
     lag = Neighbourhood.column_age + 2

@@ -1,4 +1,4 @@
-"""Finds the pixels that only the left eye sees, and gives them the background's disparity."""
+"""The left-right check, which finds occluded pixels and gives them the background's disparity."""
 
 from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.build import Platform
@@ -26,8 +26,8 @@ class OcclusionFiller(wiring.Component):
     """While it has `room`, takes a row of choices from right to left. It gives the row from left to right.
 
     A pixel is occluded unless its match has the same disparity, give or take one. It then takes the lesser
-    of the nearest sound disparities on either side, or 0 if there is none. That is a pass to the right and
-    one to the left, each a pixel a clock.
+    of the nearest visible disparities on either side, or 0 if there is none. That is a pass to the right
+    and one to the left, each a pixel a clock.
     """
 
     last_column: Signal
@@ -75,7 +75,7 @@ class OcclusionFiller(wiring.Component):
         off_frame = pipe.delay_to("off", target < 0, pipe.age(gap))
         unmatched = pipe.check(pipe.register("unmatched", off_frame | (gap < -1) | (gap > 1)), _CHECK_AGE)
 
-        # Going right, an occluded pixel takes the nearest sound disparity so far. Going left, the lesser.
+        # Going right, an occluded pixel takes the last visible disparity. Going left, it takes the lesser.
         pixel = pipe.delay_to("late_pixel", pixel, _CHECK_AGE)
         occluded, nearest = Mux(checking, unmatched, pixel.occluded), Signal(formats.DISPARITY.bits)
         with m.If(counter.start):

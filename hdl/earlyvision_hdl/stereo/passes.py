@@ -16,7 +16,7 @@ from .lanes import BEAT, BLOCK_BITS
 from .path import SHORTEST_PERIOD
 
 _LATENCY = 5
-"""From a beat's making to its gates."""
+"""The clocks from the making of a beat until its gates have been looked up."""
 
 
 class Passes(wiring.Component):

@@ -1,4 +1,4 @@
-"""The line processors along a row: what the pixels on one side say of each disparity."""
+"""Aggregates costs along a row, as a message for each disparity from the pixels on one side."""
 
 from functools import reduce
 from operator import or_

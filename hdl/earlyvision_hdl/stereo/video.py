@@ -25,7 +25,7 @@ class StereoCore(VideoCore):
 
 
 def _word(eye: str, pipe: Pipeline, colour: Value) -> Value:
-    """The twin of `spec.colours.stereo_words`."""
+    """Convert an RGB pixel to the engine's word, as `spec.colours.stereo_words` does."""
     bits = COLOUR["y"].bits
     channels = [pipe.register(f"{eye}_{n}", colour.word_select(n, bits)) for n in range(3)]
     terms = [pipe.register(f"{eye}_term_{n}", channels[n] * weight) for n, weight in enumerate(LUMA_WEIGHTS)]

@@ -25,7 +25,7 @@ from .winner import CHOICE, Winner
 
 _NEURON = data.StructLayout({"column": formats.COLUMN.bits, "message": formats.MESSAGE.bits})
 _LANES_A_BANK = 2
-"""Their 22 bits fill block RAMs of 2-bit words."""
+"""The 22 bits of two lanes exactly fill block RAMs of 2-bit words."""
 
 
 class Volume(wiring.Component):

@@ -25,7 +25,7 @@ _CANDIDATE = data.StructLayout(
 
 
 def _better(held: Value, rival: Value) -> Value:
-    """Of two that begin with a total. A tie keeps the first."""
+    """Return the candidate with the lower total, which is in its low bits. A tie keeps the first."""
     return Mux(rival[:_TOTAL] < held[:_TOTAL], rival, held)
 
 

@@ -1,4 +1,4 @@
-"""How hard the surface pulls on a bond."""
+"""The strain on a bond, which measures how steeply the surface changes across it."""
 
 from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
@@ -28,7 +28,7 @@ SURROUNDINGS = data.StructLayout(
 class StrainCell(wiring.Component):
     """Δ = neighbour − own, and the strain m = |Δ| + η·|T|/4, where T is the slope along the bond's flanks.
 
-    One bond a beat. What does not exist counts as 0.
+    It takes one bond a beat. Δ is 0 for a bond that is not joined, and T for one at the frame's edge.
     """
 
     delta_latency = 1

@@ -46,7 +46,7 @@ class SurfaceCore(VideoCore):
         return add_mapping(m, "depths", words, to_depth)
 
     def _bonds(self, m: Module, guide: Inlet) -> list[Plane]:
-        """Finest first."""
+        """Return a plane of bond codes for each level of the guide's pyramid, finest first."""
         fine, coarse = (table.tolist() for table in self.preset.tables.values())
         levels, planes = list[GuideLevel](), []
         for number in range(self.shape.planes - 1):

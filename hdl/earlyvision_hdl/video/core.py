@@ -41,7 +41,7 @@ class Plane:
     burst_bits: int = BURST_BITS
     """A plane that fills slowly needs only short bursts, and so a small FIFO."""
     ahead: bool = False
-    """It lies in the next frame's bank."""
+    """Whether the plane lies in the next frame's bank."""
 
 
 class VideoCore(wiring.Component):
@@ -75,10 +75,10 @@ class VideoCore(wiring.Component):
 
     @abstractmethod
     def planes(self, m: Module, inlets: Sequence[Inlet], too_far: Signal) -> list[Plane]:
-        """In the order of the preset's. `too_far` is a pulse for the error of that name."""
+        """Return the planes in the order of the preset's. `too_far` is a pulse for the error of that name."""
 
     def pixels(self, m: Module, words: stream.Interface) -> stream.Interface:
-        """From the words of the result."""
+        """Return the stream of output pixels, given the words of the result."""
         return words
 
     def elaborate(self, platform: Platform | None) -> Module:

@@ -11,7 +11,7 @@ from ..spec.video.registers import FRAMING_FAULTS
 
 
 def marked(bits: int) -> data.StructLayout:
-    """A transfer of `axi.video`."""
+    """Return the layout of one transfer on `axi.video`."""
     return data.StructLayout({"pixel": bits, "first": 1, "last": 1})
 
 

@@ -7,7 +7,7 @@ from .inlet import Inlet
 
 
 def add_pairing(m: Module, first: Inlet, second: Inlet, joining: Value) -> None:
-    """While `joining`, compares the lines that the two throw away before their first frames.
+    """While `joining`, compare the lines that the two throw away before their first frames.
 
     Cameras are less than half a frame apart. So if one inlet has thrown away over half a frame more, and the
     other then begins, it has missed the start of that frame's partner.

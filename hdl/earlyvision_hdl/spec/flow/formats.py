@@ -7,7 +7,7 @@ from ..formats import Format
 
 GREY = Format(8)
 FLOW = Format(16, signed=True)
-"""u or v, in pixels of its own level."""
+"""A component of the flow, u or v, in pixels of its own pyramid level."""
 FLOW_FRACTION = 9
 
 # The warp.
@@ -39,31 +39,31 @@ FILTER_DROPPED_BITS = TAP_FRACTION + GREY_FRACTION - FILTERED_FRACTION
 GRADIENT_FRACTION = FILTERED_FRACTION + 2
 """∇ is a difference over two pixels, of the sum of two frames."""
 ENERGY_FRACTION = 2
-"""Of |∇|², which then saturates to `lattice.STRAIN` and is coded like one."""
+"""The fractional bits of |∇|², which then saturates to `lattice.STRAIN` and is coded like a strain."""
 GAIN = Format(13)
 GAIN_FRACTION = 13
 GAIN_ENTRIES = lattice.STRAIN.bits * lattice.CODES
-"""k, for each code of |∇|²."""
+"""The gain table has an entry k for each code of |∇|²."""
 CODED_ENERGIES = 2 ** ((np.arange(GAIN_ENTRIES) + 0.5) / lattice.CODES - ENERGY_FRACTION)
 """The |∇|² that each code stands for, in grey levels a pixel, squared."""
 NORMAL = Format(7, signed=True)
 NORMAL_FRACTION = 6
 OFFSET = Format(18, signed=True)
-"""c, in the unit of `FLOW`."""
+"""The constraint's offset c, in the unit of `FLOW`."""
 
 # The neuron: w += ω·(Σ c·Δ / Σ c − n·q).
 BIAS = Format(6)
 """What a bond's code adds to U."""
 CURRENT_DROPPED_BITS = 3
 CURRENT = Format(18, signed=True)
-"""Σ c·Δ without its low bits. Saturation only ever shortens a move of over 8 pixels."""
+"""The sum Σ c·Δ without its low bits. Saturation only ever shortens a move of over 8 pixels."""
 GUARD_BITS = 2
 """Moves have these bits beyond `FLOW` until the last rounding, which keeps ties from adding up to a drift."""
 PULL = Format(17, signed=True)
 PULL_DROPPED_BITS = lattice.RECIPROCAL_FRACTION - CURRENT_DROPPED_BITS - GUARD_BITS
 MOVE_DROPPED_BITS = lattice.OMEGA_FRACTION + GUARD_BITS
 RESIDUAL = Format(10)
-"""|n·w + c|, in the unit of `FLOW`."""
+"""The size of the residual, |n·w + c|, in the unit of `FLOW`."""
 _SIZES = np.arange(RESIDUAL.highest + 1)
 _SHIFTS = np.maximum(np.frexp(_SIZES)[1] - 4, 0)
 RESIDUAL_CODES = 8 * _SHIFTS + (_SIZES >> _SHIFTS)
@@ -72,4 +72,4 @@ CODED_RESIDUALS = np.bincount(RESIDUAL_CODES, _SIZES) / np.bincount(RESIDUAL_COD
 """The residual that each code stands for."""
 CORRECTION_ENTRIES = len(CODED_RESIDUALS)
 CORRECTION = Format(10)
-"""|q|, for each code of the residual, with the guard bits."""
+"""The size |q| of the move towards the constraint, with the guard bits."""

@@ -17,7 +17,7 @@ from .program import compile_program
 @dataclass(frozen=True)
 class FlowResult:
     flow: NDArray[np.int16]
-    """H×W×2: u to the right and v down, from the first frame to the second."""
+    """The flow from the first frame to the second, H×W×2, with u to the right and v down."""
     lines: NDArray[np.uint8] | None
     """The line processors of each pixel's north bond and west bond, from 0 to `LINE_FULL`: 2×H×W."""
 
@@ -27,11 +27,11 @@ class FlowJob:
     engine: ClassVar[str] = "flow"
 
     frames: NDArray[np.uint8]
-    """2×H×W."""
+    """The two grey frames, 2×H×W."""
     levels: Sequence[Level]
-    """Finest first. The coarsest starts from no flow, and each other from twice the last one's."""
+    """The pyramid, finest first. The coarsest starts from no flow, each other from twice the last one's."""
     line_threshold: int | None = None
-    """Asks for the line processors, at this threshold."""
+    """If this is given, the result also has the line processors, at this threshold."""
 
     def __post_init__(self) -> None:
         if self.frames.shape[:-2] != (2,) or self.frames.dtype != np.uint8 or not self.frames.size:

@@ -15,7 +15,7 @@ from . import formats
 
 
 @dataclass(frozen=True)
-class Laws:
+class Constants:
     """What stays the same through a level's rounds."""
 
     lines: Tables
@@ -24,11 +24,11 @@ class Laws:
     change_taps: NDArray[np.int64]
     """The filter of the frames' difference, by powers of the blur from the highest down."""
     sum_taps: NDArray[np.int64]
-    """That of their sum, which gives ∇."""
+    """The filter of the frames' sum, which gives the gradient ∇."""
     gains: NDArray[np.int64]
-    """k, for each code of |∇|²."""
+    """The constraint's gain k, for each code of |∇|²."""
     corrections: NDArray[np.int64]
-    """|q|, for each code of the residual."""
+    """The size |q| of the move towards the constraint, for each code of the residual."""
 
     def __post_init__(self) -> None:
         check_table("bias", self.biases, formats.BIAS, CUT + 1)
@@ -52,7 +52,7 @@ class Round:
 
 @dataclass(frozen=True)
 class Level:
-    laws: Laws
+    constants: Constants
     rounds: Sequence[Round]
 
     def __post_init__(self) -> None:
@@ -60,6 +60,6 @@ class Level:
             raise InputError("a level needs at least one round")
 
     def readout(self, threshold: int) -> "Level":
-        """What reads the line processors of this level's finished flow, as the flow alone drives them."""
-        laws = replace(self.laws, biases=np.zeros_like(self.laws.biases))
-        return Level(laws, [Round([Step(threshold, action=Action.READ_LINES)], median=False)])
+        """Return a level that reads out the line processors of this one's flow, with no bias."""
+        constants = replace(self.constants, biases=np.zeros_like(self.constants.biases))
+        return Level(constants, [Round([Step(threshold, action=Action.READ_LINES)], median=False)])

@@ -12,7 +12,7 @@ from ..raster import Shape, halved, pitch
 from ..registers import Entry
 from ..script import Script
 from ..steps import trips
-from .plan import Laws, Level, Round
+from .plan import Constants, Level, Round
 from .registers import REGISTERS, Anchor
 
 _OTHER_SCANNERS = 5
@@ -26,7 +26,7 @@ def compile_program(
     _, height, width = frames.shape
     layout.check_frame(height, width)
     shapes = [halved((height, width), number) for number in range(len(levels))]
-    engine = _Scripter(limits.stages)
+    engine = _ScriptWriter(limits.stages)
 
     pairs = [[layout.store(pack_bytes(frame)) for frame in frames]]
     for shape in shapes[:-1]:
@@ -38,7 +38,7 @@ def compile_program(
     planes = [layout.reserve(2 * height * width).address for _ in range(2)]
     flow = None
     for level, shape, pair in reversed(list(zip(levels, shapes, pairs, strict=True))):
-        engine.load(level.laws, shape)
+        engine.load(level.constants, shape)
         for number, round_ in enumerate(level.rounds):
             source = Anchor.STORED if number else Anchor.UPSAMPLED if flow else Anchor.ZERO
             planes.reverse()
@@ -49,12 +49,12 @@ def compile_program(
     reads = [flow]
     if readout:
         reads.append(Extent(planes[1], (height * width + 1) // 2))
-        engine.load(readout.laws, shapes[0])
+        engine.load(readout.constants, shapes[0])
         engine.relax(readout.rounds[0], shapes[0], pairs[0], flow, reads[1], lines_only=True)
     return layout.finish(engine.script, reads, engine.max_cycles, Coding.PAIRS)
 
 
-class _Scripter:
+class _ScriptWriter:
     """Writes the script, one launch of the engine at a time."""
 
     def __init__(self, stages: int) -> None:
@@ -68,15 +68,15 @@ class _Scripter:
         self.script.write(REGISTERS.mode, downsample=True)
         self._launch(shape, first=fine, results=coarse)
 
-    def load(self, laws: Laws, shape: Shape) -> None:
-        self._update(REGISTERS.sigmoid, excess=laws.lines.excess, line=laws.lines.line)
-        self._update(REGISTERS.drives, laws.lines.drive)
-        self._update(REGISTERS.biases, laws.biases)
-        self._update(REGISTERS.corrections, laws.corrections)
-        self._update(REGISTERS.gains, laws.gains)
-        self._update(REGISTERS.seed_taps, [laws.change_taps[0], laws.sum_taps[0]])
-        self._update(REGISTERS.change_taps, laws.change_taps[1:])
-        self._update(REGISTERS.sum_taps, laws.sum_taps[1:])
+    def load(self, constants: Constants, shape: Shape) -> None:
+        self._update(REGISTERS.sigmoid, excess=constants.lines.excess, line=constants.lines.line)
+        self._update(REGISTERS.drives, constants.lines.drive)
+        self._update(REGISTERS.biases, constants.biases)
+        self._update(REGISTERS.corrections, constants.corrections)
+        self._update(REGISTERS.gains, constants.gains)
+        self._update(REGISTERS.seed_taps, [constants.change_taps[0], constants.sum_taps[0]])
+        self._update(REGISTERS.change_taps, constants.change_taps[1:])
+        self._update(REGISTERS.sum_taps, constants.sum_taps[1:])
         self._set_size(shape)
         self.script.write(REGISTERS.pitch, pitch(shape[1]))
 

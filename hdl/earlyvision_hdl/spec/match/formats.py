@@ -11,11 +11,11 @@ COORDINATE = Format(16, signed=True)
 COST_DROPPED_BITS = 6
 COST = Format(18)
 POTENTIAL = Format(20, signed=True)
-"""u or v: what a point of the first or the second set will pay for a match. The slack is one too."""
+"""The dual variable u or v of a point in the first or the second set. The slack has this format too."""
 ENERGY = Format(18, signed=True)
 SHARPNESS = Format(16)
 SHARPNESS_FRACTION = 21
-"""Of 1/T."""
+"""The fractional bits of the inverse temperature 1/T."""
 EXPONENT = Format(9, signed=True)
 EXPONENT_FRACTION = 5
 EXPONENT_OF_ONE = 128
@@ -23,7 +23,7 @@ EXPONENT_OF_ONE = 128
 ACTIVITY_FRACTION = 12
 _OCTAVES = (np.arange(EXPONENT.lowest, EXPONENT.highest + 1) - EXPONENT_OF_ONE) / 2**EXPONENT_FRACTION
 ACTIVITIES = np.rint(2 ** (_OCTAVES + ACTIVITY_FRACTION) * (_OCTAVES[0] < _OCTAVES)).astype(int)
-"""V, from the lowest exponent up. The first entry is 0."""
+"""The table of V, from the lowest exponent up. The first entry is 0."""
 
 # A point's potential: u −= ω·T·log2(its slack's V + Σ V).
 TOTAL = Format(10)
@@ -32,11 +32,11 @@ LOGARITHM_FRACTION = 6
 _TOTALS = np.maximum(np.arange(TOTAL.highest + 1), 0.5) / 2**TOTAL_FRACTION
 LOGARITHMS = np.rint(np.log2(_TOTALS) * 2**LOGARITHM_FRACTION).astype(int)
 STEP = Format(16)
-"""ω·T."""
+"""The step of a potential's update, ω·T."""
 
 # What is reported.
 STRENGTH = Format(ACTIVITY_FRACTION)
-"""V, saturated to just under 1."""
+"""The strength of a match is its V, saturated to just under 1."""
 WEAKEST = round(0.22 * 2**ACTIVITY_FRACTION)
 SLOTS = 4
 """A point's report is a word for each of its last so many matches of `WEAKEST` or more, latest first."""
@@ -55,7 +55,7 @@ BONUS = Format(16)
 RADIUS_BITS = 12
 """The host makes an object's radius 2 to this power."""
 PRODUCT_DROPPED_BITS = 10
-"""From every product of two differences, before it is added to anything."""
+"""These low bits are dropped from every product of two differences, before it is added to anything."""
 STRETCH = Format(18, signed=True)
 FORCE = Format(18, signed=True)
 FORCE_DROPPED_BITS = 2 * (RADIUS_BITS - PRODUCT_DROPPED_BITS)
@@ -63,7 +63,7 @@ GAIN = Format(16)
 GAIN_FRACTION = 16
 SWEEPS = Format(10)
 NUDGE = 16
-"""Flat is a saddle, so a point starts each frame so much nearer or further, by the parity of index & key."""
+"""A flat model is a saddle point, so each frame moves every depth this far, by the parity of index & key."""
 KEY = Format(8)
 SPIN_FRACTION = 12
-"""Of the image's motion for each unit of depth, which lies between −1 and 1."""
+"""The fractional bits of the image's motion for each unit of depth, which lies between −1 and 1."""

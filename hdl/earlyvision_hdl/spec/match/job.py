@@ -29,7 +29,7 @@ class MatchResult:
 
     @property
     def predecessors(self) -> NDArray[np.int64]:
-        """Each point's partner in the last slot whose strength is ½ or more, or −1."""
+        """Return each point's partner in the last slot whose strength is ½ or more, or −1."""
         predecessors = np.full(len(self.partners), -1)
         for partners, strengths in zip(self.partners.T, self.strengths.T, strict=True):
             predecessors = np.where(strengths.view(np.int8) < 0, partners, predecessors)

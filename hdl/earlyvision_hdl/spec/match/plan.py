@@ -10,7 +10,7 @@ from ..errors import InputError
 from . import formats
 
 Points = NDArray[np.int16]
-"""N×2: x and y."""
+"""A set of points, N×2, as x and y."""
 
 
 def check_points(points: Points) -> None:

@@ -20,7 +20,7 @@ _LATENCY = 100
 def compile_match(
     first: Points, second: Points, phases: Sequence[Phase], shapes: Shapes | None, limits: Limits
 ) -> Program:
-    engine = _Scripter(limits)
+    engine = _ScriptWriter(limits)
     if shapes:
         if max(len(first), len(second)) > formats.MAX_RIGID_POINTS:
             raise InputError(f"rigidity takes up to {formats.MAX_RIGID_POINTS} points: use fewer")
@@ -40,7 +40,7 @@ def compile_match(
 def compile_structure(
     frames: Sequence[Frame], sweeps: int, gain: int, phase: Phase | None, limits: Limits
 ) -> Program:
-    engine = _Scripter(limits)
+    engine = _ScriptWriter(limits)
     layout = engine.layout
     all_depths = layout.reserve(sum(len(frame.points) for frame in frames))
     all_reports = layout.reserve(
@@ -77,7 +77,7 @@ def compile_structure(
     return layout.finish(engine.script, [all_depths, all_reports], engine.max_cycles)
 
 
-class _Scripter:
+class _ScriptWriter:
     """Writes the script, one launch of the engine at a time."""
 
     def __init__(self, limits: Limits) -> None:

@@ -27,7 +27,7 @@ UPDATE_DROPPED_BITS = 14
 SIGMOID_INPUT = Format(22, signed=True)
 SIGMOID_ENTRIES = 128
 BETWEEN_BITS = 15
-"""Of the sigmoid's input, which interpolate from one entry to the next."""
+"""These low bits of the sigmoid's input interpolate from one entry to the next."""
 RISE = Format(16, signed=True)
 
 REPEATS = Format(16)

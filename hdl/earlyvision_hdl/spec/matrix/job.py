@@ -26,7 +26,7 @@ class MatrixJob:
     engine: ClassVar[str] = "matrix"
 
     weights: Integers
-    """Rows by columns, as the first task finds them."""
+    """The weights, rows by columns, as the first task finds them."""
     tasks: Sequence[Task]
 
     def __post_init__(self) -> None:
@@ -48,7 +48,7 @@ class MatrixJob:
 
     @property
     def shapes(self) -> list[tuple[int, ...]]:
-        """Of what each task gives."""
+        """The shape of each task's result."""
         rows, columns = self.weights.shape
         return [
             (len(task.inputs), rows)

@@ -14,12 +14,12 @@ from .tasks import Apply, Integers, Learn, Settle, Task
 
 
 def compile_program(weights: Integers, tasks: Sequence[Task], results: int, limits: Limits) -> Program:
-    """`results` is how many values the tasks give."""
+    """Lay out a job whose tasks give `results` values in all."""
     if max(weights.shape) > limits.line_width:
         raise InputError(f"this device takes up to {limits.line_width} inputs and outputs: use fewer")
     layout = Layout(limits)
     everything = layout.reserve(2 * results)
-    engine = _Scripter(layout, weights, Extent(everything.address, 0))
+    engine = _ScriptWriter(layout, weights, Extent(everything.address, 0))
     for task in tasks:
         if isinstance(task, Apply):
             engine.apply(task)
@@ -30,7 +30,7 @@ def compile_program(weights: Integers, tasks: Sequence[Task], results: int, limi
     return layout.finish(engine.script, [everything], engine.max_cycles)
 
 
-class _Scripter:
+class _ScriptWriter:
     """Writes the script, one launch of the engine at a time. Results follow one another from `result` on."""
 
     def __init__(self, layout: Layout, weights: Integers, result: Extent) -> None:

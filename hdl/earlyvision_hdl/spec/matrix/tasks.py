@@ -60,7 +60,7 @@ class Settle:
     states: Integers
     biases: Integers
     sigmoid: NDArray[np.int64]
-    """V at each entry's start, and at the last one's end."""
+    """The value V at the start of each segment, and at the end of the last."""
     shift: int
     rate: int
     steps: int

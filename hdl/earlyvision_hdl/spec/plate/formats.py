@@ -14,7 +14,7 @@ INTACT = 8
 
 CONTINUITY = Format(6)
 CONTINUITY_DROPPED_BITS = 5
-"""From the continuity times the two V beside a bond along its line, which is added to U."""
+"""These bits are dropped from continuity·ΣV, over the two bonds that continue a line, before it joins U."""
 
 BROKEN = 120
 """The resistance of a binary line processor that is on. One that is off has none."""

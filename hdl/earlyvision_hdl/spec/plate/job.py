@@ -32,7 +32,7 @@ class PlateJob:
     samples: NDArray[np.uint16]
     passes: Sequence[Pass]
     background: int
-    """Where the depth starts. Slopes start level."""
+    """The state from which the depth starts. The slopes start at zero."""
     bonds: NDArray[np.uint8] | None = None
     """The guide's codes for each pixel's north bond and west bond: 2×H×W."""
 

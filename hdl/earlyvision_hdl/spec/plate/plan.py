@@ -21,7 +21,7 @@ class Pass:
     data_resistance: int
     continuity: int = 0
     keys: Sequence[int] | None = None
-    """One for each step. With them the line processors are binary, and each is on with the probability V."""
+    """A key for each step. With keys the line processors are binary, each on with the probability V."""
     kept: bool = False
     """The field as this pass leaves it is part of the result."""
 

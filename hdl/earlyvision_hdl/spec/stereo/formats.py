@@ -19,13 +19,13 @@ CAPS = {"census": Format(4), "colour": Format(3), "slope": Format(3), "outside":
 
 # What the neighbours add.
 PENALTIES = {"across": Format(6), "down": Format(4)}
-"""For a change of one disparity."""
+"""The cost of a change of one disparity between neighbours."""
 GATES = {"across": Format(6), "down": Format(5)}
-"""For any greater change: an entry of the line processors' table, by the bond's code."""
+"""The cost of any greater change. It is an entry of the line processors' table, by the bond's code."""
 ABOVE_DROPPED_BITS = 4
-"""From 3·[1 2 1] over the three pixels above."""
+"""These bits are dropped from the sum 3·[1 2 1] over the three pixels above."""
 COLUMN = Format(5)
-"""A: the match's cost and what comes from above, less the pixel's least."""
+"""The column cost A: the matching cost plus the message from above, less the pixel's least such sum."""
 MESSAGE = GATES["across"]
 """What comes from the left or the right."""
 PATH = Format(7)

@@ -29,13 +29,13 @@ def check_disparities(disparities: int) -> None:
 
 
 @dataclass(frozen=True)
-class Laws:
+class Constants:
     """The keys are the fields of `formats.CAPS`, `PENALTIES` and `GATES`."""
 
     caps: Mapping[str, int]
     penalties: Mapping[str, int]
     gates: Mapping[str, NDArray[np.int64]]
-    """For each code under `CUT`."""
+    """The cost of a jump in disparity, for each code under `CUT`."""
 
     def __post_init__(self) -> None:
         for name, form in formats.GATES.items():
@@ -52,7 +52,7 @@ class Laws:
 @dataclass(frozen=True)
 class StereoResult:
     disparity: NDArray[np.uint16]
-    """Of the left picture's pixels, with `FRACTION` fractional bits."""
+    """The disparity of each pixel of the left picture, with `FRACTION` fractional bits."""
     occluded: NDArray[np.bool_]
 
 
@@ -61,10 +61,10 @@ class StereoJob:
     engine: ClassVar[str] = "stereo"
 
     pair: Words
-    """2×H×W, left and then right, as `formats.COLOUR`."""
+    """The pictures, 2×H×W, left and then right, in the layout `formats.COLOUR`."""
     disparities: int
-    """Those from 0 to one less are tried."""
-    laws: Laws
+    """The number of disparities to try, from 0 up."""
+    constants: Constants
 
     def __post_init__(self) -> None:
         if self.pair.shape[:-2] != (2,) or self.pair.dtype != np.uint16 or not self.pair.size:
@@ -81,13 +81,13 @@ class StereoJob:
             )
         left, right = map(layout.store, self.pair)
         results = layout.reserve(height * width)
-        script.write(REGISTERS.gates, **self.laws.gate_table)
+        script.write(REGISTERS.gates, **self.constants.gate_table)
         script.write(REGISTERS.width, width)
         script.write(REGISTERS.height, height)
         script.write(REGISTERS.pitch, pitch(width))
         script.write(REGISTERS.last_disparity, self.disparities - 1)
-        script.write(REGISTERS.caps, **self.laws.caps)
-        script.write(REGISTERS.penalties, **self.laws.penalties)
+        script.write(REGISTERS.caps, **self.constants.caps)
+        script.write(REGISTERS.penalties, **self.constants.penalties)
         script.write_channels(REGISTERS, left=left, right=right, results=results)
         script.launch()
         return layout.finish(script, [results], 60 * (height + 6) * (width + 20), Coding.DEPTH)

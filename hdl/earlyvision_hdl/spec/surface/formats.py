@@ -9,4 +9,4 @@ SAMPLE_BIAS = Format(5)
 SLOPE_DROPPED_BITS = 2
 """T is summed from states without these low bits, which makes it T/4."""
 ETA_SHIFT = Format(2)
-"""η is 2 to the minus this, except that 0 stands for η = 0."""
+"""The slope's weight η is 2^−n for a shift of n, except that a shift of 0 stands for η = 0."""

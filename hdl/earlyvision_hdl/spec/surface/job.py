@@ -31,9 +31,9 @@ class SurfaceJob:
     samples: NDArray[np.uint16]
     tables: Tables
     levels: Sequence[Level]
-    """Finest first. They run coarsest first, each starting from the last, upsampled."""
+    """The pyramid, finest first. The levels run coarsest first, each starting from the last one upsampled."""
     background: int
-    """Where the coarsest level starts."""
+    """The state from which the coarsest level starts."""
     readout: Readout | None = None
 
     def __post_init__(self) -> None:

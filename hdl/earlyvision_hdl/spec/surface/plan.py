@@ -14,7 +14,7 @@ from .registers import REGISTERS
 
 
 def data_resistance(conductance: float) -> int:
-    """The data resistance nearest a conductance C_d."""
+    """Return the data resistance that is nearest to a conductance C_d."""
     quarter_octaves = round(-lattice.QUARTERS * np.log2(conductance))
     return int(np.clip(quarter_octaves, lattice.DATA_RESISTANCE.lowest, lattice.DATA_RESISTANCE.highest))
 

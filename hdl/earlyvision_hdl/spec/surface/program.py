@@ -28,7 +28,7 @@ def compile_program(
     layout = Layout(limits)
     layout.check_frame(*frame.shape)
     shapes = [halved(frame.shape, number) for number in range(len(levels))]
-    engine = _Scripter(limits.stages, tables, background)
+    engine = _ScriptWriter(limits.stages, tables, background)
 
     samples = [layout.store(frame)]
     for shape in shapes[:-1]:
@@ -54,7 +54,7 @@ def _pack_bonds(bonds: NDArray[np.uint8]) -> Words:
     return pack_bytes(north | west << BOND.bits)
 
 
-class _Scripter:
+class _ScriptWriter:
     """Writes the script, one launch of the engine at a time."""
 
     def __init__(self, stages: int, tables: Tables, background: int) -> None:

@@ -18,21 +18,21 @@ class Preset:
     result: Extent
     script: Words
     words: int
-    """Of a bank that it uses."""
+    """The number of words that it uses in a bank."""
     shift: int = 0
     tables: Mapping[str, NDArray[np.uint8]] = field(default_factory=dict)
     """A guided surface's, by the names of `registers.GUIDE_TABLES`."""
 
     @classmethod
     def of(cls, program: Program, frame: Shape) -> "Preset":
-        """What `program` does to its own frames. Its script is its last write."""
+        """Return the preset that does to every frame what `program` does. The script is its last write."""
         *planes, (_, script) = program.writes
         extents = [Extent(address, words.size) for address, words in planes]
         return cls(frame, extents, program.reads[0], script, program.entry)
 
     @property
     def settings(self) -> dict[str, int]:
-        """By the registers' names."""
+        """The values of the core's registers, by name."""
         values = {"WIDTH": self.frame[1], "HEIGHT": self.frame[0], "SHIFT": self.shift}
         extents = {"RESULT": self.result, **{f"PLANE{n}": plane for n, plane in enumerate(self.planes)}}
         for name, extent in extents.items():

@@ -16,7 +16,7 @@ SHIFT_BITS = 3
 
 CONTRASTS = 256
 GUIDE_TABLES = {"GUIDE_FINE": 0x400, "GUIDE_COARSE": 0x800}
-"""Their offsets. Each gives a bond's code for each of the `CONTRASTS`: at level 0, and at those above."""
+"""The offsets of the tables from contrast to bond code: one for level 0, and one for all coarser levels."""
 MAX_SCRIPT_WORDS = 1 << 15
 SCRIPT = MAX_SCRIPT_WORDS * REGISTER_BYTES
 """The offset of the script, which has the upper half of the addresses, a word to a register."""
@@ -34,7 +34,7 @@ class Access(Enum):
     READ = "read"
     WRITE = "read, write"
     SETTING = "setting"
-    """Read at any time, but written only while the core is neither enabled nor busy."""
+    """It may be read at any time, but written only while the core is neither enabled nor busy."""
     CLEAR = "read, write 1 to clear"
 
 
@@ -45,7 +45,7 @@ class Register:
     bits: int
     meaning: str
     flags: Mapping[str, str]
-    """Its bits from 0 up, and what each means."""
+    """The names of its bits from 0 up, and what each means."""
 
 
 def registers(shape: CoreShape) -> dict[str, Register]:
@@ -97,14 +97,14 @@ def registers(shape: CoreShape) -> dict[str, Register]:
 
 
 def core_id(shape: CoreShape, engine: RegisterMap) -> int:
-    """It covers the engine's register map, so a loader refuses a core that would misread its script."""
+    """Return the `ID`. It covers the engine's map, so a loader refuses a core with other addresses."""
     return zlib.crc32(
         f"{shape.engine} {shape.limits.stages} {[*registers(shape)]} {engine.checksum}".encode()
     )
 
 
 def first_values(shape: CoreShape, engine: RegisterMap, preset: Preset, base: int | None) -> dict[str, int]:
-    """At power-up, of the registers that are not 0. With a `base`, the core is enabled."""
+    """Return the power-up values of the registers that are not 0. With a `base`, the core is enabled."""
     return preset.settings | {
         "ID": core_id(shape, engine),
         "LINE_WIDTH": shape.limits.line_width,
@@ -116,7 +116,7 @@ def first_values(shape: CoreShape, engine: RegisterMap, preset: Preset, base: in
 
 
 def preset_writes(shape: CoreShape, preset: Preset) -> list[tuple[int, int]]:
-    """Offsets and values."""
+    """Return the offset and the value of each write that loads a preset."""
     every = registers(shape)
     tables = {GUIDE_TABLES[name]: table for name, table in preset.tables.items()} | {SCRIPT: preset.script}
     return [(every[name].offset, value) for name, value in preset.settings.items()] + [

@@ -45,7 +45,7 @@ class Timings:
     clock_hz: int
     t_rp: int = 20
     t_rcd: int = 20
-    """No shorter than tRRD, which is met because an access comes between any two activates."""
+    """This is no shorter than tRRD, which is met because an access comes between any two activates."""
     t_wr: int = 20
     t_rfc: int = 70
     t_ras: int = 44
@@ -53,11 +53,11 @@ class Timings:
     power_up: int = 200_000
 
     def at_least(self, nanoseconds: int) -> int:
-        """The fewest clocks that last so long."""
+        """Return the fewest clocks that last at least that long."""
         return -(-nanoseconds * self.clock_hz // 10**9)
 
     def at_most(self, nanoseconds: int) -> int:
-        """The most clocks that fit in that time."""
+        """Return the most clocks that fit in that time."""
         return nanoseconds * self.clock_hz // 10**9
 
 

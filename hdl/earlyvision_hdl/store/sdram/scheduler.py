@@ -19,7 +19,7 @@ READ_DELAYS = range(CAS_LATENCY + 3, CAS_LATENCY + 3 + EDGES // 2)
 
 
 def locate(address: Value) -> tuple[Value, Value, Value]:
-    """The bank, row and column of an address.
+    """Return the bank, row and column of an address.
 
     The bank folds in every bit above the burst. So one frame's consecutive bursts change bank, and frames
     read side by side do not stay in one bank, however far apart they lie.
@@ -31,7 +31,7 @@ def locate(address: Value) -> tuple[Value, Value, Value]:
 
 
 def _elapsed(m: Module, event: Value, clocks: int, name: str) -> Value:
-    """From a register: `event` was not high on any of the previous `clocks - 1` clocks."""
+    """Return a registered flag that says `event` was low on all of the previous `clocks - 1` clocks."""
     waiting = Signal(max(clocks - 1, 0), name=name)
     m.d.sync += waiting.eq(Mux(event, -1, waiting >> 1))
     return ~waiting[:1].any()

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from earlyvision_hdl.spec import lattice, tables
 from earlyvision_hdl.spec.flow import formats
 from earlyvision_hdl.spec.flow.job import FlowJob
-from earlyvision_hdl.spec.flow.plan import Laws, Level, Round
+from earlyvision_hdl.spec.flow.plan import Constants, Level, Round
 from earlyvision_hdl.spec.formats import Format
 from earlyvision_hdl.spec.raster import CODED_CONTRASTS, halved
 
@@ -50,10 +50,10 @@ def _level(preset: Preset, rounds: int) -> Level:
     """t falls from round to round, and within each it rises, so that edges form before smoothing."""
     scales = _PIXEL * preset.scale * presets.FIRST_ROUND_SCALE ** (1 - np.arange(1, rounds + 1) / rounds)
     steps = [Round(anneal(STEPS, t, preset.opening, preset.omega, presets.CALMING_SHARE)) for t in scales]
-    return Level(_laws(preset), steps)
+    return Level(_constants(preset), steps)
 
 
-def _laws(preset: Preset) -> Laws:
+def _constants(preset: Preset) -> Constants:
     guide = preset.guide_gain * np.log2(1 + CODED_CONTRASTS / presets.GUIDE_KNEE)
     high_pass = np.array([-preset.high_pass, 0, 1])
     sharpened = preset.gradient_gain * (high_pass + preset.sharpening * np.array([0, -1, 1]))
@@ -61,7 +61,7 @@ def _laws(preset: Preset) -> Laws:
     residuals = formats.CODED_RESIDUALS / _PIXEL
     doubt = (1 + (preset.doubt * residuals) ** preset.doubt_power) ** (1 / preset.doubt_power)
     corrections = preset.data_gain * residuals / doubt
-    return Laws(
+    return Constants(
         tables.robust_tables(preset.power, preset.rest),
         _quantise(lattice.QUARTERS * guide, 0, formats.BIAS),
         _quantise(high_pass, formats.TAP_FRACTION, formats.TAP),

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from earlyvision_hdl.spec.colours import stereo_words
 from earlyvision_hdl.spec.raster import CODED_CONTRASTS, CUT
-from earlyvision_hdl.spec.stereo.job import Laws, StereoJob
+from earlyvision_hdl.spec.stereo.job import Constants, StereoJob
 
 from ..common.steady import Steady
 
@@ -19,10 +19,10 @@ _EDGE_CONTRAST, _EDGE_SOFTNESS = 15, 5
 _DOWN_SHARE = 0.25
 
 
-def laws() -> Laws:
+def constants() -> Constants:
     lines = 1 / (1 + np.exp((_EDGE_CONTRAST - CODED_CONTRASTS[:CUT]) / _EDGE_SOFTNESS))
     gates = _CALM_GATE + (_EDGE_GATE - _CALM_GATE) * lines
-    return Laws(
+    return Constants(
         caps={"census": 8, "colour": 3, "slope": 3, "outside": 9},
         penalties={"across": 20, "down": 5},
         gates={"across": np.rint(gates).astype(int), "down": np.rint(_DOWN_SHARE * gates).astype(int)},
@@ -35,4 +35,4 @@ def schedule(pair: NDArray[np.uint8], disparities: int, steady: Steady) -> Stere
     gain = steady.size("gain", left / right if right else 1, factor=_SAME_GAIN)
     if abs(gain - 1) > _SAME_EXPOSURE:
         pair = np.array([pair[0], np.rint(pair[1] * gain).clip(max=255)], np.uint8)
-    return StereoJob(stereo_words(pair), disparities, laws())
+    return StereoJob(stereo_words(pair), disparities, constants())

@@ -86,12 +86,13 @@ class SurfaceRecipe(Recipe):
         return [np.zeros(frame, np.uint16), np.zeros((*frame, 3), np.uint8)]
 
     def preset(self, frame: Shape, stages: int) -> Preset:
-        laws, every = (
+        constants, every = (
             presets.choose(self.effort, self.guided, self.density),
             np.arange(CONTRASTS, dtype=np.uint8),
         )
         codes = [
-            bond_codes(every, gain, laws.guide_knee) for gain in (laws.guide_gain, laws.coarse_guide_gain)
+            bond_codes(every, gain, constants.guide_knee)
+            for gain in (constants.guide_gain, constants.coarse_guide_gain)
         ]
         tables = dict(zip(GUIDE_TABLES, codes, strict=True)) if self.guided else {}
         return replace(super().preset(frame, stages), shift=self.shift, tables=tables)

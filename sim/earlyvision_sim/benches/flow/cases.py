@@ -19,7 +19,7 @@ from ...model.common.pyramid import downsample_frames
 from ...model.flow import constraint as flow_front
 from ...model.flow.engine import upsample_flow
 from ...model.flow.lattice import relax
-from ...model.flow.stimulus import random_laws, random_steps
+from ...model.flow.stimulus import random_constants, random_steps
 from ...stimulus import random_values
 from ..harness.drivers import pack_all
 from ..harness.frames import Case
@@ -116,7 +116,10 @@ def blurring(rng: Generator, shape: Shape) -> Case:
 def constraining(rng: Generator, shape: Shape) -> Case:
     flow, lanes = _flow(rng, shape)
     change, total = (_values(rng, formats.FILTERED, shape, 500) for _ in range(2))
-    seen, gains = (rng.random(shape) < 0.9).astype(int), random_laws(rng, extreme=rng.random() < 0.5).gains
+    seen, gains = (
+        (rng.random(shape) < 0.9).astype(int),
+        random_constants(rng, extreme=rng.random() < 0.5).gains,
+    )
     normal, offset = flow_front.constraint(change, total, seen, flow, gains)
     given = lanes | {"filtered_change": change, "filtered_sum": total, "seen": seen}
     expected = lanes | {"normal_u": normal[0], "normal_v": normal[1], "offset": offset}
@@ -125,7 +128,7 @@ def constraining(rng: Generator, shape: Shape) -> Case:
 
 def relaxation(stages: int, rng: Generator, shape: Shape) -> Case:
     flow, lanes = _flow(rng, shape)
-    laws, steps = random_laws(rng, extreme=rng.random() < 0.5), random_steps(rng, stages)
+    constants, steps = random_constants(rng, extreme=rng.random() < 0.5), random_steps(rng, stages)
     if rng.random() < 0.2:
         steps[-1] = Step(steps[-1].threshold, action=Action.READ_LINES)
     normal = random_values(rng, formats.NORMAL, (2, *shape)).astype(np.int32)
@@ -138,15 +141,15 @@ def relaxation(stages: int, rng: Generator, shape: Shape) -> Case:
         np.int32
     )
     codes = rng.integers(CUT, size=(2, *shape))
-    u, v = relax(flow, flow_front.Terms(normal, offset, codes), steps, laws)
+    u, v = relax(flow, flow_front.Terms(normal, offset, codes), steps, constants)
 
     terms = {"normal_u": normal[0], "normal_v": normal[1], "offset": offset}
     registers = (
-        writes(REGISTERS.drives, laws.lines.drive)
-        | writes(REGISTERS.sigmoid, excess=laws.lines.excess, line=laws.lines.line)
+        writes(REGISTERS.drives, constants.lines.drive)
+        | writes(REGISTERS.sigmoid, excess=constants.lines.excess, line=constants.lines.line)
         | writes(REGISTERS.steps, trips(steps, stages)[0])
-        | writes(REGISTERS.biases, laws.biases)
-        | writes(REGISTERS.corrections, laws.corrections)
+        | writes(REGISTERS.biases, constants.biases)
+        | writes(REGISTERS.corrections, constants.corrections)
     )
     given = lanes | terms | {"north": codes[0], "west": codes[1]}
     return _scanned(pixels.CONSTRAINED, given, terms | {"u": u, "v": v}, registers)

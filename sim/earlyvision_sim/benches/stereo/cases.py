@@ -40,13 +40,13 @@ def choices(most: int, rng: Generator, shape: Shape) -> Case:
     """Of up to `most` disparities. They come from right to left."""
     job = random_job(int(rng.integers(100)), *shape, min(most, int(rng.integers(1, 2 * most))))
     left, right = stereo.choose(
-        *settle(Features.of(job.pair[0]), Features.of(job.pair[1]), job.disparities, job.laws)
+        *settle(Features.of(job.pair[0]), Features.of(job.pair[1]), job.disparities, job.constants)
     )
     registers = (
-        writes(REGISTERS.gates, **job.laws.gate_table)
+        writes(REGISTERS.gates, **job.constants.gate_table)
         | writes(REGISTERS.last_disparity, job.disparities - 1)
-        | writes(REGISTERS.caps, **job.laws.caps)
-        | writes(REGISTERS.penalties, **job.laws.penalties)
+        | writes(REGISTERS.caps, **job.constants.caps)
+        | writes(REGISTERS.penalties, **job.constants.penalties)
     )
     streams = {"i": pack_all(DESCRIBED, **_described(job))}
     return Case(shape, streams, {"right": right[:, ::-1], "left": left[:, ::-1]}, registers)

@@ -7,7 +7,7 @@ import numpy as np
 from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.flow import formats
 from earlyvision_hdl.spec.flow.formats import WARP_FRACTION
-from earlyvision_hdl.spec.flow.plan import Laws
+from earlyvision_hdl.spec.flow.plan import Constants
 from earlyvision_hdl.spec.raster import CONTRAST_CODES
 
 from ..common.fixed import Integers, round_off, saturate
@@ -79,15 +79,15 @@ def constraint(
     return normal, saturate(shift - along, formats.OFFSET)
 
 
-def linearise(frames: Integers, flow: Integers, laws: Laws) -> Terms:
+def linearise(frames: Integers, flow: Integers, constants: Constants) -> Terms:
     first, second = frames
     warped, seen = warp(second, flow)
     filtered = []
     for channel, taps in zip(
-        compare(first, warped, seen, flow), (laws.change_taps, laws.sum_taps), strict=True
+        compare(first, warped, seen, flow), (constants.change_taps, constants.sum_taps), strict=True
     ):
         plane = np.zeros_like(channel)
         for tap in taps.tolist():
             plane = horner_step(plane, channel, tap)
         filtered.append(plane)
-    return Terms(*constraint(filtered[0], filtered[1], seen, flow, laws.gains), bond_codes(first))
+    return Terms(*constraint(filtered[0], filtered[1], seen, flow, constants.gains), bond_codes(first))

@@ -20,7 +20,7 @@ def upsample_flow(coarse: Integers, shape: Shape) -> Integers:
 
 def _make_rounds(frames: Integers, flow: Integers, level: Level) -> Integers:
     for round_ in level.rounds:
-        flow = relax(flow, linearise(frames, flow, level.laws), round_.steps, level.laws)
+        flow = relax(flow, linearise(frames, flow, level.constants), round_.steps, level.constants)
         if round_.median:
             flow = median(flow)
     return flow

@@ -7,7 +7,7 @@ import numpy as np
 
 from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.flow import formats
-from earlyvision_hdl.spec.flow.plan import Laws
+from earlyvision_hdl.spec.flow.plan import Constants
 from earlyvision_hdl.spec.raster import CUT
 from earlyvision_hdl.spec.steps import Action, Step
 
@@ -40,10 +40,10 @@ def moves(
     return round_off(aim * omega, formats.MOVE_DROPPED_BITS)
 
 
-def relax(start: Integers, terms: Terms, steps: Sequence[Step], laws: Laws) -> Integers:
+def relax(start: Integers, terms: Terms, steps: Sequence[Step], constants: Constants) -> Integers:
     """The flow after `steps`."""
     flow, normal, offset = Checkered(start), Checkered(terms.normal), Checkered(terms.offset)
-    bonds, biases = BondCodes(terms.codes), laws.biases.astype(np.int16)
+    bonds, biases = BondCodes(terms.codes), constants.biases.astype(np.int16)
     codes = [[bonds.at(colour, *side) for side in SIDES] for colour in (0, 1)]
     fixed = [[((each != CUT).view(np.int8), biases[each]) for each in sides] for sides in codes]
 
@@ -55,16 +55,22 @@ def relax(start: Integers, terms: Terms, steps: Sequence[Step], laws: Laws) -> I
             strain = saturate(np.add(*np.abs(delta)), lattice.STRAIN)
             joins.append(joined)
             deltas.append(delta)
-            inputs.append(drive(strain, step.threshold, laws.lines) + bias)
+            inputs.append(drive(strain, step.threshold, constants.lines) + bias)
 
         resistances = [
-            lattice.OPEN + (resistance(u, laws.lines) - lattice.OPEN) * joined
+            lattice.OPEN + (resistance(u, constants.lines) - lattice.OPEN) * joined
             for u, joined in zip(inputs, joins, strict=True)
         ]
         move = moves(
-            resistances, deltas, state, normal.at(colour), offset.at(colour), laws.corrections, step.omega
+            resistances,
+            deltas,
+            state,
+            normal.at(colour),
+            offset.at(colour),
+            constants.corrections,
+            step.omega,
         )
         state[:] = saturate(state + move, formats.FLOW)
         if step.action == Action.READ_LINES:
-            state[0] = pack_lines(inputs, joins, laws.lines).astype(np.int16)
+            state[0] = pack_lines(inputs, joins, constants.lines).astype(np.int16)
     return flow.frame()

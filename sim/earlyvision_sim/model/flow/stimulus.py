@@ -6,7 +6,7 @@ from numpy.random import Generator
 from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.flow import formats
 from earlyvision_hdl.spec.flow.job import FlowJob
-from earlyvision_hdl.spec.flow.plan import Laws, Level, Round
+from earlyvision_hdl.spec.flow.plan import Constants, Level, Round
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.raster import CUT
 from earlyvision_hdl.spec.steps import Step
@@ -14,10 +14,10 @@ from earlyvision_hdl.spec.steps import Step
 from ...stimulus import random_tables, random_values
 
 
-def random_laws(rng: Generator, *, extreme: bool) -> Laws:
-    """Laws near real ones, roughened so that reading a neighbouring entry shows; or any at all."""
+def random_constants(rng: Generator, *, extreme: bool) -> Constants:
+    """Constants near real ones, roughened so that reading a neighbouring entry shows; or any at all."""
     if extreme:
-        return Laws(
+        return Constants(
             random_tables(rng),
             random_values(rng, formats.BIAS, CUT + 1),
             random_values(rng, formats.TAP, formats.BLURS + 1),
@@ -26,7 +26,7 @@ def random_laws(rng: Generator, *, extreme: bool) -> Laws:
             random_values(rng, formats.CORRECTION, formats.CORRECTION_ENTRIES),
         )
     gains = 6000 / np.sqrt(2 ** (np.arange(formats.GAIN_ENTRIES) / lattice.CODES) / 4 + 4)
-    return Laws(
+    return Constants(
         random_tables(rng),
         rng.integers(12, size=CUT + 1),
         rng.integers(-9, 10, formats.BLURS + 1) + np.array([-30, 0, 64]),
@@ -45,7 +45,7 @@ def random_steps(rng: Generator, count: int) -> list[Step]:
 def random_job(
     seed: int, height: int, width: int, *, steps: int = 3, levels: int = 2, rounds: int = 2
 ) -> FlowJob:
-    """The seed's low bits choose: 1, extreme frames and laws; 2, no read-out. Some rounds lack the median."""
+    """The seed's low bits choose: 1, extreme values; 2, no read-out. Some rounds lack the median."""
     rng, extreme = np.random.default_rng(seed), bool(seed & 1)
     if extreme:
         frames = random_values(rng, formats.GREY, (2, height, width))
@@ -55,7 +55,7 @@ def random_job(
         frames = 125 + 50 * np.array(waves) + rng.integers(-9, 10, (2, height, width))
     plan = [
         Level(
-            random_laws(rng, extreme=extreme),
+            random_constants(rng, extreme=extreme),
             [Round(random_steps(rng, steps), median=(level + number) % 3 != 1) for number in range(rounds)],
         )
         for level in range(levels)

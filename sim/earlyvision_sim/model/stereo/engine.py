@@ -52,5 +52,5 @@ def median(disparities: Integers) -> Integers:
 
 def run(job: StereoJob) -> StereoResult:
     left, right = map(Features.of, job.pair)
-    filled, occluded = fill(*choose(*settle(left, right, job.disparities, job.laws)))
+    filled, occluded = fill(*choose(*settle(left, right, job.disparities, job.constants)))
     return job.decode([(median(filled) | occluded << formats.DISPARITY.bits).astype(np.uint16).ravel()])

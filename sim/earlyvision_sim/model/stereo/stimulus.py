@@ -6,10 +6,10 @@ from numpy.random import Generator
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.raster import CUT
 from earlyvision_hdl.spec.stereo import formats
-from earlyvision_hdl.spec.stereo.job import Laws, StereoJob
+from earlyvision_hdl.spec.stereo.job import Constants, StereoJob
 
 
-def random_laws(rng: Generator, *, extreme: bool) -> Laws:
+def random_constants(rng: Generator, *, extreme: bool) -> Constants:
     """Any, or with every cap and penalty at its greatest."""
     caps, penalties = (
         {
@@ -21,18 +21,18 @@ def random_laws(rng: Generator, *, extreme: bool) -> Laws:
     gates = {name: rng.integers(form.highest + 1, size=CUT) for name, form in formats.GATES.items()}
     if extreme:
         gates = {name: np.maximum(gates[name], form.highest - 2) for name, form in formats.GATES.items()}
-    return Laws(caps, penalties, gates)
+    return Constants(caps, penalties, gates)
 
 
 def random_job(seed: int, height: int, width: int, disparities: int) -> StereoJob:
-    """Noisy patches at several disparities. An odd seed has extreme colours and laws."""
+    """Noisy patches at several disparities. An odd seed has extreme colours and constants."""
     rng, extreme = np.random.default_rng(seed), bool(seed & 1)
     words = rng.integers(1 << 16, size=(2, height, width), dtype=np.uint16)
     left, right = words if extreme else words & 0x111F | 0x6660
     y, x = np.indices((height, width))
     shifts = rng.integers(min(disparities, width), size=(height, width))[y // 5, x // 7]
     left = np.where((x >= shifts) & (rng.random(x.shape) < 0.7), right[y, x - shifts], left)
-    return StereoJob(np.array([left, right]), disparities, random_laws(rng, extreme=extreme))
+    return StereoJob(np.array([left, right]), disparities, random_constants(rng, extreme=extreme))
 
 
 def board_jobs(limits: Limits) -> dict[str, StereoJob]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from earlyvision_hdl.spec.job import Words
 from earlyvision_hdl.spec.raster import CONTRAST_CODES, CUT
 from earlyvision_hdl.spec.stereo import formats
-from earlyvision_hdl.spec.stereo.job import Laws
+from earlyvision_hdl.spec.stereo.job import Constants
 
 from ..common.fixed import Integers
 from ..common.neighbours import ACROSS, DOWN, binomial, neighbours
@@ -54,9 +54,9 @@ class Features:
         return codes
 
 
-def costs(left: Features, right: Features, disparities: int, laws: Laws) -> Volume:
+def costs(left: Features, right: Features, disparities: int, constants: Constants) -> Volume:
     height, width = left.y.shape
-    planes = np.full((disparities, height, width), laws.caps["outside"], np.uint8)
+    planes = np.full((disparities, height, width), constants.caps["outside"], np.uint8)
     for d in range(min(disparities, width)):
         own, other = left[:, d:], right[:, : width - d]
         parts = {
@@ -64,7 +64,7 @@ def costs(left: Features, right: Features, disparities: int, laws: Laws) -> Volu
             "colour": own.contrast(other) >> formats.COLOUR_DROPPED_BITS,
             "slope": np.abs(own.slope - other.slope),
         }
-        planes[d, :, d:] = sum(np.minimum(part, laws.caps[name]) for name, part in parts.items())
+        planes[d, :, d:] = sum(np.minimum(part, constants.caps[name]) for name, part in parts.items())
     return np.ascontiguousarray(np.moveaxis(planes, 0, -1))
 
 
@@ -75,26 +75,26 @@ def _smoothed(values: Integers, penalty: int) -> Integers:
     return result
 
 
-def _gates(laws: Laws, name: str, codes: Integers) -> Integers:
-    return np.append(laws.gates[name], 0).astype(np.int16)[codes]
+def _gates(constants: Constants, name: str, codes: Integers) -> Integers:
+    return np.append(constants.gates[name], 0).astype(np.int16)[codes]
 
 
-def columns(matches: Volume, north: Integers, laws: Laws) -> Volume:
+def columns(matches: Volume, north: Integers, constants: Constants) -> Volume:
     """A, from the costs of the `matches`."""
     volume, row = np.empty_like(matches), np.zeros(matches.shape[1:], np.int16)
-    for y, gates in enumerate(_gates(laws, "down", north)):
-        above = 3 * binomial(_smoothed(row, laws.penalties["down"]), DOWN) >> formats.ABOVE_DROPPED_BITS
+    for y, gates in enumerate(_gates(constants, "down", north)):
+        above = 3 * binomial(_smoothed(row, constants.penalties["down"]), DOWN) >> formats.ABOVE_DROPPED_BITS
         total = matches[y] + np.minimum(above, gates[:, np.newaxis])
         volume[y] = row = np.minimum(total - total.min(axis=1, keepdims=True), formats.COLUMN.highest)
     return volume
 
 
-def messages(volume: Volume, codes: Integers, laws: Laws) -> Volume:
+def messages(volume: Volume, codes: Integers, constants: Constants) -> Volume:
     """From the left, where `codes` are those of the bonds to the left."""
     result, path = np.empty_like(volume), np.zeros((len(volume), volume.shape[2]), np.int16)
     floor = next_floor = np.zeros((len(volume), 1), np.int16)
-    for x, gates in enumerate(_gates(laws, "across", codes).T):
-        over = _smoothed(path, laws.penalties["across"]) - floor
+    for x, gates in enumerate(_gates(constants, "across", codes).T):
+        over = _smoothed(path, constants.penalties["across"]) - floor
         result[:, x] = message = np.minimum(np.maximum(over, 0), gates[:, np.newaxis])
         path = volume[:, x] + message
         lowest = np.minimum(path.min(axis=1, keepdims=True), formats.FLOOR.highest)
@@ -102,10 +102,10 @@ def messages(volume: Volume, codes: Integers, laws: Laws) -> Volume:
     return result
 
 
-def settle(left: Features, right: Features, disparities: int, laws: Laws) -> tuple[Volume, Volume]:
+def settle(left: Features, right: Features, disparities: int, constants: Constants) -> tuple[Volume, Volume]:
     """A, and the totals."""
     north, west = left.bond_codes()
-    volume = columns(costs(left, right, disparities, laws), north, laws)
+    volume = columns(costs(left, right, disparities, constants), north, constants)
     east = np.roll(west, -1, axis=1)
-    from_right = messages(volume[:, ::-1], east[:, ::-1], laws)[:, ::-1]
-    return volume, volume + messages(volume, west, laws) + from_right
+    from_right = messages(volume[:, ::-1], east[:, ::-1], constants)[:, ::-1]
+    return volume, volume + messages(volume, west, constants) + from_right
