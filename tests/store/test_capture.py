@@ -22,7 +22,8 @@ LIKELY_PS = range(0, 15_000, 50)
 def sweep_at(tmp_path_factory):
     @cache
     def compiled(clock_hz):
-        return Sweep(controller.SdramStore(Timings(clock_hz)), tmp_path_factory.mktemp("sweep"))
+        earlier = None if clock_hz == CLOCK_HZ else compiled(CLOCK_HZ)
+        return Sweep(controller.SdramStore(Timings(clock_hz)), tmp_path_factory.mktemp("sweep"), earlier)
 
     return compiled
 
@@ -71,11 +72,13 @@ def test_dead_lines_are_a_fault_and_are_named(sweep_at, lines):
     assert trial.calibration.dead_lines == lines
 
 
-def short_sweep(folder):
-    assert_drift_changes_no_word(Sweep(controller.SdramStore(Timings(CLOCK_HZ)), folder).run(LIKELY_PS[:100]))
+def test_the_sweep_notices_a_capture_at_the_edge_of_its_window(sweep_at, tmp_path):
+    sound = sweep_at(CLOCK_HZ)
 
+    def short_sweep(folder):
+        sweep = Sweep(controller.SdramStore(Timings(CLOCK_HZ)), folder, sound)
+        assert_drift_changes_no_word(sweep.run(LIKELY_PS[:100]))
 
-def test_the_sweep_notices_a_capture_at_the_edge_of_its_window(tmp_path):
     change = "middle.eq(middle + 1)", "middle.eq(middle)"
     mutant = Mutant("is off centre", capture, *change, short_sweep, "drift changes a word", AssertionError)
     mutant.assert_caught(tmp_path)

@@ -1,6 +1,7 @@
 """A whole design from its UART pins, with cocotbext-uart as the other end. Any engine will do.
 
-Settings: `identity`, `divisor`, `jobs` to run one after another, and `long_job` to cut short.
+Settings: `identity`, `divisor`, `jobs` to run one after another, and `long_job` to cut short. The design
+holds a `System` named `system`, on a `RamStore`.
 """
 
 import logging
@@ -48,8 +49,17 @@ async def _check(host: Requester, job: Job[Any], number: int) -> None:
         assert_same(getattr(got, field.name), getattr(expected, field.name), f"job {number}, {field.name}")
 
 
+def _preload(dut: Any, program: Program) -> Program:
+    """Store a program without the link, which is slow to simulate. Return what is left to do."""
+    for address, words in program.writes:
+        for offset, word in enumerate(words.tolist()):
+            dut.system.store.ram[address + offset].value = word
+    return replace(program, writes=[])
+
+
 async def _reach_mid_frame(dut: Any, program: Program) -> None:
-    await with_timeout(RisingEdge(dut.busy), program.max_cycles * CLOCK_NS, "ns")
+    if not dut.busy.value:  # a short script launches the engine before the reply to RUN has ended
+        await with_timeout(RisingEdge(dut.busy), program.max_cycles * CLOCK_NS, "ns")
     await ClockCycles(dut.clk, 30)
     assert dut.busy.value, "the long job's frame is too short to cut"
 
@@ -63,17 +73,17 @@ async def _busy_when_stopped(dut: Any) -> bool:
 
 @cocotb.test()
 async def jobs_equal_the_model_after_a_reset_and_an_abort_in_mid_frame(dut: Any) -> None:
-    """One story, because every upload costs Icarus seconds."""
+    """The jobs that are checked travel through the pins. The long job's result is never read."""
     host = await _start(dut)
     assert Identity.unpack(await host.ask(Request(Command.IDENTIFY))) == setting("identity")
-    program = setting("long_job").compile(setting("identity").limits)
+    program = _preload(dut, setting("long_job").compile(setting("identity").limits))
 
     await host.start(program, token=98)
     await _reach_mid_frame(dut, program)
     await reset(dut)
     assert (await host.status()).job == JobState.NONE
 
-    await host.start(replace(program, writes=[]), token=99)  # the script is still in the frame store
+    await host.start(program, token=99)  # the script is still in the frame store
     await _reach_mid_frame(dut, program)
     damaged = bytearray(frame(Request(Command.ABORT).pack(0)))
     damaged[2] ^= 1

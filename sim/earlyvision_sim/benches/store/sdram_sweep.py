@@ -35,9 +35,12 @@ class Trial:
 
 
 class Sweep:
-    """Compiles `store` in `folder`."""
+    """Compiles `store` in `folder`.
 
-    def __init__(self, store: SdramStore, folder: Path) -> None:
+    Verilator's runtime library takes most of that time, so it is reused from an `earlier` sweep if given.
+    """
+
+    def __init__(self, store: SdramStore, folder: Path, earlier: "Sweep | None" = None) -> None:
         self._period_ps = 10**12 // store.timings.clock_hz
         self._program = folder / "Vsweep"
         (folder / "store.v").write_text(to_verilog(store, "store"))
@@ -45,6 +48,9 @@ class Sweep:
             shutil.copy(source, folder)
         command = "verilator --cc --exe --build --top-module sweep --Mdir . -Wno-fatal -Wno-lint -Wno-style"
         options = "-MAKEFLAGS OPT_FAST=-O1 -MAKEFLAGS OPT_GLOBAL=-O0 sdram_sweep.v store.v sdram_sweep.cpp"
+        for runtime in earlier._program.parent.glob("verilated*.o") if earlier else ():
+            shutil.copy(runtime, folder)
+            options += f" -MAKEFLAGS --assume-old={runtime.name}"
         subprocess.run(f"{command} {options}".split(), cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
     def run(self, round_trips_ps: Sequence[int], *, tap_ps: int = 25, dead_mask: int = 0) -> list[Trial]:
