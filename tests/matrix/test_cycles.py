@@ -1,0 +1,11 @@
+"""The matrix engine's speed. Change a count only together with the gateware or the script that moves it."""
+
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_sim.benches.harness.cycles import count_cycles
+from earlyvision_sim.model.matrix.stimulus import random_job
+
+LIMITS = Limits(stages=2, line_width=16, memory_words=4096)
+
+
+def test_a_small_matrix(tmp_path):
+    assert count_cycles(random_job(0, 6, 6), LIMITS, tmp_path) == 6213

@@ -1,0 +1,11 @@
+"""The stereo engine's speed. Change a count only together with the gateware or the script that moves it."""
+
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_sim.benches.harness.cycles import count_cycles
+from earlyvision_sim.model.stereo.stimulus import random_job
+
+LIMITS = Limits(stages=2, line_width=16, memory_words=4096)
+
+
+def test_a_small_frame(tmp_path):
+    assert count_cycles(random_job(0, 4, 12, disparities=6), LIMITS, tmp_path) == 1554
