@@ -18,9 +18,9 @@ _PANEL = 740, 560
 
 
 def panels(images: Mapping[str, NDArray], footer: int = 0) -> tuple[Figure, list[Axes]]:
-    """Titled colour images of one size, with `footer` pixels left free under them."""
+    """Lay out titled colour pictures of one size in a grid, and leave `footer` pixels free under it."""
     height, width = next(iter(images.values())).shape[:2]
-    columns = 1 if width > 2.5 * height else 2 if len(images) == 4 else len(images)
+    columns = 1 if width > 2.5 * height else {4: 2, 6: 3}.get(len(images), len(images))
     rows = len(images) // columns
     zoom = min(2 * _PANEL[0] / columns / width, _PANEL[1] / height)
     across, down = max(zoom * width, 250), max(zoom * height, 40)  # stretches only a sliver
@@ -33,9 +33,20 @@ def panels(images: Mapping[str, NDArray], footer: int = 0) -> tuple[Figure, list
     return figure, grid
 
 
-def colour_bar(figure: Figure, grid: list[Axes], scale: ScalarMappable, unit: str) -> None:
-    """Under the panels, which must have left a footer for it."""
-    bar = figure.colorbar(scale, ax=grid, location="bottom", shrink=0.5, aspect=45, pad=0.02, label=unit)
+def colour_bar(
+    figure: Figure, grid: list[Axes], scale: ScalarMappable, unit: str, *, open_ended: bool = False
+) -> None:
+    """Draw a bar under the panels `grid`, in their footer. `open_ended` puts an arrow at its top."""
+    bar = figure.colorbar(
+        scale,
+        ax=grid,
+        location="bottom",
+        shrink=0.5,
+        aspect=45,
+        pad=0.02,
+        label=unit,
+        extend="max" if open_ended else "neither",
+    )
     low, high = scale.get_clim()
     bar.set_ticks([tick for tick in bar.get_ticks() if low <= tick <= high])
 

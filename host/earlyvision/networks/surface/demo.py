@@ -10,11 +10,13 @@ from ...choices import Effort
 from ...devices.opening import Device
 from ...diagnostics.demo import Demo
 from .api import Problem
-from .plot import plot
+from .plot import plot_comparison
 
 SHARE = 0.05
 NOISE = 0.25
-"""In pixels of disparity."""
+"""The standard deviation of the samples' noise, in pixels of disparity."""
+MAX_ERROR = 3.0
+"""The top of the error maps' colour scale, in pixels of disparity."""
 
 
 def run(device: Device, effort: Effort) -> Demo:
@@ -27,10 +29,14 @@ def run(device: Device, effort: Effort) -> Demo:
     ran = device.run(problem.job)
     result = problem.answer(ran)
 
-    errors = {"earlyvision": scene.error(result.depth)}
-    for method in ("nearest", "linear"):
-        errors[f"griddata {method}"] = scene.error(interpolate(samples, method))
-    picture = plot(samples, result, truth=scene.truth, title=title, unit="disparity (pixels)")
+    peers = {f"griddata {method}": interpolate(samples, method) for method in ("nearest", "linear")}
+    errors = {name: scene.error(depth) for name, depth in {"earlyvision": result.depth, **peers}.items()}
+    best = min(peers, key=errors.__getitem__)
+    shown = {"earlyvision": result.depth, f"SciPy's {best}, unguided": peers[best]}
+    maps = {name: np.abs(depth - scene.truth) for name, depth in shown.items()}
+    picture = plot_comparison(
+        samples, scene.guide, result, maps, max_error=MAX_ERROR, title=title, unit="disparity (pixels)"
+    )
     return Demo(title, ran.report, errors, "pixels", picture)
 
 

@@ -1,8 +1,10 @@
-"""One picture of a surface job: the samples, the surface, its lines, and the guide or the truth."""
+"""Pictures of a surface job: its samples, surface and lines, with the guide, the truth or the errors."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import FuncNorm, Normalize
@@ -14,6 +16,9 @@ from ..common.frames import as_rgb
 from ..common.plots import DEPTH_COLOURS, colour_bar, ink, panels, to_png
 from .api import Surface
 from .units import is_sample
+
+_ERROR_COLOURS = colormaps["magma_r"].with_extremes(bad="0.78")
+_LINES_TITLE = "Lines: where the depth breaks"
 
 
 def plot(
@@ -32,6 +37,48 @@ def plot(
         figure = _profile(samples.ravel(), surface.ravel(), result.lines.ravel(), unit)
     else:
         figure = _panels(samples, surface, result.lines, result.creases, guide, truth, unit)
+    return to_png(figure, title)
+
+
+def plot_comparison(
+    samples: NDArray,
+    guide: NDArray,
+    result: Surface,
+    errors: Mapping[str, NDArray],
+    *,
+    max_error: float,
+    title: str,
+    unit: str,
+) -> bytes:
+    """Return a PNG file with the inputs and the surface above, and the lines and two error maps below.
+
+    `errors` has each method's absolute error by its name, with NaN where the truth is unknown. Both are drawn
+    on one scale from 0 to `max_error`. `result` must have its lines.
+    """
+    assert result.lines is not None
+    samples, surface = blanked(samples), blanked(result.unrounded)
+    depth_scale = ScalarMappable(_colour_scale(surface), DEPTH_COLOURS)
+    error_scale = ScalarMappable(Normalize(0, max_error), _ERROR_COLOURS)
+    images = {
+        "Guide": as_rgb(guide, "the guide"),
+        f"Samples: {np.isfinite(samples).mean():.1%} of the pixels": depth_scale.to_rgba(_dots(samples)),
+        "Surface": depth_scale.to_rgba(surface),
+        _LINES_TITLE: ink(result.lines),
+    }
+    for method, error in errors.items():
+        images[f"Error of {method}: mean {np.nanmean(error):.2f}"] = error_scale.to_rgba(error)
+
+    figure, grid = panels(images, footer=115)
+    colour_bar(figure, grid[1:3], depth_scale, unit)
+    colour_bar(
+        figure,
+        grid[4:],
+        error_scale,
+        f"absolute error in {unit}; grey where the truth is unknown",
+        open_ended=True,
+    )
+    for axes in grid:  # a colour bar moves its panels down to it, and the others must stay level with them
+        axes.set_anchor("S")
     return to_png(figure, title)
 
 
@@ -65,7 +112,7 @@ def _panels(
 ) -> Figure:
     scale = ScalarMappable(_colour_scale(surface), DEPTH_COLOURS)
     paper = np.where(np.isnan(surface), 0.85, 1.0)
-    marks, legend = ink(lines, paper), "Lines: where the depth breaks"
+    marks, legend = ink(lines, paper), _LINES_TITLE
     if creases is not None:
         marks[creases & ~lines], legend = (0.85, 0.15, 0.15), "Edges in black, and creases in red"
     images = {
