@@ -4,8 +4,8 @@ import dataclasses
 import json
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
-from PIL import Image
 
 from earlyvision.cli import main
 from earlyvision.devices import opening as devices
@@ -23,11 +23,14 @@ def command(line):
     return main(line.split())
 
 
-def test_the_demo_beats_interpolation_on_the_motorcycle(capfd):
+def test_the_demo_beats_interpolation_on_the_motorcycle(capfd, plotted):
     assert command("demo --all --device model --effort quick -o pictures --json") == 0
     errors = json.loads(capfd.readouterr().out)["surface"]["errors"]
     assert errors["earlyvision"] < min(errors["griddata nearest"], errors["griddata linear"])
-    assert Image.open("pictures/surface.png").width > 2 * 700
+    for network in ("flow", "stereo"):  # the true field has the same colours as the one found
+        plot = plotted(f"pictures/{network}.png")
+        found, truth = plot.pixels(plot.titles[1]), plot.pixels("Truth")
+        assert np.median(np.abs(found - truth).max(axis=-1)) < 0.03 < truth[..., 1].std()
 
 
 @pytest.mark.parametrize("flipped", [None, "surface", "lines"])

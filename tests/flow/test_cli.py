@@ -28,7 +28,7 @@ def command(line):
 
 def test_every_format_holds_what_the_function_returns():
     expected = earlyvision.flow(*FRAMES, lines=True)
-    assert command("flow a.png b.png -o o.FLO --lines l.png --segments s.png --plot p.png") == 0
+    assert command("flow a.png b.png -o o.FLO --lines l.png --segments s.png") == 0
     assert command("flow a.png b.png -o o.npy") == command("flow a.png b.png -o o.png") == 0
     np.testing.assert_array_equal(cv2.readOpticalFlow("o.FLO"), expected.flow, strict=True)
     np.testing.assert_array_equal(np.load("o.npy"), expected.flow, strict=True)
@@ -36,7 +36,23 @@ def test_every_format_holds_what_the_function_returns():
     assert known.all() and np.abs((np.dstack([u, v]) - 2.0**15) / 64 - expected.flow).max() <= 1 / 128
     np.testing.assert_array_equal(cv2.imread("l.png", cv2.IMREAD_UNCHANGED) > 0, expected.lines)
     np.testing.assert_array_equal(cv2.imread("s.png", cv2.IMREAD_UNCHANGED), expected.segments)
-    assert cv2.imread("p.png").shape[0] > 1000
+
+
+def test_the_plot_shows_the_frame_the_flow_its_lines_and_its_segments(plotted):
+    assert command("flow a.png b.png -o o.flo --plot p.png") == 0
+    expected, plot = earlyvision.flow(*FRAMES, lines=True), plotted("p.png")
+    np.testing.assert_array_equal(plot.pixels("First frame"), np.dstack([FRAMES[0]] * 3))
+    np.testing.assert_array_equal(plot.marks("Lines"), expected.lines)
+
+    # On Middlebury's wheel the still ground is white, and (2, −1) is between magenta and red.
+    colours, square = plot.pixels("Flow"), SCENE.objects[4:] == 1
+    np.testing.assert_allclose(np.median(colours[~square], axis=0), (1, 1, 1), atol=0.03)
+    np.testing.assert_allclose(np.median(colours[square], axis=0), (1, 0, 0.68), atol=0.06)
+
+    count = expected.segments.max() + 1
+    segments = plot.pixels(f"Segments: {count}").reshape(-1, 4)
+    pairs = np.column_stack([expected.segments.ravel(), segments])
+    assert len(np.unique(pairs, axis=0)) == len(np.unique(segments, axis=0)) == count > 1
 
 
 @pytest.mark.parametrize(
@@ -61,7 +77,8 @@ def test_the_virtual_board_gives_the_files_of_the_model(capfd):
     assert (
         command("flow a.png b.png -o board.flo --lines board.png --effort quick --device virtual --json") == 0
     )
-    assert json.loads(capfd.readouterr().out)["cycles"] > 2 * FRAMES.size
+    # The SDRAM's refreshes fall at different points of each run, which moves the count a little.
+    assert json.loads(capfd.readouterr().out)["cycles"] == pytest.approx(214_900, rel=0.005)
     for suffix in ("flo", "png"):
         assert Path(f"board.{suffix}").read_bytes() == Path(f"model.{suffix}").read_bytes()
 

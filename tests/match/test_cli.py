@@ -91,7 +91,7 @@ def save_tracks(labels):
     return tracks
 
 
-def test_structure_adds_z_and_keeps_labels_as_text():
+def test_structure_adds_z_and_keeps_labels_as_text(plotted):
     tracks = save_tracks(["-1", "=1+1", "@a", "b", "c"])
     assert command("structure t.csv -o o.csv --plot p.png") == 0
     rows = table("o.csv")
@@ -100,7 +100,24 @@ def test_structure_adds_z_and_keeps_labels_as_text():
     expected = earlyvision.structure(tracks.frame, tracks.xy, tracks.point).z
     np.testing.assert_allclose([float(row["z"]) for row in rows], expected, rtol=1e-5)
     np.testing.assert_array_equal([(float(row["x"]), float(row["y"])) for row in rows], tracks.xy)
-    assert Path("p.png").stat().st_size > 10_000
+
+    plot, last = plotted("p.png"), tracks.frame == 5
+    curves = [line.get_ydata() for line in plot.axes("Each track").lines]
+    np.testing.assert_array_equal(curves, [expected[tracks.point == point] for point in range(5)])
+    [dots_drawn] = plot.axes("The last frame").collections
+    np.testing.assert_array_equal(dots_drawn.get_offsets(), tracks.xy[last])
+    np.testing.assert_array_equal(dots_drawn.get_array(), expected[last])
+
+
+def test_the_plot_joins_each_point_to_its_partner_and_marks_the_rest(plotted):
+    Path("a.csv").write_text(f"{FIRST}\n9,9")
+    assert command("match a.csv b.csv -o o.csv --reach 0.5 --plot p.png") == 0
+    lines, first, second, unmatched = plotted("p.png").axes("9 matches, from 10 points to 9").collections
+    ends = np.stack([SCENE.first, SCENE.second[SCENE.partners]], axis=1)
+    np.testing.assert_allclose(lines.get_segments(), ends, atol=1e-3)
+    np.testing.assert_allclose(first.get_offsets(), [*SCENE.first, (9, 9)], atol=1e-3)
+    np.testing.assert_allclose(second.get_offsets(), SCENE.second, atol=1e-3)
+    assert unmatched.get_offsets().tolist() == [[9, 9]]
 
 
 @pytest.mark.parametrize(

@@ -25,12 +25,26 @@ def command(line):
     return main(line.split())
 
 
-def test_what_is_learned_is_applied(capfd):
+def test_what_is_learned_is_applied(capfd, plotted):
     assert command("learn x.npy z.npy -o o.npz --degree 2 --json --plot l.png") == 0
     out, err = capfd.readouterr()
     assert json.loads(out)["error"] < 0.05 and "2 examples set aside" in err
     assert command("apply o.npz x.npy -o y.npy --plot a.png") == 0
     np.testing.assert_allclose(np.load("y.npy"), np.load("z.npy"), atol=0.05)
+
+    weights = earlyvision.Operator.load("o.npz").weights
+    np.testing.assert_array_equal(plotted("l.png").pixels("Weights"), weights)
+    np.testing.assert_array_equal(plotted("a.png").pixels("Inputs"), X)
+    np.testing.assert_array_equal(plotted("a.png").pixels("Outputs"), np.load("y.npy"))
+
+
+def test_the_plot_of_a_recall_shows_the_cues_and_the_patterns(plotted):
+    patterns = np.load("p.npy")
+    cues = patterns * (np.arange(20) % 5 > 0)
+    np.save("c.npy", cues)
+    assert command("recall p.npy c.npy -o o.npy --plot p.png") == 0
+    np.testing.assert_array_equal(plotted("p.png").pixels("Cues"), cues)
+    np.testing.assert_array_equal(plotted("p.png").pixels("Recalled"), patterns)
 
 
 def test_a_filter_keeps_a_pictures_type_and_never_clips_in_silence(capfd):

@@ -27,14 +27,25 @@ def command(line):
 
 def test_every_format_holds_what_the_function_returns():
     expected = earlyvision.stereo(LEFT, RIGHT)
-    assert command("stereo l.png r.png -o o.PFM --occlusions m.png --plot p.png") == 0
+    assert command("stereo l.png r.png -o o.PFM --occlusions m.png") == 0
     assert command("stereo l.png r.png -o o.npy") == command("stereo l.png r.png -o o.png") == 0
     np.testing.assert_array_equal(cv2.imread("o.PFM", cv2.IMREAD_UNCHANGED), expected.disparity, strict=True)
     np.testing.assert_array_equal(np.load("o.npy"), expected.disparity, strict=True)
     kitti = cv2.imread("o.png", cv2.IMREAD_UNCHANGED)
     assert kitti.all() and np.abs(kitti / 256 - expected.disparity).max() == 1 / 256
     np.testing.assert_array_equal(cv2.imread("m.png", cv2.IMREAD_UNCHANGED) > 0, expected.occluded)
-    assert cv2.imread("p.png").shape[0] > 1000
+
+
+def test_the_plot_shows_the_pair_and_the_result_on_the_colour_bars_scale(plotted):
+    assert command("stereo l.png r.png -o o.pfm --plot p.png --disparities 8") == 0
+    expected, plot = earlyvision.stereo(LEFT, RIGHT, disparities=8), plotted("p.png")
+    [bar] = plot.colour_bars
+    np.testing.assert_allclose(bar.get_clim(), (0, 5), atol=0.5)
+    np.testing.assert_array_equal(plot.pixels("Disparity"), bar.to_rgba(expected.disparity))
+    assert expected.occluded.any()
+    np.testing.assert_array_equal(plot.marks(f"Occluded: {expected.occluded.mean():.1%}"), expected.occluded)
+    for title, picture in (("Left", LEFT), ("Right", RIGHT)):
+        np.testing.assert_array_equal(plot.pixels(title), np.dstack([picture] * 3))
 
 
 @pytest.mark.parametrize(

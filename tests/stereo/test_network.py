@@ -42,7 +42,11 @@ def test_disparities_have_fractions_up_to_the_last(shift):
     ).clip(0, 255)
     right = ndimage.shift(texture, (0, -shift), mode="wrap").clip(0, 255)
     found = earlyvision.stereo(texture, right).disparity[:, 140:340]
+    errors = np.abs(found - shift)
     assert abs(found.mean() - shift) < 0.2
+    assert np.mean(errors > 1) < 0.005
+    # Whole disparities would be 0.3 or more from each shift.
+    assert np.median(errors) < 0.15 and errors[errors <= 1].mean() < 0.25
 
 
 def test_a_swapped_pair_is_noticed(caplog):

@@ -34,14 +34,27 @@ def picture(name):
 
 
 def test_surface_writes_what_the_function_returns(capfd):
-    assert command("surface depth.png --guide guide.png -o o.png --lines l.png --plot p.png --json -q") == 0
+    assert command("surface depth.png --guide guide.png -o o.png --lines l.png --json -q") == 0
     expected = earlyvision.surface(DEPTH, SCENE.guide, lines=True)
     np.testing.assert_array_equal(picture("o.png"), expected.depth, strict=True)
     np.testing.assert_array_equal(picture("l.png"), 255 * expected.lines)
-    assert picture("p.png").std() > 10
     out, err = capfd.readouterr()
     assert json.loads(out).keys() == {"device", "seconds"}
     assert err == ""
+
+
+def test_the_plot_shows_the_inputs_and_the_result_on_the_colour_bars_scale(plotted):
+    assert command("surface depth.png --guide guide.png -o o.png --plot p.png") == 0
+    expected, plot, sampled = earlyvision.surface(DEPTH, SCENE.guide, lines=True), plotted("p.png"), DEPTH > 0
+    [bar] = plot.colour_bars
+    np.testing.assert_allclose(bar.get_clim(), (SCENE.truth.min(), SCENE.truth.max()), rtol=0.02)
+    np.testing.assert_array_equal(plot.pixels("Surface: 100.0%"), bar.to_rgba(expected.unrounded))
+    np.testing.assert_array_equal(
+        plot.pixels(f"Samples: {sampled.mean():.1%}"), bar.to_rgba(np.where(sampled, DEPTH, np.nan))
+    )
+    assert expected.lines.any()
+    np.testing.assert_array_equal(plot.marks("Lines"), expected.lines)
+    np.testing.assert_array_equal(plot.pixels("Guide"), SCENE.guide)
 
 
 def test_integer_depth_keeps_its_fraction_in_pfm():
@@ -51,11 +64,17 @@ def test_integer_depth_keeps_its_fraction_in_pfm():
     np.testing.assert_array_equal(picture("out.pfm"), expected)
 
 
-def test_a_profile_stays_a_profile():
+def test_a_profile_stays_a_profile(plotted):
     np.save("profile.npy", DEPTH[12] / 1000)
     assert command("surface profile.npy -o out.npy --lines lines.png --plot plot.png") == 0
     assert np.load("out.npy").shape == (32,)
     assert picture("lines.png").shape == (1, 32)
+
+    [axes], breaks = plotted("plot.png").figure.axes, np.flatnonzero(picture("lines.png"))
+    samples, surface = (line.get_ydata() for line in axes.lines)
+    np.testing.assert_array_equal(samples, np.where(DEPTH[12], DEPTH[12] / 1000, np.nan))
+    np.testing.assert_array_equal(surface, np.insert(np.load("out.npy"), breaks, np.nan))
+    assert breaks.size and [ends[0, 0] + 0.5 for ends in axes.collections[0].get_segments()] == [*breaks]
 
 
 def test_a_virtual_board_gives_the_files_of_the_model(capfd):

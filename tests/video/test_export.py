@@ -54,10 +54,22 @@ def test_it_passes_verilators_lint_through_fusesoc(verilog, tmp_path):
     )
 
 
+RESOURCES = {"ecp5": ("LUT4", "TRELLIS_FF", "DP16KD", "MULT18"), "xc7": ("LUT", "FD", "RAMB", "DSP48")}
+EXPECTED_USE = {  # LUTs, flip-flops, block RAMs and multipliers; the tolerance allows for Yosys's versions
+    ("surface", "ecp5"): [6270, 8030, 10, 8],
+    ("surface", "xc7"): [5090, 7510, 9, 8],
+    ("flow", "ecp5"): [6900, 14560, 10, 29],
+    ("flow", "xc7"): [5750, 12540, 9, 28],
+    ("stereo", "ecp5"): [5350, 11500, 7, 6],
+    ("stereo", "xc7"): [4690, 8600, 6, 6],
+}
+
+
 @pytest.mark.parametrize("family", FAMILIES)
-def test_it_synthesises(verilog, family):
+def test_it_synthesises_to_the_expected_resources(verilog, family):
     cells = synthesise(verilog, family)
-    assert sum(cells.values()) > 3000
+    used = [sum(count for name, count in cells.items() if re.match(kind, name)) for kind in RESOURCES[family]]
+    assert used == pytest.approx(EXPECTED_USE[verilog.stem.removeprefix("earlyvision_"), family], rel=0.15)
     assert not [name for name in cells if name.startswith("$") and name != "$scopeinfo"]
 
 
