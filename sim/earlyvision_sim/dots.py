@@ -16,7 +16,7 @@ class Dots:
     """For each point of the first set, its row in the second, or −1 if it vanished."""
 
     def share_right(self, first: NDArray[np.int64], second: NDArray[np.int64]) -> float:
-        """Of the points that have a partner, those whose earliest listed match is it."""
+        """Return the share of the points with a true partner whose first listed match is that partner."""
         found = np.full(len(self.first), -1)
         found[first[::-1]] = second[::-1]
         return float(np.mean((found == self.partners)[self.partners >= 0]))
@@ -52,7 +52,7 @@ def rotated(count: int, degrees: float, *, missing: int = 0, seed: int = 0) -> D
 
 @dataclass(frozen=True, eq=False)
 class Tracks:
-    """An entry for each point in each frame."""
+    """Points on a moving object. Each array has one entry for each point in each frame."""
 
     frame: NDArray[np.int64]
     point: NDArray[np.int64]
@@ -60,7 +60,7 @@ class Tracks:
     z: Floats
 
     def correlation(self, z: Floats) -> float:
-        """With the last frame's true depths, up to mirroring."""
+        """Return the correlation of `z` with the true depths in the last frame, ignoring mirroring."""
         last = self.frame == self.frame.max()
         return float(abs(np.corrcoef(z[last], self.z[last])[0, 1]))
 

@@ -13,13 +13,13 @@ SAMPLES = 64
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """One a row."""
+    """Inputs and the outputs that are wanted from them, with one example in each row."""
 
     inputs: Floats
     outputs: Floats
 
     def error(self, outputs: Floats) -> float:
-        """The RMS."""
+        """Return the RMS error of `outputs`."""
         return float(np.sqrt(np.mean((outputs - self.outputs) ** 2)))
 
 

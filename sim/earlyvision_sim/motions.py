@@ -12,14 +12,14 @@ from .scenes import motorcycle
 @dataclass(frozen=True, eq=False)
 class Motion:
     frames: NDArray[np.uint8]
-    """2×H×W."""
+    """The two grey frames, as 2×H×W."""
     truth: NDArray[np.float64]
-    """H×W×2: u and v."""
+    """The true u and v of each pixel, as H×W×2."""
     objects: NDArray[np.int64]
-    """Which one each pixel of the first frame shows. The ground is 0."""
+    """The label of the object at each pixel of the first frame. The background is 0."""
 
     def error(self, flow: NDArray) -> float:
-        """The mean distance from the true vector, in pixels."""
+        """Return the mean endpoint error, in pixels."""
         return float(np.linalg.norm(flow - self.truth, axis=-1).mean())
 
 

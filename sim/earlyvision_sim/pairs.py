@@ -16,7 +16,7 @@ class Pair:
     """The left picture's disparity; NaN where it is unknown."""
 
     def percent_wrong(self, disparity: NDArray) -> float:
-        """By over a pixel, of the pixels whose truth is known."""
+        """Return the percentage of pixels with a known truth whose disparity is wrong by over a pixel."""
         return float(100 * np.sum(np.abs(disparity - self.truth) > 1) / np.isfinite(self.truth).sum())
 
 
@@ -33,7 +33,7 @@ def motorcycle() -> Pair:
 
 
 def displaced_square(left: NDArray[np.uint8], unseen: NDArray[np.uint8], ground: int, square: int) -> Pair:
-    """The middle of `left` lies before the rest. `unseen` is what only the right eye sees."""
+    """Make a pair whose central square lies in front. `unseen` fills what only the right view sees."""
     height, width = left.shape
     truth, right = np.full(left.shape, float(ground)), unseen.copy()
     truth[height // 4 : -height // 4, width // 4 : -width // 4] = square

@@ -27,7 +27,7 @@ class Scene:
         return np.where(random.random(self.truth.shape) < share, noisy, np.nan)
 
     def error(self, answer: NDArray) -> float:
-        """The mean absolute error wherever the truth is known. No answer counts as 0."""
+        """Return the mean absolute error wherever the truth is known. A NaN in `answer` counts as 0."""
         return float(np.nanmean(np.abs(np.nan_to_num(answer) - self.truth)))
 
 

@@ -16,7 +16,7 @@ def random_values(rng: Generator, form: Format, size: int | tuple[int, ...]) -> 
 
 
 def random_tables(rng: Generator) -> Tables:
-    """A real law, roughened so that reading a neighbouring entry shows."""
+    """Return realistic tables, with noise added so that reading a neighbouring entry changes the result."""
     law = robust_tables(rng.uniform(1, 2), rng.uniform(-9, -1))
     return Tables(
         (law.drive + rng.integers(-3, 4, lattice.DRIVE_ENTRIES)).clip(max=lattice.DRIVE.highest),

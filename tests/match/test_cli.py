@@ -62,7 +62,7 @@ def test_a_file_is_read_however_it_was_saved(way):
         (b"x,y\n1,2\n\n3,four\n", "row 4 of a.csv has 'four' for y"),
         (b"1,oops\n3,4\n", "row 1 of a.csv has 'oops'"),
         (b"x,y\n1\n", "row 2 of a.csv has '' for y"),
-        (b"x,y\n1,nan\n", "no number"),
+        (b"x,y\n1,nan\n", "not a number"),
         (b"x,y\n1,5,2,5\n", "row 2 of a.csv has more cells"),
         (b"1,2\n3,4\n5,6,7\n", "row 3 of a.csv has more cells"),
         (b'x,y\n"1,200",3\n', "'1,200' for x"),

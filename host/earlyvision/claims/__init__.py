@@ -17,7 +17,7 @@ EXPERIMENTS = (
 
 
 def table(findings: Mapping[str, Finding]) -> str:
-    """In Markdown. A claim links to the figure of its name."""
+    """Return the findings as a Markdown table, in which each claim links to its figure."""
     rows = ["| Claim | Section | Network | Measured | Verdict |", "|---|---|---|---|---|"]
     for name, finding in findings.items():
         heading = f"[{finding.claim}]({name}.png) | {finding.section}"

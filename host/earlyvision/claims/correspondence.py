@@ -16,7 +16,7 @@ Partners = NDArray[np.int64]
 
 _STEPS = 30_000
 _RIGIDITIES = 0.2, 1.0, 5.0
-"""The memo prints no D, so the best of these counts."""
+"""The memo gives no value for D, so the best result among these values is reported."""
 
 
 def _settled(first: Floats, second: Floats, constants: Constants, steps: int = _STEPS) -> Floats:
@@ -41,7 +41,7 @@ def _right(scene: dots.Dots, found: Mapping[str, Partners]) -> dict[str, float]:
 
 
 def _arrows(scene: dots.Dots, found: Mapping[str, Partners]) -> Figure:
-    """A wrong match is red."""
+    """Draw each network's matches as arrows, with the wrong ones in red."""
     figure, grid = row(*found, width=2.8)
     for axes, partners in zip(grid, found.values(), strict=True):
         for start, partner, true in zip(scene.first, partners, scene.partners, strict=True):
@@ -56,7 +56,7 @@ def _arrows(scene: dots.Dots, found: Mapping[str, Partners]) -> Figure:
 
 
 def _scaled(scene: dots.Dots) -> dots.Dots:
-    """At the scale that the memo's constants are for."""
+    """Return the scene at the scale for which the memo gives its constants."""
     return dots.Dots(2 * scene.first, 2 * scene.second, scene.partners)
 
 

@@ -12,7 +12,7 @@ from ..networks.common.plots import DEPTH_COLOURS
 
 FLOATS, FIXED = "floats", "fixed point"
 ROUNDING = 1e-6
-"""A rise in an energy counts from this share of its whole fall."""
+"""A rise in an energy is ignored as rounding if it is under this share of the energy's whole fall."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def row(*titles: str, width: float = 3.2) -> tuple[Figure, list[Axes]]:
 
 
 def maps(images: Mapping[str, NDArray], low: float, high: float) -> Figure:
-    """On one scale, with NaN in black."""
+    """Draw pictures side by side on one colour scale, with NaN in black."""
     figure, grid = row(*images, width=2.6)
     for axes, image in zip(grid, images.values(), strict=True):
         shown = axes.imshow(image, DEPTH_COLOURS, vmin=low, vmax=high, interpolation="nearest")
@@ -48,5 +48,5 @@ def marked(image: NDArray, lines: NDArray[np.bool_] | None) -> NDArray[np.float6
 
 
 def pixels(lines: list[NDArray]) -> NDArray[np.bool_]:
-    """Those whose north or west bond is broken, from a float network's lines."""
+    """Return a mask of the pixels whose north or west bond is broken, from a float network's lines."""
     return np.asarray(np.pad(lines[0] > 0.5, ((1, 0), (0, 0))) | np.pad(lines[1] > 0.5, ((0, 0), (1, 0))))

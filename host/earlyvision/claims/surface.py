@@ -98,7 +98,7 @@ def thin_plate(device: str) -> Finding:
 
 
 def continuity(device: str) -> Finding:
-    """With continuity and without, the line cost is the best of five."""
+    """Compare line continuity with none, giving each the best of five line costs."""
     scene, results, images = _slab(48, 2.5), {}, {}
     images["a step of 2.5σ"] = data = scene.measure(noise=1)
 

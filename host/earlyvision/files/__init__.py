@@ -1,1 +1,1 @@
-"""Users' files. An extension, in any letter case, picks the format."""
+"""Reads and writes users' files. A file's extension, in any letter case, selects its format."""

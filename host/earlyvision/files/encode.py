@@ -24,7 +24,7 @@ _SUFFIXES = (*_PILLOW_FORMATS, ".tif", ".tiff", ".npy")
 
 
 def stored_type(path: Path, samples: NDArray, tolerance: float) -> np.dtype:
-    """The type in which `path` stores values like `samples`. Refuses to move one by over `tolerance`."""
+    """Return the type in which `path` stores `samples`. Refuse one that would round by over `tolerance`."""
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
         raise InputError(f"cannot write depth as {path}; end the name with one of {', '.join(_SUFFIXES)}")
@@ -72,7 +72,7 @@ def encode_labels(path: Path, labels: NDArray[np.integer]) -> bytes:
 
 
 def flow_encoder(path: Path) -> Encoder:
-    """What makes the file `path` of a flow of H×W×2."""
+    """Return the function that encodes an H×W×2 flow in the format of `path`."""
     return _pick(path, "flow", {".flo": _middlebury_flow, ".png": _kitti_flow, ".npy": partial(encode, path)})
 
 
@@ -86,7 +86,7 @@ def array_encoder(path: Path) -> Encoder:
 
 
 def picture_encoder(path: Path, source: np.dtype) -> Encoder:
-    """For floats that were made from a picture of the type `source`. A PNG file has that type."""
+    """Return the encoder for a float picture computed from one of type `source`, which a PNG keeps."""
     encoders: dict[str, Encoder] = {".npy": partial(encode, path), ".tif": _tiff}
     if source in (np.uint8, np.uint16):
         encoders[".png"] = partial(_clipped_png, path, source)
@@ -114,7 +114,7 @@ def _pick(path: Path, what: str, encoders: dict[str, Encoder]) -> Encoder:
 
 
 def _kitti_disparity(path: Path, disparity: NDArray[np.float32]) -> bytes:
-    """In 256ths of a pixel. 0 would mean unknown, so it becomes 1."""
+    """Encode in KITTI's format, in 256ths of a pixel. A value of 0 would mean unknown, so it becomes 1."""
     return encode(path, np.maximum(np.rint(256 * disparity), 1).astype(np.uint16))
 
 
@@ -124,6 +124,6 @@ def _middlebury_flow(flow: NDArray[np.float32]) -> bytes:
 
 
 def _kitti_flow(flow: NDArray[np.float32]) -> bytes:
-    """Red and green are u and v in 64ths of a pixel, about the middle of 16 bits. Blue is 1, for known."""
+    """Encode in KITTI's format. Red and green are 64·u and 64·v plus 2^15, and blue is 1 for valid."""
     channels = np.dstack([np.rint(64 * flow) + 2**15, np.ones(flow.shape[:2])])
     return bytes(imagecodecs.png_encode(channels.astype(np.uint16)))

@@ -9,7 +9,7 @@ from earlyvision_hdl.spec.errors import InputError
 
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
-    """For a block that decodes `path` as `kind`, such as "a .png file"."""
+    """Wrap a block that decodes `path` as `kind`, such as "a .png file". Failures become `InputError`."""
     try:
         if not path.is_file():
             cause = "it is not a file" if path.exists() else "there is no such file"
@@ -21,5 +21,5 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"cannot read {path}: {error.strerror}; check the file and its path") from error
         raise InputError(
-            f"cannot read {path}: it is damaged or not {kind} ({error}); save it again, or mend its extension"
+            f"cannot read {path}: it is damaged or not {kind} ({error}); save it again, or fix its extension"
         ) from error

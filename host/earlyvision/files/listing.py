@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 _WHOLE, _DECIMAL = re.compile(r"([0-9]+)"), re.compile(r"([0-9]+(?:\.[0-9]+)?)")
 _MIN_STAMP = 10**7
-"""A whole number so large is a time, and not a count of frames."""
+"""A whole number this large in a file's name is a timestamp, and not a frame number."""
 
 Numbers = tuple[Decimal, ...]
 
@@ -27,9 +27,9 @@ def is_sequence(paths: Sequence[Path], usual: int = 1) -> bool:
 
 
 def listed(paths: Sequence[Path], suffixes: Sequence[str], but: Sequence[Path] = ()) -> list[Path]:
-    """The files named, and those with one of `suffixes` in the folders named, in natural order.
+    """Return the files named, and those with one of `suffixes` in the folders named, in natural order.
 
-    A folder's files leave out those of `but`.
+    Files in `but` are left out of a folder's listing.
     """
     if len(paths) == 1 and not paths[0].exists():
         raise InputError(f"cannot read {paths[0]}: there is no such file or folder; check the path")
@@ -47,7 +47,10 @@ def listed(paths: Sequence[Path], suffixes: Sequence[str], but: Sequence[Path] =
 
 
 def partners(frames: Sequence[Path], others: Sequence[Path], what: str) -> list[Path | InputError]:
-    """One of `others` for each frame, or why it has none: by name, number or time, or else by order."""
+    """Pair each frame with one of `others`, or with an error that says why it has no partner.
+
+    Files are paired by name, frame number or timestamp, and failing those by their order.
+    """
     if len(frames) == len(others) == 1:
         return [*others]
     for found in (_by_name(frames, others), _by_number(frames, others)):
@@ -63,14 +66,14 @@ def partners(frames: Sequence[Path], others: Sequence[Path], what: str) -> list[
 
 
 def _by_name(frames: Sequence[Path], others: Sequence[Path]) -> list[Path | None]:
-    """Unless most names are shared, those that are may be time stamps that happen to be equal."""
+    """Pair files by name if most names are shared. A few equal names may be timestamps that coincide."""
     by_name = {path.stem: path for path in others}
     found = [by_name.get(frame.stem) for frame in frames]
     return found if len(by_name) == len(others) and 2 * sum(map(bool, found)) > len(frames) else []
 
 
 def _by_number(frames: Sequence[Path], others: Sequence[Path]) -> list[Path | None]:
-    """Counts must be equal. Times must be within half of the usual time from one frame to the next."""
+    """Pair files by equal frame numbers, or by timestamps within half of the median frame interval."""
     own, theirs = _varying(frames), _varying(others)
     by_number = dict(zip(theirs, others, strict=True))
     if (
@@ -92,7 +95,7 @@ def _by_number(frames: Sequence[Path], others: Sequence[Path]) -> list[Path | No
 
 
 def _varying(paths: Sequence[Path]) -> list[Numbers]:
-    """The numbers in each name, but for those that all share, such as a camera's. One name keeps its last."""
+    """Return the numbers in each name, without those that all share. A single name gives its last number."""
     number = _number_pattern(paths)
     found = [tuple(map(Decimal, number.findall(path.stem))) for path in paths]
     if len(found) == 1:
@@ -102,7 +105,7 @@ def _varying(paths: Sequence[Path]) -> list[Numbers]:
 
 
 def _number_pattern(paths: Sequence[Path]) -> re.Pattern[str]:
-    """A dot is a decimal point, unless what follows it counts, as from `take1.9` to `take1.10`."""
+    """Return a pattern for numbers. A dot is a decimal point unless a counter follows, as in `take1.10`."""
     tails = {tail for path in paths for tail in re.findall(r"[0-9]\.([0-9]+)", path.stem)}
     long = [tail for tail in tails if len(tail) > 1]
     counts = (

@@ -40,7 +40,7 @@ def read_profile(path: Path) -> tuple[Floats, Floats]:
     )
     if not span < MAX_PIXELS * pitch:
         raise InputError(f"{path} spans over {MAX_PIXELS:,} steps of x; shorten it")
-    if span:  # the least gap has the rounding of two cells, and the span shares it out
+    if span:  # the whole span gives a more precise pitch than one rounded gap
         pitch = span / np.rint(gaps / pitch).sum()
     places = (x - x.min()) / pitch
     if np.abs(places - np.rint(places)).max() > 0.05:
@@ -53,7 +53,7 @@ def read_profile(path: Path) -> tuple[Floats, Floats]:
 
 
 def encode_profile(x: Floats, depth: Floats, lines: Floats) -> bytes:
-    """`lines` is V between each row and the one before."""
+    """Return a CSV file. `lines` has the line processor's value between each row and the one before."""
     depth = np.where(np.abs(depth) > np.finfo(float).tiny, depth, 0)
     columns = {"x": x, "depth": depth, "line": lines.round(3)}
     return encode_table({name: [f"{value:.15g}" for value in values] for name, values in columns.items()})

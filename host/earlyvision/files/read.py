@@ -84,17 +84,17 @@ DEPTH_SUFFIXES, PICTURE_SUFFIXES = [*_EXACT], [*_EXACT, *_LOSSY]
 
 
 def read_depth(path: Path) -> NDArray:
-    """A frame of measurements. JPEG is refused: its ringing would turn missing pixels into samples."""
+    """Read a depth frame. JPEG is refused, because its ringing would turn missing pixels into samples."""
     return _read(path, _EXACT, "depth")
 
 
 def read_image(path: Path) -> NDArray:
-    """A picture, grey or with channels last, at the bit depth of its file."""
+    """Read a picture, grey or with channels last, at the bit depth of its file."""
     return _read(path, _EXACT | _LOSSY, "a picture")
 
 
 def read_array(path: Path) -> NDArray:
-    """Rows of numbers."""
+    """Read rows of numbers from a `.npy` file."""
     with reading(path, "a .npy file"):
         if path.suffix.lower() != ".npy":
             raise InputError(

@@ -20,14 +20,14 @@ log = logging.getLogger(__name__)
 
 MAX_BYTES = 20_000_000
 _COMMENT = re.compile(r"#(?![A-Z][A-Z/0]+[!?]?([,;\t]|$))")
-"""A spreadsheet's #N/A is none."""
+"""A line that starts with # is a comment, unless that begins a spreadsheet's error such as #N/A."""
 
 
 @dataclass(frozen=True)
 class Table:
     path: Path
     cells: Mapping[str, list[str]]
-    """By column."""
+    """The text of each cell, by the name of its column."""
     lines: Sequence[int]
     """Each row's number in the file, from 1."""
     decimal_comma: bool
@@ -39,7 +39,7 @@ class Table:
         if (wrong := np.flatnonzero(~np.isfinite(values) & ~left_out)).size:
             cell = self.cells[column][wrong[0]][:40]
             raise InputError(
-                f"row {self.lines[wrong[0]]} of {self.path} has {cell!r} for {column}, which is no number"
+                f"row {self.lines[wrong[0]]} of {self.path} has {cell!r} for {column}, which is not a number"
             )
         return values
 
@@ -56,7 +56,7 @@ def _number(cell: str, decimal_comma: bool = True) -> float:
 
 
 def _start(lines: Sequence[str], layouts: Sequence[Sequence[str]]) -> int:
-    """The header's line, past any title; or with no such header, the first that is no comment."""
+    """Return the index of the header, after any title, or else that of the first line of data."""
     commented = []
     for number, line in enumerate(lines):
         cells = [cell.strip('# "').casefold() for cell in re.split("[,;\t]", line)]
@@ -73,7 +73,7 @@ def _start(lines: Sequence[str], layouts: Sequence[Sequence[str]]) -> int:
 
 
 def _check_first_row(path: Path, wanted: str, top: list[str], *others: list[str]) -> None:
-    """pandas heads unnamed columns with their numbers. Among decimals, such a row is likely to be that."""
+    """Catch the header 0,1,... that pandas writes for unnamed columns, which would be read as a point."""
     if top != [str(number) for number in range(len(top))] or len(others) < 3:
         return
     doubt = f"{path} starts with {','.join(top)!r}, which may be the columns' numbers, as pandas writes them"
@@ -84,7 +84,7 @@ def _check_first_row(path: Path, wanted: str, top: list[str], *others: list[str]
 
 
 def read_table(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
-    """The columns of the first of `layouts` that the header names, or with no header, of that width."""
+    """Read the first of `layouts` whose columns the header names or, with no header, whose width fits."""
     with reading(path, "CSV text in UTF-8"):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB; split it")

@@ -10,7 +10,7 @@ from earlyvision_hdl.spec.errors import InputError
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
-    """Before a job runs: refuse outputs that cannot be written, or would replace an input or each other."""
+    """Refuse, before a job runs, outputs that cannot be written or would replace an input or each other."""
     sources = {_identity(path) for path in inputs if path and os.path.exists(path)}  # noqa: PTH110  # it never raises
     targets: set[Path] = set()
     for path in filter(None, outputs):

@@ -14,12 +14,12 @@ from .driver import PATIENCE_SECONDS, Driver
 from .serial_port import SerialPort
 
 RETURN_SECONDS = 5.0
-"""The loader takes the adapter from the system, whose port comes back a moment after it has finished."""
+"""How long to wait for the serial port, which disappears while the loader has the USB adapter."""
 _RETRY_SECONDS = 0.2
 
 
 def confirm(target: Target, expected: Identity, path: str | None = None) -> str:
-    """The port, `path` if that is given, on which the board has answered as `expected`."""
+    """Check that the board reports the `expected` identity, and return its port, which is `path` if given."""
     deadline = time.monotonic() + RETURN_SECONDS
     while True:
         try:
@@ -40,14 +40,14 @@ def confirm(target: Target, expected: Identity, path: str | None = None) -> str:
 
 
 def find_port(target: Target) -> str:
-    """Among several adapters, only a serial number can tell whose port is whose."""
+    """Return the serial port of the target's adapter. Among several adapters, it goes by serial number."""
     ports = [port for port in list_ports.comports() if (port.vid, port.pid) == target.board.usb_id]
     if target.others:
         ports = [port for port in ports if _belongs(port, target)]
     if not ports:
         raise DeviceError(
             f"no serial port is known to be that of adapter {target.adapter}: name it with --device, "
-            "or leave the board unasked with --no-check"
+            "or skip this check with --no-check"
         )
     # Of an adapter's two channels, the second is the serial line. Only some systems give each a location.
     return str(max(ports, key=lambda port: (port.location or "", port.serial_number or "", port)).device)

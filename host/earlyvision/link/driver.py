@@ -33,16 +33,16 @@ from .exchange import Batch, Clock, Exchange, Tally, Transaction
 PATIENCE_SECONDS = 2.5
 """How long a board may be silent, beyond the time that the bytes take on the line."""
 _PAUSE_SHARE, _LONGEST_PAUSE = 0.125, 1.0
-"""Between two polls: this share of the wait so far. A slow, virtual board then costs few bytes more."""
+"""The pause between polls is this share of the wait so far, so a slow virtual board is polled rarely."""
 _QUICK_SECONDS = 0.05
-"""For so long polls follow each other with no pause."""
+"""For this long at the start of a wait, polls follow each other with no pause."""
 
 T = TypeVar("T")
 
 
 @dataclass
 class JobProgress:
-    """A program on its way through a board, and what has come of it so far."""
+    """A program that is being uploaded, run or read back, and its results so far."""
 
     program: Program
     tally: Tally = field(default_factory=Tally)
@@ -54,8 +54,8 @@ class JobProgress:
 class Driver:
     """Asks the board on `transport` for its identity, and then runs programs on it.
 
-    Every failure is a `DeviceError` that calls the board `name`, and comes in bounded time. The next program
-    runs whatever became of the last. The memory has `start_up` seconds to become ready, or else `patience`.
+    Every failure is a `DeviceError` that calls the board `name`, and comes in bounded time. A failure does
+    not affect the next program. The memory has `start_up` seconds to become ready, by default `patience`.
     """
 
     def __init__(
@@ -105,7 +105,7 @@ class Driver:
         self.exchange.run(*transactions)
 
     def ping(self, arguments: Iterable[int]) -> None:
-        """Have each 32-bit number echoed by the link alone, without the memory or the engine."""
+        """Have the board echo each 32-bit number, which tests the link without the memory or the engine."""
         requests = (Request(Command.STATUS, argument) for argument in arguments)
         self._alone(batch for batch in [Batch(requests)])
 
@@ -116,7 +116,7 @@ class Driver:
         return self._alone(self._download([Extent(at, words.size) for at, words in writes], Coding.PLAIN))
 
     def calibration(self) -> Calibration | None:
-        """What the memory found at start-up, even after a fault. Memory on the chip has no calibration."""
+        """Return the SDRAM's read calibration, even after a fault, or `None` for on-chip memory."""
         now = self.exchange.clock.monotonic
         start = now()
         while Status.unpack(self._ask(Command.STATUS, _pause(now() - start))).memory == MemoryState.STARTING:
@@ -162,7 +162,7 @@ class Driver:
         job_progress.reads = yield from self._download(program.reads, coding)
 
     def _play(self, program: Program) -> Transaction[int]:
-        """Run the script. The board's own clocks judge it, since a virtual board's are slow."""
+        """Run the script and return its cycles. Its limit is in cycles, as a virtual board is slow."""
         now, lap = self.exchange.clock.monotonic, 1 << CYCLE_BITS
         cycles, start = 0, now()
         advanced = asked = start
@@ -184,7 +184,7 @@ class Driver:
                 status = yield from self._status(delay=_pause(asked - start))
 
     def _download(self, extents: Sequence[Extent], coding: Coding) -> Transaction[list[Words]]:
-        """It leaves the job open for another script."""
+        """Read the results, and leave the job open for another script."""
         download = transfers.Download(extents, coding)
         with self._bar("download", "B", sum(words.nbytes for words in download.reads)) as bar:
 
@@ -206,7 +206,7 @@ class Driver:
         *,
         delay: float = 0.0,
     ) -> Transaction[Status]:
-        """The status of this driver's job once `before` is all carried out, unless that job is lost."""
+        """Send the requests `before`, and then return the job's status. Fail if the job has been lost."""
         query, latest = Request(Command.STATUS), b""
 
         def note(request: Request, payload: bytes) -> None:

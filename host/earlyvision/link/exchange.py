@@ -23,15 +23,19 @@ from earlyvision_hdl.spec.packets import (
 from earlyvision_hdl.spec.transport import Transport
 
 ATTEMPTS = 10
-"""How often requests are sent into silence, within the line's patience."""
+"""How many times the requests are sent, within the timeout, while the board is silent."""
 MAX_LOSSES = 40
-"""How often one request may be lost while later ones get through."""
+"""How many times one request may be lost while later ones get through."""
 WINDOW_BYTES = 8192
-"""In flight each way. It outlasts a USB adapter's 16 ms of latency, and an operating system can hold it."""
+"""The bytes in flight each way. This covers a USB adapter's 16 ms of latency, and fits the system's buffers.
+"""
 _FIRST_CODE_BYTES, _MIN_CODE_BYTES, _CODE_DECAY = 1024, 256, 0.8
-"""A coded reply's expected length rises at once and falls slowly, so few are in flight as a void ends."""
+"""The estimate of a compressed reply's length rises at once and decays slowly.
+
+That keeps few requests in flight when a void, which compresses well, gives way to real data.
+"""
 _SPARE_BYTES = 256
-"""Writes leave so much of the window to other requests."""
+"""Writes leave this much of the window free for other requests."""
 _NAP_SECONDS = 0.02
 
 T = TypeVar("T")
@@ -47,7 +51,7 @@ class Clock(Protocol):
 
 @dataclass
 class Tally:
-    """Bytes on the line, with those that were lost or sent again."""
+    """The bytes sent and received, including those that were lost or sent again."""
 
     sent: int = 0
     received: int = 0
@@ -59,7 +63,7 @@ class Batch:
 
     requests: Iterable[Request]
     on_reply: Callable[[Request, bytes], None] = lambda *_: None
-    """Called once for each, with its reply's payload, in the order in which the board gave those."""
+    """This is called once for each request, with the reply's payload, in the order of the replies."""
     delay: float = 0.0
 
 
@@ -108,7 +112,10 @@ class _PendingRequest:
 
 @dataclass
 class Exchange:
-    """Every failure is a `DeviceError` that calls the board `name`, and comes in bounded time."""
+    """Sends requests through a sliding window, and repeats those that get no reply.
+
+    Every failure is a `DeviceError` that calls the board `name`, and comes in bounded time.
+    """
 
     transport: Transport
     name: str
@@ -119,7 +126,7 @@ class Exchange:
     fifo_bytes: int = HEADER_BYTES
     requests_resent: int = 0
     cancelled: threading.Event = field(default_factory=threading.Event)
-    """Set by another thread, it ends `run` with a failure."""
+    """Another thread can set this to make `run` fail."""
 
     def __post_init__(self) -> None:
         self._unframer = Unframer()
@@ -129,12 +136,12 @@ class Exchange:
         self._pending: dict[bytes, _PendingRequest] = {}  # by header, in the order sent
 
     def run(self, *transactions: tuple[Transaction[Any], Tally]) -> list[Any]:
-        """Run the transactions all at once, and return what they return. The first has the right of way."""
+        """Run the transactions concurrently, and return their results. The first has priority."""
         sessions = [_Session(*transaction) for transaction in transactions]
         self._code_bytes = _FIRST_CODE_BYTES
         try:
             while not self.cancelled.is_set():
-                while any([self._advance(session) for session in sessions]):  # noqa: C419  # no short cut
+                while any([self._advance(session) for session in sessions]):  # noqa: C419  # advance every session
                     pass
                 if self._pending:
                     for reply in self._await_replies():
@@ -150,7 +157,7 @@ class Exchange:
                 transaction.close()
 
     def _advance(self, session: _Session) -> bool:
-        """Send its next request, if that is due and has room."""
+        """Send the session's next request if it is due and the window has room, and say whether it went."""
         session.catch_up(self.clock.monotonic())
         if (request := session.upcoming) is None or session.due > self.clock.monotonic():
             return False
@@ -206,7 +213,7 @@ class Exchange:
         sent.session.batch.on_reply(sent.request, payload)
 
     def _await_replies(self) -> list[bytes]:
-        """Packets of which one at least answers a request in flight. Silence has them all sent again."""
+        """Return packets of which one or more answer a pending request. On a timeout, resend them all."""
         pending = self._pending
         max_bytes = 2 * sum(len(sent.packet) + sent.reply_bytes for sent in pending.values())
         timeout = self.patience / ATTEMPTS + max_bytes * BITS_PER_BYTE / self.baud

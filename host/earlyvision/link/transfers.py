@@ -10,15 +10,15 @@ from earlyvision_hdl.spec.packets import BLOCK_WORDS, MAX_WORDS, WORD_BYTES, Com
 
 _PLAIN_WORDS = MAX_WORDS // BLOCK_WORDS * BLOCK_WORDS
 _CODED_READ_WORDS = 1536
-"""Enough to make the headers under 1% of the words, and few enough to cross a line that loses bytes."""
+"""The words in one compressed read. Headers are then under 1%, and a reply still survives a lossy line."""
 _CODED_WRITE_WORDS = 4096
-"""The most in one request, so that none keeps a board busy for long."""
+"""The most words in one compressed write, so that no request keeps a board busy for long."""
 _SPARE_DIGITS = 16
-"""For a packet's first steps, which start from 0, and for a run that its start cuts in two."""
+"""Room for a packet's first differences, which start from 0, and for a run that is split between packets."""
 
 
 def writes(address: int, words: Words, *, coded: bool) -> Iterator[tuple[Request, int]]:
-    """Requests in whichever coding is shortest, each with the number of words that it stores."""
+    """Yield write requests in the shortest coding, each with the number of words that it stores."""
     costs = {each: coding.costs(words, each) for each in (Coding if coded else [Coding.PLAIN])}
     chosen = min(costs, key=lambda each: costs[each].sum())
     spent, start = np.cumsum(np.append(0, costs[chosen])), 0

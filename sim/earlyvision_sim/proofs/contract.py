@@ -1,4 +1,4 @@
-"""What every proof is made of."""
+"""The base class of every proof, and its helpers."""
 
 from abc import ABC, abstractmethod
 

@@ -9,7 +9,7 @@ class StereoNetwork(LineNetwork):
     """Equation 5.2 in two dimensions, over μ, from a disparity of 0. So C_d is 1/μ, and C_l is τ/μ.
 
     A line processor also switches off the match at its bond's first pixel: half of it, as a pixel has two
-    such bonds. The right picture is taken at x − f, between its pixels by straight lines.
+    such bonds. The right picture is taken at x − f, with linear interpolation.
     """
 
     def __init__(self, left: Floats, right: Floats, constants: Constants) -> None:

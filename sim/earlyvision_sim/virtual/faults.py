@@ -1,4 +1,4 @@
-"""Lines that go wrong, to put between a driver and a virtual board."""
+"""Transports that inject faults, to put between a driver and a virtual board."""
 
 import random
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Gives a virtual board's line the time that a real one would take."""
+"""Simulates the time that a real serial line would take, for a virtual board."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ from earlyvision_hdl.spec.packets import (
 from earlyvision_hdl.spec.transport import Transport
 
 LATENCY_SECONDS = 0.016
-"""For which a USB adapter holds a reply."""
+"""The time for which a USB adapter holds back a reply."""
 _READ_SECONDS = 0.02
 
 
@@ -63,7 +63,7 @@ class LinkClock:
         self._now += seconds
 
     def write(self, data: bytes) -> None:
-        """`data` is one request."""
+        """Send `data`, which must be exactly one framed request."""
         [packet], (_, arrival) = Unframer().feed(data), self._up.carry(data, self._now)
         while self._queued and self._queued[0][0] <= arrival:
             self._queued.popleft()
@@ -84,7 +84,7 @@ class LinkClock:
         return b""
 
     def busy(self, since: float = 0.0) -> float:
-        """The share of the time, from the first byte `since` then to the last, with a byte on either wire."""
+        """Return the share of the time in which either direction carries a byte, from `since` on."""
         spans = sorted(span for wire in (self._up, self._down) for span in wire.spans if span[0] >= since)
         reached, idle = spans[0][0], 0.0
         for start, end in spans:

@@ -1,4 +1,4 @@
-"""The run of steps that every lattice makes."""
+"""The annealing schedule that every lattice uses."""
 
 import numpy as np
 
@@ -7,9 +7,10 @@ from earlyvision_hdl.spec.steps import Step
 
 
 def anneal(count: int, scale: float, opening: float, omega: float, calming_share: float) -> list[Step]:
-    """Steps whose t rises from `opening` times `scale` to `scale`, so that edges form first.
+    """Return `count` steps whose threshold t goes geometrically from `opening` times `scale` to `scale`.
 
-    ω is 1 for the first step, and falls to 1 again over the last `calming_share` of them.
+    A low threshold at the start lets edges form before smoothing. The over-relaxation factor is `omega`,
+    except that it is 1 for the first step and falls to 1 again over the last `calming_share` of the steps.
     """
     to_go = np.linspace(1, 0, count)
     omegas = 1 + (omega - 1) * np.minimum(1, to_go / calming_share)

@@ -21,9 +21,9 @@ def check_size(height: int, width: int, what: str) -> None:
 
 
 def as_depth(depth: ArrayLike) -> NDArray:
-    """Rows by columns of integers or floats in this machine's byte order. A profile becomes one row.
+    """Return a 2-D array of integers or floats in native byte order. A profile becomes one row.
 
-    A grey picture with channels is its first channel. Masked and transparent pixels become 0.
+    A grey picture with several channels gives its first. Masked and transparent pixels become 0.
     """
     pixels = _with_channels(np.ma.filled(depth, 0), "the depth")
     if pixels.dtype.kind == "b":
@@ -40,14 +40,14 @@ def as_depth(depth: ArrayLike) -> NDArray:
 
 
 def as_rgb(image: ArrayLike, what: str, steady: Steady | None = None) -> NDArray[np.uint8]:
-    """Rows by columns by 8-bit R, G and B, from grey or colour. Alpha is ignored."""
+    """Return a grey or colour picture as H×W×3 bytes. Alpha is ignored."""
     return _to_bytes(_colours(image, what), what, steady)
 
 
 def as_rgb_pair(
     first: ArrayLike, second: ArrayLike, names: tuple[str, str], steady: Steady | None = None
 ) -> NDArray[np.uint8]:
-    """Two pictures of one size, each as `as_rgb` gives it. Those of one type are scaled alike."""
+    """Return two pictures of one size as 2×H×W×3 bytes. Pictures of the same type are scaled alike."""
     a, b = _colours(first, names[0]), _colours(second, names[1])
     if a.shape != b.shape:
         raise InputError(
@@ -65,8 +65,10 @@ def _colours(image: ArrayLike, what: str) -> NDArray:
 
 
 def _to_bytes(colours: NDArray, what: str, steady: Steady | None) -> NDArray[np.uint8]:
-    """Floats that stay near 0 to 1 have white at 1. Cameras store 8, 10, 12 or 16 bits in 16, so other values
-    have the fewest of those that holds them, unless they are a dark 8-bit picture that was widened.
+    """Scale a picture to 8 bits.
+
+    Floats under 2 have white at 1. Other values are taken as 8, 10, 12 or 16 bits, whichever is the smallest
+    that holds them, unless they are an 8-bit picture that was scaled up to 16 bits.
     """
     if colours.dtype == np.uint8:
         return np.ascontiguousarray(colours)

@@ -21,7 +21,7 @@ AnswerT = TypeVar("AnswerT")
 
 @dataclass(frozen=True)
 class Task(Generic[AnswerT]):
-    """A frame's jobs, and what makes its answer from their runs."""
+    """The jobs for one frame, and the function that makes the frame's result from their runs."""
 
     jobs: Sequence[Job[Any]]
     answer: Callable[..., AnswerT]
@@ -32,14 +32,14 @@ class Task(Generic[AnswerT]):
 
 def as_pair(frame: Any, what: str) -> tuple[Any, Any]:
     if not isinstance(frame, tuple | list) or len(frame) != 2:
-        raise InputError(f"it is no pair of {what}; yield a tuple of the two")
+        raise InputError(f"it is not a pair of {what}; yield a tuple of the two")
     return frame[0], frame[1]
 
 
 def solve_all(
     frames: Iterable[FrameT], pose: Callable[[FrameT], Task[AnswerT]], device: Device
 ) -> Generator[AnswerT | InputError, None, None]:
-    """Each frame's answer, in order, or the reason why it has none."""
+    """Yield each frame's result in order, or the `InputError` that says why it has none."""
     posed: deque[Task[AnswerT] | None] = deque()
 
     def jobs() -> Iterator[Job[Any] | InputError]:
@@ -70,7 +70,7 @@ def answers(
     device: str | Device,
     board: str,
 ) -> Generator[AnswerT | None, None, None]:
-    """`solve_all` as the Python API gives it: a frame that cannot be used has a warning, and `None`."""
+    """Run `solve_all` for the Python API, where an unusable frame logs a warning and gives `None`."""
     with opened(device, engine, board=board, progress=False) as ready:
         with closing(solve_all(frames, pose, ready)) as solved:
             for number, answer in enumerate(solved):

@@ -26,19 +26,27 @@ from .segments import segment
 
 @dataclass(frozen=True, eq=False)
 class Flow:
-    """The motion between two frames. `numpy.asarray` gives its `flow`."""
+    """The optical flow between two frames. `numpy.asarray` returns its `flow`."""
 
     flow: NDArray[np.float32]
-    """H×W×2, in pixels: what is at (x, y) in the first frame is at (x + u, y + v) in the second."""
+    """The H×W×2 vectors, in pixels. A point at (x, y) in the first frame is at (x + u, y + v) in the second.
+    """
     lines: NDArray[np.bool_] | None
-    """On request: true where the motion breaks between a pixel and its north or west neighbour."""
+    """True where the motion breaks between a pixel and its north or west neighbour.
+
+    It is `None` unless the call had `lines=True`.
+    """
     line_processors: NDArray[np.float32] | None
-    """On request: V, from 0 to 1, of each pixel's north bond, and then of its west bond."""
+    """The value V, from 0 to 1, of each bond's line processor, or `None` without `lines=True`.
+
+    The shape is 2×H×W: each pixel's north bond, and then its west bond.
+    """
     report: Report
+    """The device that ran the job, and the time, clock cycles and bytes that it took."""
 
     @cached_property
     def segments(self) -> NDArray[np.int32]:
-        """The regions that the lines enclose, labelled from 0 by falling area."""
+        """A label for each region that the lines enclose, from 0 for the largest. It needs `lines=True`."""
         if self.lines is None:
             raise InputError("segments come from the lines; ask for those with lines=True")
         return segment(self.lines)
@@ -60,12 +68,16 @@ def flow(
     """Find where each pixel of one frame has gone in the next.
 
     Args:
-        first, second: Grey or RGB frames of one size, of 8 to 16 bits, or floats from 0 to 1.
+        first: A grey or RGB frame, of 8 to 16 bits or of floats from 0 to 1.
+        second: The next frame, of the same size.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
-        effort: "quick" makes fewer rounds than "full".
-        lines: Also read the line processors, for `lines` and `segments`. It costs one more pass.
+        effort: "quick" makes fewer rounds of warping than "full", so it is faster and less accurate.
+        lines: Also find the motion boundaries and the segments, which costs one more trip.
         progress: Show a board's progress on standard error.
+
+    Returns:
+        A flow vector for each pixel of the first frame, with the motion boundaries if they were asked for.
 
     Raises:
         InputError: An argument cannot be used, or the frames are beyond the device's limits.
@@ -83,9 +95,24 @@ def flow_sequence(
     effort: Effort = "full",
     lines: bool = False,
 ) -> Generator[Flow | None, None, None]:
-    """`flow` from each of `frames` to the next, so one result fewer than there are frames.
+    """Find the flow from each frame of a recording or a live source to the next, over one connection.
 
-    The parameters hold steady from pair to pair. One that cannot be used has a warning, and gives `None`.
+    Parameters that are estimated from the data are held from pair to pair, so that results do not flicker.
+
+    Args:
+        frames: Grey or RGB frames of one size, as `flow` takes them.
+        device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
+        board: The board that "virtual" simulates.
+        effort: "quick" makes fewer rounds of warping than "full", so it is faster and less accurate.
+        lines: Also find the motion boundaries and the segments, which costs one more trip.
+
+    Returns:
+        A generator with one result fewer than there are frames. A pair that cannot be used logs a warning and
+        gives `None`.
+
+    Raises:
+        InputError: An option cannot be used.
+        DeviceError: The device is absent, silent or faulty.
     """
     check_effort(effort)
     steady = Steady()
@@ -93,7 +120,7 @@ def flow_sequence(
     def task(pair: tuple[NDArray, NDArray]) -> Task[Flow]:
         return Task([pose(*pair, effort=effort, lines=lines, steady=steady)], answer)
 
-    copies = map(np.array, frames)  # a camera may use its buffer again
+    copies = map(np.array, frames)  # a camera may reuse its buffer
     return answers(pairwise(copies), task, FlowJob.engine, device, board)
 
 

@@ -1,4 +1,4 @@
-"""The frames' light: what can be evened out by a scale and an offset, and how much of a change is left."""
+"""Evens out the exposure of two frames with a gain and an offset, and measures the change that remains."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,19 +6,19 @@ from numpy.typing import NDArray
 from ..common.steady import Steady
 
 _SAME_EXPOSURE = 0.04
-"""Motion alone changes a frame's mean and deviation by about this share of the deviation."""
+"""Motion alone changes a frame's mean and standard deviation by about this share of the deviation."""
 _FLAT_SPAN, _DIM_SPAN, _MAX_STRETCH = 16, 96, 4
-"""In grey levels. A frame that spans less than the first is only noise."""
+"""A frame whose range of grey levels lies between the first two is stretched. Below them it is only noise."""
 _SAME_SPAN = 1.25
-"""A frame that spans so much more than the one that set the stretch still fits a byte."""
+"""A stretch is kept until the range changes by this factor, up to which a frame still fits in a byte."""
 _SAME_UNSTEADINESS = 0.25
 _CELLS = 4
 _STEADY, _CHANGED = 2, 7
-"""In grey levels. Motion alone shifts a cell by the first."""
+"""Changes of a cell's brightness, in grey levels, that mean steady light and wholly changed light."""
 
 
 def levelled(frames: NDArray[np.uint8], steady: Steady) -> NDArray[np.uint8]:
-    """The second frame at the first one's exposure, if that differs, and both stretched if they are dim."""
+    """Match the second frame's exposure to the first's if they differ, and stretch both if they are dim."""
     first, second = frames.astype(np.float32)
     gain = first.std() / second.std() if first.std() and second.std() else 1
     shift = first.mean() - second.mean()
@@ -32,9 +32,10 @@ def levelled(frames: NDArray[np.uint8], steady: Steady) -> NDArray[np.uint8]:
 
 
 def unsteadiness(frames: NDArray[np.uint8], steady: Steady) -> float:
-    """From 0 for steady light to 1 for a shadow or a glare, by the two cells of a grid that change most.
+    """Rate the change of illumination, from 0 for steady light to 1 for a new shadow or glare.
 
-    A cell's change is the median of its pixels', which motion within it moves little.
+    The rating comes from the two cells of a 4×4 grid that change most. A cell's change is the median over its
+    pixels, on which motion has little effect.
     """
     change = frames[1].astype(np.int16) - frames[0]
     cells = (cell for band in np.array_split(change, _CELLS) for cell in np.array_split(band, _CELLS, axis=1))

@@ -22,7 +22,7 @@ def colour_wheel(flow: NDArray, full_speed: float) -> NDArray[np.float64]:
 
 
 def plot(first: NDArray[np.uint8], result: Flow, *, truth: NDArray | None = None, title: str = "") -> bytes:
-    """A PNG file. `first` is grey, and `result` must have its lines."""
+    """Return a PNG file. `first` is grey, and `result` must have its lines."""
     assert result.lines is not None
     speeds = np.linalg.norm(result.flow if truth is None else truth, axis=-1)
     full_speed = max(float(np.quantile(speeds, 0.995)), 0.5)

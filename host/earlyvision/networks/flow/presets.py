@@ -51,20 +51,23 @@ _COARSE = Preset(
     omega=1.9375,
 )
 _SCALE_GROWTH, _DOUBT_GROWTH = 0.936, 1.38
-"""From one coarse level to the next."""
+"""The factors by which t and κ change from one coarse level to the next."""
 _UNSTEADY_FINEST, _UNSTEADY_FAINTNESS = 0.95, 0.45
-"""In wholly unsteady light: level 0's h, and the factor on the coarse levels' ε."""
+"""When the illumination changes most, these are level 0's h and the factor on the coarse levels' ε."""
 
 GUIDE_KNEE = 10.8
-"""g0, in grey levels."""
+"""The contrast g0, in grey levels, above which an edge in the frame starts to favour a line."""
 FIRST_ROUND_SCALE = 22.0
 """The factor by which t falls over a level's rounds."""
 CALMING_SHARE = 0.118
-"""Over this last part of a round, ω falls to 1."""
+"""Over this last share of a round's steps, the over-relaxation factor ω falls to 1."""
 
 
 def at_level(number: int, unsteadiness: float) -> Preset:
-    """In unsteady light the high-pass lets no shading through, at some cost where objects move far."""
+    """Return the constants for one pyramid level.
+
+    In changing light the high-pass filter removes all shading, at some cost where objects move far.
+    """
     if number == 0:
         return replace(
             _FINEST, high_pass=_FINEST.high_pass + unsteadiness * (_UNSTEADY_FINEST - _FINEST.high_pass)

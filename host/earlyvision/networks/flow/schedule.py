@@ -17,20 +17,20 @@ from . import light, presets
 from .presets import Preset
 
 STEPS = 16
-"""In a round. A chain of 16 stages makes them in one trip."""
+"""The number of steps in a round. A chain of 16 stages makes them in one trip."""
 ROUNDS = {"quick": (2, 4, 10, 12), "full": (6, 12, 24, 24)}
-"""From level 0 up. The last count holds for all the levels above it."""
+"""The number of rounds at each pyramid level, from level 0. The last count holds for all coarser levels."""
 
 _SHORTEST_SIDE = 5
-"""Of the pyramid's top."""
+"""The coarsest level of the pyramid is at least this many pixels wide and high."""
 _MAX_LEVELS = 8
 _LINE_JUMP = 0.25
-"""A line processor that is read out is half on at this |Δu| + |Δv|, in pixels."""
+"""A line is reported where |Δu| + |Δv| across a bond exceeds this many pixels."""
 _PIXEL = 1 << formats.FLOW_FRACTION
 
 
 def schedule(frames: NDArray[np.uint8], *, effort: Effort, lines: bool, steady: Steady) -> FlowJob:
-    """`frames` is 2×H×W."""
+    """Plan a job for two grey `frames`, which are 2×H×W."""
     frames = light.levelled(frames, steady)
     return plan(frames, light.unsteadiness(frames, steady), effort=effort, lines=lines)
 

@@ -7,18 +7,18 @@ from scipy import ndimage
 from ..common.nearest import fill_from_nearest
 
 _MARGIN = 2
-"""A region's core keeps this far from every line, so that a gap of twice as much does not join two."""
-_SMALLEST_CORE = 32
-"""In pixels. Less is the debris between two lines along one boundary."""
+"""A region's interior keeps this many pixels from every line, so a short gap does not join two regions."""
+_MIN_INTERIOR = 32
+"""An interior of fewer pixels is only a sliver between two lines along one boundary."""
 
 
 def segment(lines: NDArray[np.bool_]) -> NDArray[np.int32]:
-    """Labels from 0, by falling area. Each pixel joins the nearest core."""
+    """Give each pixel the label of the nearest interior. Labels start from 0 for the largest region."""
     near = ndimage.maximum_filter(lines, 2 * _MARGIN, origin=-1)  # a line lies north or west of its pixel
     regions, _ = ndimage.label(~near)
-    cores = ~near & (np.bincount(regions.ravel()) >= _SMALLEST_CORE)[regions]
-    if not cores.any():
+    interiors = ~near & (np.bincount(regions.ravel()) >= _MIN_INTERIOR)[regions]
+    if not interiors.any():
         return np.zeros(lines.shape, np.int32)
-    regions = fill_from_nearest(regions, ~cores)
+    regions = fill_from_nearest(regions, ~interiors)
     ranks = np.argsort(np.argsort(-np.bincount(regions.ravel()), kind="stable"))
     return ranks[regions].astype(np.int32)

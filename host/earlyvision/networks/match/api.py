@@ -18,14 +18,20 @@ from .schedule import by_proximity, by_rigidity
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """An entry for each match, in order of `first`, and then of falling strength. A lone point has none."""
+    """The matches between two sets of points, sorted by `first` and then by falling strength.
+
+    Each array has one entry for each match. An unmatched point has no entry.
+    """
 
     first: NDArray[np.int64]
-    """A row of the first set."""
+    """The index of the point in the first set."""
     second: NDArray[np.int64]
+    """The index of its partner in the second set."""
     strength: NDArray[np.float64]
-    """V: 1 for a sure match, and ½ for each half of a point that splits."""
+    """The confidence V of the match. It is 1 for a certain match, and ½ for each half of a point that splits.
+    """
     report: Report
+    """The device that ran the job, and the time, clock cycles and bytes that it took."""
 
 
 def match(
@@ -39,16 +45,22 @@ def match(
     effort: Effort = "full",
     progress: bool = False,
 ) -> Matches:
-    """Decide which point of one frame went to which of the next, with the least sum of squared moves.
+    """Match the points of one frame to those of the next, minimising the sum of squared displacements.
 
     Args:
-        first, second: Rows of x and y, in any one unit. Each has up to 256, and they need not have as many.
-        rigid: Keep the distances within the set instead, through any rotation. It takes up to 64 points.
-        reach: The longest move. A point with no partner so near stays unmatched. By default it is estimated.
+        first: Up to 256 points, as rows of x and y in any unit.
+        second: Up to 256 points in the same unit. The two sets may differ in size.
+        rigid: Preserve the distances between points instead, which allows any rotation. The limit is then
+            64 points.
+        reach: The largest displacement. A point with no partner this near stays unmatched. By default it is
+            estimated from the points.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: "quick" makes fewer sweeps than "full".
         progress: Show a board's progress on standard error.
+
+    Returns:
+        The indices and the strength of each match.
 
     Raises:
         InputError: An argument cannot be used, or there are too many points.

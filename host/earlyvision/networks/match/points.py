@@ -1,4 +1,4 @@
-"""Checks sets of points, measures how they lie, and brings them to the engine's units."""
+"""Validates sets of points, measures their spacing, and quantises them for the engine."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,23 +25,23 @@ def as_points(points: ArrayLike, what: str, most: int = formats.MAX_POINTS) -> F
 
 
 def spacing(points: Floats) -> float:
-    """About the side of the square that each point has to itself, where they are dense. One point has 0."""
+    """Estimate the distance between neighbouring points where they are dense. A single point gives 0."""
     distinct = np.unique(points, axis=0)
     distances, _ = KDTree(distinct).query(distinct, [min(4, len(distinct))])
     return float(np.median(distances))
 
 
 def closest(points: Floats) -> float:
-    """How near to another a point of the most crowded tenth is. One point has infinity."""
+    """Return the 10th percentile of the distance to the nearest neighbour. A single point gives infinity."""
     distinct = np.unique(points, axis=0)
     return float(np.quantile(KDTree(distinct).query(distinct, [2])[0], 0.1, method="lower"))
 
 
 def nearness(first: Floats, second: Floats) -> float:
-    """The usual distance from a point of the smaller set to the nearest of the other.
+    """Return the mean distance from a point of the smaller set to the nearest point of the other.
 
-    It is the motion while that is small, and levels off at about a third of the spacing. The farthest quarter
-    is left out, since those may have no partner.
+    This measures the motion while that is small, and levels off at about a third of the spacing. The farthest
+    quarter of the points is left out, since those may have no partner.
     """
     smaller, larger = sorted((first, second), key=len)
     distances = np.sort(KDTree(larger).query(smaller)[0])

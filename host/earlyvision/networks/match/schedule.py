@@ -1,4 +1,7 @@
-"""Plans a match job from how the points lie: their units, the slack, and the sweeps."""
+"""Plans a match job from the points' layout: the quantisation, the annealing sweeps, and the slack.
+
+The slack is the cost of leaving a point unmatched, and T is the annealing temperature.
+"""
 
 import logging
 
@@ -18,33 +21,34 @@ log = logging.getLogger(__name__)
 SWEEPS = {"quick": 64, "full": 208}
 _OMEGA = 1.6
 _COOLING = 20
-"""The spacing, over the distance whose cost is the last sweep's T."""
+"""The last sweep's T is the cost of a displacement of the spacing divided by this."""
 _PARTING = 2.5
-"""The same for the distance between crowded points."""
+"""The last T is also at most the cost of the distance between crowded points divided by this."""
 _SLACKS_OF_HEAT = 2
 _MIN_TEMPERATURE = 2**formats.SHARPNESS_FRACTION / formats.SHARPNESS.highest
 _COLDEST = float(np.sqrt(_MIN_TEMPERATURE * 2**formats.COST_DROPPED_BITS))
 _LONGEST_SLACK = float(np.sqrt(formats.COST.highest // 2 * 2**formats.COST_DROPPED_BITS))
 _SPACING = 1024
-"""In the engine's units."""
+"""The spacing of the points once they are quantised, where their range allows."""
 _COARSEST_SPACING = 64
 _LOST = 0.3
-"""The nearness, in spacings, at which the motion is as large as can be told."""
+"""When `nearness` reaches this share of the spacing, it can no longer measure the motion."""
 _MAX_SLACK = 7.0
-"""In spacings squared. To leave a pair unmatched costs two slacks."""
+"""The largest slack, in squared spacings. Leaving a pair of points unmatched costs two slacks."""
 _SLACK_LAWS = {True: (0.3, 3), False: (0.1, 7)}
-"""The least slack, and the power of the nearness that it grows with, by whether the sets are of one size."""
-_FEWEST_TO_CENTRE = 5
+"""The smallest slack, and the power of `nearness` by which it grows. The key is true for sets of one size."""
+_MIN_POINTS_TO_CENTRE = 5
 
-# With rigidity. Lengths are in the RMS radius, and costs in the bonus of a match that keeps every length.
+# For rigid matching. The unit of length is the RMS radius, and the unit of cost is the bonus of a match that
+# preserves every distance.
 _RIGID_PHASES = {"quick": 20, "full": 32}
 _RIGID_SWEEPS = 4
 _TOLERANCE = 0.3
-_FIRST_HEAT, _LAST_HEAT = 0.05, 0.008
+_FIRST_TEMPERATURE, _LAST_TEMPERATURE = 0.05, 0.008
 _PROXIMITY = 0.003
 """The cost of moving by one radius. It is enough to choose among the poses of a symmetric shape."""
 _STRICT_PHASES, _STRICT_SLACK = 4, 0.36
-"""Every point is matched while the pose is found, and then these last phases let the misfits go."""
+"""Every point is matched while the pose is found. These last phases then drop the matches that fit badly."""
 
 
 def sweep(temperature: float, omega: float = 1.0) -> Sweep:
@@ -90,9 +94,9 @@ def by_proximity(first: Floats, second: Floats, effort: Effort, reach: float | N
 
 
 def _aligned(first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """The sets as they are, or each about its own centroid if that brings them clearly nearer."""
+    """Return the sets unchanged, or each centred on its centroid if that brings them clearly closer."""
     centred = first - first.mean(axis=0), second - second.mean(axis=0)
-    if len(first) != len(second) and min(len(first), len(second)) < _FEWEST_TO_CENTRE:
+    if len(first) != len(second) and min(len(first), len(second)) < _MIN_POINTS_TO_CENTRE:
         return first, second
     # Sets that cannot be told from unrelated ones lose nothing by it, and their potentials stay small.
     lost = len(first) == len(second) and nearness(first, second) > 0.8 * _LOST * spacing(first)
@@ -115,7 +119,7 @@ def by_rigidity(first: Floats, second: Floats, effort: Effort) -> MatchJob:
 
     # At a sharpness of 0 every V is 1, where it should start at 1/N: the first bonuses are shifted further.
     phases = [Phase(0, [Sweep(0, 0)])]
-    temperatures = bonus * np.geomspace(_FIRST_HEAT, _LAST_HEAT, _RIGID_PHASES[effort])
+    temperatures = bonus * np.geomspace(_FIRST_TEMPERATURE, _LAST_TEMPERATURE, _RIGID_PHASES[effort])
     for number, temperature in enumerate(temperatures):
         slack = _STRICT_SLACK if number >= len(temperatures) - _STRICT_PHASES else 1
         extra = 0 if number else more.bit_length()

@@ -21,22 +21,25 @@ from .tracks import Rows, labels_from_predecessors, predecessors_from_labels
 log = logging.getLogger(__name__)
 
 SWEEPS = {"quick": 100, "full": 200}
-"""For each frame. With 50, one object of 6 points in 10 is still wrong after three turns."""
+"""The number of sweeps for each frame. With 50, one 6-point object in ten is still wrong after three turns.
+"""
 _GAIN = 0.23
-"""Times 1/N, for an object of radius 1. Twice as much can diverge."""
+"""The step of gradient descent is this over N, for N points within a radius of 1. Twice as much can diverge.
+"""
 _MIN_TURN = 2.0
-"""How far the points must travel in all, in deviations of a coordinate, for their depths to be trusted."""
+"""The total motion, in standard deviations of a coordinate, below which the depths are unreliable."""
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """An entry for each row of the input."""
+    """The depths of tracked points. Each array has one entry for each row of the input."""
 
     z: NDArray[np.float64]
-    """Depth from the object's middle, in the unit of x and y. Its sign is unknowable: it may be mirrored."""
+    """The depth from the object's centre, in the unit of x and y. Its sign is ambiguous."""
     point: NDArray
-    """The labels that were given; or else tracks as the device followed them, numbered from 0."""
+    """The labels that were given or, without any, the tracks that the device found, numbered from 0."""
     report: Report
+    """The device that ran the job, and the time, clock cycles and bytes that it took."""
 
 
 def structure(
@@ -49,7 +52,7 @@ def structure(
     effort: Effort = "full",
     progress: bool = False,
 ) -> Structure:
-    """Recover the depth of points on a turning object, seen from afar, by incremental rigidity.
+    """Recover the depth of points on a turning object, in orthographic projection, by incremental rigidity.
 
     The model starts flat, so the first frames' depths are poor; they are good after a turn or two.
 
@@ -62,6 +65,9 @@ def structure(
         effort: "quick" makes fewer sweeps than "full".
         progress: Show a board's progress on standard error.
 
+    Returns:
+        The depth and the track of each row.
+
     Raises:
         InputError: An argument cannot be used, or a frame has too many points.
         DeviceError: The device is absent, silent or faulty.
@@ -72,11 +78,11 @@ def structure(
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Checked tracks: the job that a device must run, and what turns its result into a `Structure`."""
+    """Validated tracks, with the job for a device and what is needed to make a `Structure` of its result."""
 
     job: StructureJob
     rows: list[NDArray[np.intp]]
-    """Those of each frame, in the job's order."""
+    """For each frame, the indices of its input rows in the order that the job has them."""
     labels: NDArray | None
     unit: float
 

@@ -1,4 +1,4 @@
-"""Rows of points in frames, and the predecessors from each frame to the last."""
+"""Sorts tracked points into frames, and converts between track labels and links to the previous frame."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,12 +11,12 @@ from earlyvision_hdl.spec.errors import InputError
 from .points import Floats
 
 _LONGEST_GAP = 3
-"""In frames."""
+"""A track that is missing for up to this many frames is interpolated."""
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Checked, with an entry for each row."""
+    """Validated input. Each array has one entry for each row."""
 
     times: NDArray
     places: Floats
@@ -39,7 +39,7 @@ class Rows:
         return cls(times, places.astype(np.float64), labels)
 
     def bridged(self) -> "Rows":
-        """With more rows at the end, which carry each label straight across short gaps."""
+        """Return these rows, followed by new ones that interpolate each track linearly across short gaps."""
         if self.labels is None:
             return self
         numbers, frames = np.unique(self.times, return_inverse=True)
@@ -60,7 +60,7 @@ class Rows:
         return Rows(*map(np.concatenate, zip(*parts, strict=True)))
 
     def by_frame(self) -> list[NDArray[np.intp]]:
-        """Each frame's rows, by label or by place, so that the order in which they came changes nothing."""
+        """Return each frame's row indices, sorted by label or by x so that their order has no effect."""
         order = np.lexsort((self.places[:, 0] if self.labels is None else self.labels, self.times))
         return np.split(order, np.flatnonzero(np.diff(self.times[order])) + 1)
 
@@ -74,7 +74,7 @@ def predecessors_from_labels(labels: list[NDArray]) -> list[NDArray[np.int64]]:
 def labels_from_predecessors(
     predecessors: NDArray[np.int64], frames: list[NDArray[np.intp]]
 ) -> NDArray[np.int64]:
-    """For each row. A point that has no predecessor, or one that another has taken, starts a new track."""
+    """Return each row's track. A point whose predecessor is missing or already taken starts a new one."""
     labels, begun = np.empty(len(predecessors), np.int64), 0
     found, before = iter(predecessors.tolist()), dict[int, int]()
     for rows in frames:

@@ -20,17 +20,19 @@ from .operator import Operator, monomials
 from .windows import TILE, as_planes, from_tiles, tile_matrix, to_tiles
 
 _SHIFT = 10
-"""No sum of 256 products can then saturate."""
+"""The right shift of each sum, with which no sum of 256 products can saturate."""
 _BATCH = 8192
-"""Rows in one job. They and their answers fill under half of a ULX3S's memory."""
+"""The number of rows in one job. They and their outputs fill under half of a ULX3S's memory."""
 
 
 @dataclass(frozen=True, eq=False)
 class Applied:
-    """`numpy.asarray` gives its `outputs`."""
+    """The result of applying an operator. `numpy.asarray` returns its `outputs`."""
 
     outputs: Floats
+    """One row of outputs for each row of inputs or, for a filter, a picture in the shape of the input."""
     report: Report
+    """The device that ran the job, and the time, clock cycles and bytes that it took."""
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
         return np.array(self.outputs, dtype, copy=copy)
@@ -52,6 +54,9 @@ def apply(
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         progress: Show a board's progress on standard error.
+
+    Returns:
+        The outputs, as floats in the operator's own units.
 
     Raises:
         InputError: The inputs do not fit the operator.

@@ -31,7 +31,7 @@ def as_numbers(values: ArrayLike, what: str) -> Floats:
 
 
 def as_rows(values: ArrayLike, what: str) -> Floats:
-    """One example a row. A flat list is one number an example."""
+    """Return a matrix with one example in each row. A flat list is taken as one number for each example."""
     array = as_numbers(values, what)
     if array.ndim == 1:
         array = array[:, np.newaxis]
@@ -43,7 +43,7 @@ def as_rows(values: ArrayLike, what: str) -> Floats:
 
 
 def peaks(values: Floats, axis: int | None) -> Floats:
-    """The greatest sizes along `axis`, with 1 in place of 0."""
+    """Return the largest magnitudes along `axis`, with 1 in place of 0."""
     sizes = np.abs(values).max(axis, keepdims=True)
     return np.where(sizes > 0, sizes, 1)
 

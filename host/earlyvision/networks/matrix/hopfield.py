@@ -20,26 +20,35 @@ from .arrays import COARSE_WEIGHT, Floats, as_numbers, as_rows, peaks, whole
 
 log = logging.getLogger(__name__)
 
-_TABLE_REACH = 8
+_TABLE_RANGE = 8
 """The sigmoid table covers gain·u to plus and minus this."""
-_STATE_UNIT = 2 ** (formats.SIGMOID_INPUT.bits - 1) // _TABLE_REACH
+_STATE_UNIT = 2 ** (formats.SIGMOID_INPUT.bits - 1) // _TABLE_RANGE
 _V_UNIT = formats.INPUT.highest
-_SIGMOID = whole(_V_UNIT * np.tanh(np.linspace(-_TABLE_REACH, _TABLE_REACH, formats.SIGMOID_ENTRIES + 1)))
+_SIGMOID = whole(_V_UNIT * np.tanh(np.linspace(-_TABLE_RANGE, _TABLE_RANGE, formats.SIGMOID_ENTRIES + 1)))
 _MAX_RATE = 12
 """A shorter step would round small moves to nothing."""
 
 
 @dataclass(frozen=True, eq=False)
 class Settled:
+    """The path of a Hopfield network's state."""
+
     history: Floats
-    """V, from −1 to 1, for each start: at each of the evenly spaced looks, for each neuron."""
+    """The neurons' outputs V, from −1 to 1, at `looks` evenly spaced times.
+
+    The shape is looks by neurons, after a first axis for the starts if there are several.
+    """
     factors: Floats | None
-    """The l of equation A.2.6, which make l_i·T_ij symmetric. With `None`, convergence is not assured."""
+    """The positive factors l of the memo's equation A.2.6, which make l_i·T_ij symmetric.
+
+    It is `None` if there are none, and the network may then fail to converge.
+    """
     report: Report
+    """The device that ran the job, and the time, clock cycles and bytes that it took."""
 
     @property
     def v(self) -> Floats:
-        """At the end."""
+        """The neurons' outputs at the end of the run."""
         return self.history[..., -1, :]
 
 
@@ -55,18 +64,21 @@ def hopfield(
     board: str = DEFAULT_BOARD,
     progress: bool = False,
 ) -> Settled:
-    """Follow du/dt = T·V − u + I, where V = tanh(gain·u).
+    """Simulate the analog Hopfield network du/dt = T·V − u + I, where V = tanh(gain·u).
 
     Args:
         weights: T, a square matrix of up to 256 rows. It need not be symmetric.
-        start: u for each neuron; or several such rows, each of which is run apart.
-        inputs: I, for each neuron or for all.
+        start: The initial u of each neuron, or several such rows, which are run separately.
+        inputs: The external input I, for each neuron or as one number for all.
         gain: The sigmoid's steepness.
-        time: How long to run, in the neurons' time constant.
-        looks: How often to note V on the way.
+        time: How long to run, in units of the neurons' time constant.
+        looks: How many times to record V during the run.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         progress: Show a board's progress on standard error.
+
+    Returns:
+        The neurons' outputs through the run, and whether the weights guarantee convergence.
 
     Raises:
         InputError: An argument cannot be used, or the network is beyond the engine's range.
@@ -97,7 +109,7 @@ def pose(
     settles: bool = True,
     fineness: int = 32,
 ) -> MatrixJob:
-    """`fineness` is the fewest steps in a unit of time, and in a look."""
+    """Plan a job. It makes at least `fineness` steps in each unit of time, and between two records of V."""
     count = len(matrix)
     if matrix.shape != (count, count) or states.shape[-1:] != (count,) or biases.shape not in ((), (count,)):
         raise InputError(
@@ -109,7 +121,7 @@ def pose(
 
     # No state can leave the range of its start and of its greatest drive.
     reach = gain * max(np.abs(states).max(), (np.abs(matrix).sum(axis=1) + np.abs(biases)).max())
-    # A step must not overshoot the strongest inhibition, nor feed a rotation, and a look takes many.
+    # An Euler step must neither overshoot the strongest inhibition nor amplify an oscillation.
     turning = 0 if settles else np.linalg.norm(gain * (matrix - matrix.T) / 2, 2) ** 2
     stiffness = max(1 + gain * np.linalg.norm(matrix, 2) + 4 * turning, fineness, fineness * looks / time)
     rate = np.ceil(np.log2(stiffness))
@@ -118,7 +130,7 @@ def pose(
         raise InputError(f"gain times u can reach {reach:.3g}, and the limit is {farthest}; lower the gain")
     if rate > _MAX_RATE or steps > formats.REPEATS.highest:
         raise InputError(
-            f"this needs {steps:.3g} steps a look, of {2**-rate:.2g} each, and the limits are "
+            f"this needs {steps:.3g} steps for each look, of {2**-rate:.2g} each, and the limits are "
             f"{formats.REPEATS.highest} and {2**-_MAX_RATE:.2g}; lower the gain, or run for less time"
         )
 

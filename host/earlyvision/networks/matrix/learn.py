@@ -21,20 +21,25 @@ from .windows import patches
 
 _SHARE_ASIDE, _MAX_ASIDE = 0.1, 512
 _MAX_WORDS = 8_000_000
-"""Of examples. More than that are a random choice of them."""
+"""The most words of examples in a job. From more than that, a random subset is taken."""
 _HEADROOMS = (1, 16)
-"""The targets are made so much smaller, in turn, until no weight comes near saturating."""
+"""The targets are divided by each of these in turn, until no weight comes near saturation."""
 
 
 @dataclass(frozen=True, eq=False)
 class Learned:
+    """A learned operator, and its error on examples that were held out of training."""
+
     operator: Operator
+    """The operator, which `apply` takes."""
     error: float
-    """The RMS error on the examples that were set aside, in the outputs' units."""
+    """The RMS error on the held-out examples, in the outputs' units."""
     spread: float
-    """The same for a constant guess, the outputs' mean."""
+    """The RMS error that always predicting the outputs' mean would give on those examples."""
     set_aside: int
+    """The number of held-out examples."""
     report: Report
+    """The device that ran the job, and the time, clock cycles and bytes that it took."""
 
 
 def learn(
@@ -50,12 +55,16 @@ def learn(
     """Learn the least-squares operator from inputs to outputs, by the delta rule.
 
     Args:
-        inputs, outputs: One example a row, in any units, of up to 256 numbers each.
-        degree: Code the inputs as all their products up to this degree. There may be 256 of those.
+        inputs: One example in each row, of up to 256 numbers in any units.
+        outputs: The outputs that are wanted for each row of `inputs`, also up to 256 numbers.
+        degree: Learn a polynomial of this degree in the inputs. It may have up to 256 terms.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: "quick" presents fewer examples than "full".
         progress: Show a board's progress on standard error.
+
+    Returns:
+        The operator and its error. A tenth of the examples, up to 512, is held out to measure the error.
 
     Raises:
         InputError: An argument cannot be used, or the operator is beyond the engine's range.
@@ -102,7 +111,7 @@ def learn(
 
 
 def _standard(rows: Floats) -> tuple[Floats, Floats]:
-    """Each column's centre, and its deviation; or more, where its farthest value would otherwise saturate."""
+    """Return each column's mean and standard deviation. The latter is raised if a value would saturate."""
     centre = rows[0] + (rows - rows[0]).mean(axis=0)  # exact for a constant column
     reach = formats.INPUT.highest // 2**UNIT_BITS
     return centre, np.maximum((rows - centre).std(axis=0), peaks(rows - centre, 0)[0] / reach)
@@ -117,10 +126,23 @@ def learn_filter(
     effort: Effort = "full",
     progress: bool = False,
 ) -> Learned:
-    """Learn a space-invariant operator: each output pixel from the `window` × `window` input pixels about it.
+    """Learn a convolution filter, which computes each output pixel from the input pixels around it.
 
-    Each pair is a picture and the one wanted from it, of one shape. Channels count as pictures of their own.
-    The other arguments are those of `learn`.
+    Args:
+        pairs: Tuples of a picture and the output that is wanted from it, of one shape. Each colour channel
+            counts as a picture of its own.
+        window: The side of the filter's square kernel. It is an odd number up to 15.
+        device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
+        board: The board that "virtual" simulates.
+        effort: "quick" presents fewer examples than "full".
+        progress: Show a board's progress on standard error.
+
+    Returns:
+        The filter, as an operator that `apply` takes, and its error on held-out pixels.
+
+    Raises:
+        InputError: An argument cannot be used, or the filter is beyond the engine's range.
+        DeviceError: The device is absent, silent or faulty.
     """
     squares, wanted = patches(pairs, window)
 

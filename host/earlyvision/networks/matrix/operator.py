@@ -23,7 +23,7 @@ _MAX_BYTES = 2_000_000
 
 
 def term_count(inputs: int, degree: int) -> int:
-    """Of a polynomial, without its constant."""
+    """Return the number of terms of a polynomial, without its constant."""
     if (
         not (isinstance(degree, int | np.integer) and 1 <= degree <= MAX_NEURONS)
         or (count := comb(inputs + degree, degree) - 1) > MAX_NEURONS
@@ -44,16 +44,27 @@ def monomials(rows: Floats, degree: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Operator:
-    """output = output_centre + weights @ (monomials((input − input_centre)/input_scale) − term_centre)."""
+    """A linear or polynomial map from inputs to outputs, as `learn` returns it and `apply` takes it.
+
+    It computes `output_centre + weights @ (terms - term_centre)`. The terms are the monomials of `(input -
+    input_centre) / input_scale`, up to `degree`.
+    """
 
     weights: Floats
+    """The matrix of outputs by terms."""
     input_centre: Floats
+    """The value that is subtracted from each input."""
     input_scale: Floats
+    """The value by which each centred input is divided."""
     term_centre: Floats
+    """The value that is subtracted from each term."""
     output_centre: Floats
+    """The value that is added to each output."""
     degree: int = 1
+    """The degree of the polynomial, which is 1 for a linear operator."""
     window: int = 0
-    """If not 0, the input is the square of this side about each pixel of a picture, by rows."""
+    """For a filter, the side of its square kernel, whose pixels are the inputs row by row. Otherwise it is 0.
+    """
 
     def __post_init__(self) -> None:
         inputs, outputs = self.input_centre.size, self.output_centre.size
@@ -70,7 +81,14 @@ class Operator:
 
     @classmethod
     def linear(cls, matrix: Floats) -> "Operator":
-        """output = matrix @ input."""
+        """Make an operator from a plain matrix.
+
+        Args:
+            matrix: An array of outputs by inputs.
+
+        Returns:
+            The operator that computes `matrix @ input`.
+        """
         outputs, inputs = matrix.shape
         return cls(
             matrix.astype(float), np.zeros(inputs), np.ones(inputs), np.zeros(inputs), np.zeros(outputs)
@@ -78,19 +96,39 @@ class Operator:
 
     @property
     def matrix(self) -> Floats:
-        """For a degree of 1: how each output changes with each input, in their own units."""
+        """For a linear operator, the derivative of each output by each input, in their own units."""
         return self.weights[:, : self.input_scale.size] / self.input_scale
 
     def encode(self) -> bytes:
+        """Return the bytes of the `.npz` file that `save` writes."""
         stream = BytesIO()
         np.savez(stream, format_version=FORMAT_VERSION, **vars(self))
         return stream.getvalue()
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the operator to a `.npz` file.
+
+        Args:
+            path: The file to write. An existing file is replaced.
+
+        Raises:
+            InputError: The file cannot be written.
+        """
         write_all({Path(path): self.encode()})
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Operator":
+        """Read an operator from a file.
+
+        Args:
+            path: A file from `save` or from `earlyvision learn`.
+
+        Returns:
+            The operator.
+
+        Raises:
+            InputError: The file is missing, is damaged, or has a later format than this version reads.
+        """
         with reading(Path(path), "an operator file"), zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
                 raise ValueError("it is larger than any operator")

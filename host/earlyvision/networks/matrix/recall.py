@@ -22,13 +22,14 @@ _GAIN, _TIME = 6.0, 12.0
 
 @dataclass(frozen=True, eq=False)
 class Recalled:
-    """`numpy.asarray` gives its `patterns`."""
+    """The patterns that a memory recalled. `numpy.asarray` returns its `patterns`."""
 
     patterns: NDArray[np.int8]
-    """Where the network settled from each cue, as ±1."""
+    """The state in which the network settled from each cue, as ±1."""
     known: NDArray[np.int64]
     """For each cue, the row of the stored pattern that it settled on, or −1 if it is none of them."""
     report: Report
+    """The device that ran the job, and the time, clock cycles and bytes that it took."""
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
         return np.array(self.patterns, dtype, copy=copy)
@@ -48,12 +49,15 @@ def recall(
     The device learns the weights by the delta rule, so patterns that resemble one another are stored too.
 
     Args:
-        patterns: Rows of ±1, of up to 256 each. There may be half as many rows as that.
+        patterns: Rows of up to 256 bits, each ±1. There may be half as many rows as bits.
         cues: Rows of the same length, or a single one. A 0 is a bit that is not known.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: "quick" presents the patterns less often than "full".
         progress: Show a board's progress on standard error.
+
+    Returns:
+        The pattern that each cue led to, and which of the stored patterns that is.
 
     Raises:
         InputError: An argument cannot be used.

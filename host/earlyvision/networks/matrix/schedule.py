@@ -14,15 +14,15 @@ from .arrays import Floats
 log = logging.getLogger(__name__)
 
 UNIT_BITS = 12
-"""An input or a target of one standard deviation is 2 to this power."""
+"""The fractional bits of an input or a target, which is measured in standard deviations."""
 WEIGHT_BITS = 22
-"""And a weight of 1."""
+"""The fractional bits of a weight."""
 SHIFT = WEIGHT_BITS - formats.FINE_BITS - formats.TARGET_SHIFT
-"""It brings y to the unit of the targets, as the engine widens them."""
+"""The right shift that gives the output y the format of the targets inside the engine."""
 _STEP_BITS = formats.UPDATE_DROPPED_BITS + WEIGHT_BITS - 2 * UNIT_BITS - formats.TARGET_SHIFT
-"""The step μ is 2 to the minus this, and the rate."""
+"""The learning rate μ is 2^−(rate + this), where `rate` is a lesson's."""
 WHOLE_RATE = 3
-"""Below it an error of one deviation saturates, which shortens a step. The last lessons' rates are higher."""
+"""Below this rate, an error of one standard deviation saturates, which shortens the step."""
 
 _TIME_CONSTANTS = {"quick": 4, "full": 10}
 _PRESENTATIONS = {"quick": (4_000, 30_000), "full": (12_000, 200_000)}
@@ -31,11 +31,11 @@ _OUTLIER = 30
 _FAINTEST = 1e-7
 """A direction of less variance than this holds only the rounding of the inputs."""
 _SHARES = np.array([0.44, 0.2, 0.12, 0.08, 0.06, 0.04, 0.03, 0.03])
-"""Of the presentations. The step halves from each to the next."""
+"""The share of the presentations that is made at each learning rate. Each is half of the one before."""
 
 
 def rate_for(length: float) -> int:
-    """The one whose step is nearest under 1 over an example's squared `length`."""
+    """Return the rate whose step is the largest that does not exceed 1 over an example's squared `length`."""
     return max(0, int(np.ceil(np.log2(length))) - _STEP_BITS)
 
 
@@ -44,7 +44,7 @@ def step_of(rate: int) -> float:
 
 
 def lessons(inputs: NDArray[np.int64], outputs: int, effort: Effort) -> list[Lesson]:
-    """The step is as long as the longest example allows, and the run outlasts the slowest direction."""
+    """Plan the training. The largest example limits the step, and the slowest mode sets the run's length."""
     x: Floats = inputs / 2**UNIT_BITS
     lengths = (x**2).sum(axis=1)
     first_rate = rate_for(max(1.5 * lengths.mean(), 0.6 * lengths.max(), 1))

@@ -19,7 +19,7 @@ _MAX_PATCHES = 20_000
 
 
 def as_planes(picture: ArrayLike, what: str) -> Floats:
-    """Channels by rows by columns, without any alpha."""
+    """Return a picture as channels by rows by columns, without any alpha channel."""
     pixels = as_numbers(picture, what)
     if pixels.ndim not in (2, 3) or pixels.shape[2:] > (4,):
         raise InputError(f"{what} has the shape {pixels.shape}; give rows by columns, with channels last")
@@ -58,7 +58,10 @@ def tile_matrix(kernel: Floats) -> Floats:
 
 
 def to_tiles(planes: Floats, window: int) -> Floats:
-    """Overlapping ones, with the edges replicated: planes by rows by columns of tiles, by a tile's pixels."""
+    """Cut planes into overlapping tiles, with the edges replicated.
+
+    The axes are the plane, the tile's row and column, and the pixel's row and column within the tile.
+    """
     step, margin = TILE - window + 1, window // 2
     padded = np.pad(planes, [(0, 0), *((margin, margin + -side % step) for side in planes.shape[1:])], "edge")
     return sliding_window_view(padded, (TILE, TILE), axis=(1, 2))[:, ::step, ::step]

@@ -23,38 +23,44 @@ from ..surface.units import Units, is_sample
 from .memo import memo_job
 
 FLOAT = "float"
-"""In place of a device: the float network."""
+"""This name, given as the device, selects the floating-point reference network."""
 _LATTICE_STEPS, _FLOAT_STEPS = 400, 4000
 _MAX_STEPS = 1_000_000
 _LOOKS, _LOOKED_PIXELS, _MAX_LOOKED_PIXELS = 40, 1_000_000, 20_000_000
-_BREAK_NOISES, _FEWEST_NEIGHBOURS = 3, 8
+_BREAK_NOISES, _MIN_NEIGHBOURS = 3, 8
 
 Look = tuple[Floats, list[Floats]]
-"""f, and V of the bonds between rows and of those between columns."""
+"""One recorded state: the depth f, and V of the bonds between rows and of those between columns."""
 
 
 @dataclass(frozen=True, eq=False)
 class Relaxation:
-    """The first four fields have an entry for each look. `numpy.asarray` gives its `depth`."""
+    """The states of a weak membrane as it relaxes. `numpy.asarray` returns its final `depth`.
+
+    The first four fields have one entry for each of the `looks` states that were recorded.
+    """
 
     steps: NDArray[np.int64]
-    """How many had been made."""
+    """The number of steps that had been made at each record."""
     history: Floats
+    """The depth at each record, in the input's units."""
     line_processors: Floats
-    """V, from 0 to 1, of each pixel's north bond, and then of its west bond."""
+    """The value V, from 0 to 1, of the line processor on each pixel's north bond and then its west bond."""
     energy: Floats
+    """The energy of the memo's equation 2.3 at each record."""
     constants: Constants
+    """The constants of the energy, with the defaults filled in."""
     report: Report | None
-    """The float network has none."""
+    """What the job took on the device. It is `None` for the floating-point network."""
 
     @property
     def depth(self) -> Floats:
-        """At the end."""
+        """The depth at the end of the run."""
         return np.asarray(self.history[-1])
 
     @property
     def lines(self) -> NDArray[np.bool_]:
-        """At the end: true where the depth breaks between a pixel and its north or west neighbour."""
+        """True where the final depth breaks between a pixel and its north or west neighbour."""
         return np.asarray((self.line_processors[-1] > 0.5).any(axis=0))
 
     def __array__(self, dtype: None = None, copy: bool | None = None) -> NDArray:
@@ -77,23 +83,27 @@ def membrane(
     board: str = DEFAULT_BOARD,
     progress: bool = False,
 ) -> Relaxation:
-    """Relax the memo's weak membrane from its samples, each spread over its own patch.
+    """Minimise the energy of the memo's weak membrane, starting from the nearest sample at each pixel.
 
     Args:
         depth: A frame or a 1-D profile, in any unit. 0, NaN and infinity are missing samples.
-        C_d: The cost of leaving a sample, beside that of stretching a bond.
-        C_l: The cost of a line, in depth squared. By default one breaks at three times the usual difference.
-        C_g: The cost of the gain term, likewise. By default it is C_l.
+        C_d: The weight of the data term, relative to the smoothness term.
+        C_l: The cost of a line, in units of depth squared. By default a bond breaks at three times the median
+            difference between neighbours.
+        C_g: The weight of the gain term, in the same units. By default it is C_l.
         lambda_: λ, the sharpness of the gain function.
-        C_c: Line continuity: what two line processors gain by being on side by side along a line.
-        switching: "hybrid" line processors are binary, and switch when that lowers the energy. "stochastic"
-            ones switch at random, at the temperature C_g/2λ.
-        seed: For stochastic switching.
-        steps: By default 400, and 4,000 of the float network's shorter ones.
-        looks: How often to note the state on the way. By default 40, and fewer for a large frame.
+        C_c: The reward for two line processors that are both on and continue one line.
+        switching: "analog" line processors take any value from 0 to 1. "hybrid" ones are binary, and switch
+            when that lowers the energy. "stochastic" ones switch at random, at the temperature C_g/2λ.
+        seed: The random seed for stochastic switching.
+        steps: How many steps to make. The default is 400, or 4,000 of the float network's shorter steps.
+        looks: How many states to record. The default is 40, or fewer for a large frame.
         device: "float" for the float network, "model", "virtual", a serial port, or an open device.
         board: The board that "virtual" simulates.
         progress: Show a board's progress on standard error.
+
+    Returns:
+        The depth, the line processors and the energy at each recorded state.
 
     Raises:
         InputError: An argument cannot be used, or the frame is beyond the device's limits.
@@ -129,16 +139,16 @@ def membrane(
 
 
 def _roughness(levels: NDArray[np.uint16]) -> float:
-    """The usual difference between neighbours, be it noise or slope, and at least 1% of the range."""
+    """Return the median difference between neighbours, from noise or slope, and at least 1% of the range."""
     data = np.where(levels, levels, np.nan)
     differences = np.abs(np.concatenate([np.diff(data, axis=axis).ravel() for axis in (0, 1)]))
     known = differences[np.isfinite(differences)]
-    usual = np.median(known) if known.size >= _FEWEST_NEIGHBOURS else statistics.noise(levels)
+    usual = np.median(known) if known.size >= _MIN_NEIGHBOURS else statistics.noise(levels)
     return float(max(usual, statistics.span(levels) / 100, 1))
 
 
 def _energy(network: Membrane, lines: list[Floats], rounded: bool) -> float:
-    """The lattice's analog lines are at rest, and 4 bits of V are too few for the gain term."""
+    """Return the energy. `rounded` lines have 4 bits, too few for the gain term, so they are recomputed."""
     if rounded:
         network.u = [logit(v) / (2 * network.constants.sharpness) for v in lines]
         lines = network.settled_lines()
@@ -153,7 +163,10 @@ def _checked(constants: Constants) -> Constants:
 
 
 def _moments(steps: int, looks: int | None, pixels: int) -> NDArray[np.int64]:
-    """From the start, ever further apart. Each is even, as a step of the lattice updates half its pixels."""
+    """Return the step counts at which to record the state, which start at 0 and grow geometrically.
+
+    Each is even, because a step of the lattice updates half of the pixels.
+    """
     if not (isinstance(steps, Integral) and 2 <= steps <= _MAX_STEPS):
         raise InputError(f"the steps are {steps!r}; give a whole number from 2 to {_MAX_STEPS:,}")
     most = max(1, min(steps // 2, _MAX_LOOKED_PIXELS // pixels))

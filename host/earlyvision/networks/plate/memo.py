@@ -22,13 +22,13 @@ from ..surface import statistics
 from .schedule import spreading
 
 _CONTINUITY_COUNTS = lattice.QUARTERS / np.log(2) * 2**formats.CONTINUITY_DROPPED_BITS / lattice.LINE_FULL
-"""In a C_c that equals the temperature."""
+"""The value of the continuity register when C_c equals the temperature."""
 _MAX_CONTINUITY = formats.CONTINUITY.highest / _CONTINUITY_COUNTS
 _HYBRID_SHARPNESS = 8
 _JOINING_STEPS, _OPENING, _OMEGA = 48, 16, 1.5
 _HELD = DATA_RESISTANCE.lowest
 _DATA_COSTS = 1 / 32, 32
-"""Beyond these, a bond or a sample would conduct too little beside the other to count."""
+"""The range of C_d. Outside it, the weaker of a bond and a sample would get a weight that rounds to 0."""
 
 
 def memo_job(
@@ -38,7 +38,10 @@ def memo_job(
     seed: int,
     moments: NDArray[np.int64],
 ) -> PlateJob:
-    """The depth is kept after each of `moments` steps. `constants` are for the samples' own unit."""
+    """Plan a job that records the depth after each of `moments` steps.
+
+    `constants` must be in the unit of the quantised `samples`.
+    """
     if not _DATA_COSTS[0] <= constants.data_cost <= _DATA_COSTS[1]:
         raise InputError("the lattice takes a C_d from 1/32 to 32; the float network takes any")
     temperature = constants.temperature
@@ -57,7 +60,7 @@ def memo_job(
         law = replace(law, line=lattice.LINE_FULL * (u > 0))
 
     step, resistance = Step(threshold, 1 << lattice.OMEGA_FRACTION), data_resistance(constants.data_cost)
-    # With the samples held, each other pixel joins its likest neighbours, and then the lines come to rest.
+    # With the samples held, each other pixel joins its most similar neighbours. Then the lines settle.
     joining = spreading(samples) + anneal(
         _JOINING_STEPS, np.sqrt(constants.line_cost), _OPENING, _OMEGA, 0.25
     )

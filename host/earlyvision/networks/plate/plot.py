@@ -18,12 +18,12 @@ _FRAME_MILLISECONDS = 120
 
 
 def plot(samples: NDArray, result: Relaxation) -> bytes:
-    """A PNG file of the last look."""
+    """Return a PNG file of the last recorded state."""
     return to_png(next(_figures(samples, result, [len(result.steps) - 1])))
 
 
 def animation(samples: NDArray, result: Relaxation) -> bytes:
-    """A GIF file."""
+    """Return a GIF file of the recorded states."""
     looks = np.unique(np.linspace(0, len(result.steps) - 1, _MAX_FRAMES).round().astype(int))
     frames = []
     for figure in _figures(samples, result, looks.tolist()):
@@ -38,7 +38,7 @@ def animation(samples: NDArray, result: Relaxation) -> bytes:
 
 
 def _figures(samples: NDArray, result: Relaxation, looks: list[int]) -> Iterator[Figure]:
-    """One figure, drawn again for each look."""
+    """Yield one figure, redrawn for each of the recorded states `looks`."""
     samples, figure = blanked(samples), Figure((10, 4), dpi=80)
     state, graph = figure.subplots(1, 2, width_ratios=(3, 2))
     figure.subplots_adjust(0.08, 0.13, 0.98, 0.9, wspace=0.3)

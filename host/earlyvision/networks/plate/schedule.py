@@ -1,4 +1,7 @@
-"""Plans a thin plate: a membrane on Δ minus a slope field, in turn with a weak membrane on each slope."""
+"""Plans a thin-plate job, which alternates between a weak membrane on each slope and one on the depth.
+
+The depth's membrane is at rest when the difference along each bond equals the slope there.
+"""
 
 from collections.abc import Sequence
 
@@ -26,19 +29,19 @@ _STEPS = 24
 _OMEGA, _CALMING_SHARE = 1.8, 0.25
 _POWER, _REST = 3.0, -3.0
 _EDGE_NOISES, _EDGE_SLOPES = 1.5, 0.6
-"""A line processor is half on at so many σ and so many typical slopes, together."""
+"""A line processor is half on at a jump of this many σ plus this many typical slopes."""
 _CREASE_NOISES, _CREASE_SLOPES = 0.2, 0.11
-"""The same for a gradient processor, at the end. Here σ is over the distance between samples."""
+"""The same for a crease in the last round. Here σ is divided by the distance between samples."""
 _DEPTH_WEIGHT, _SLOPE_WEIGHT = 0.035, 0.11
-"""C_d for the depth, times the samples' density; and for a slope."""
+"""The data weights C_d. The depth's is divided by the samples' density, and a slope's is used as it is."""
 _CREASE_OPENING, _SLOPE_OPENING = 3.4, 0.3
-"""That scale and a slope's C_d in the first round, over those in the last."""
+"""The crease threshold and a slope's C_d in the first round, relative to their values in the last."""
 _JOINING_OPENING, _JOINING_OMEGA = 5, 1.5
-"""For the steps after spreading, in which a pixel between two surfaces joins one."""
+"""These set the steps after spreading, in which a pixel between two surfaces joins one of them."""
 _GUIDE_GAIN, _GUIDE_KNEE = 1.0, 9.0
 _PATCHES, _PATCH_SAMPLES = 1000, 9
 _MIN_NOISE = 16.0
-"""So that the rounding of a state makes no crease."""
+"""A floor on σ, in quantisation steps, so that rounding alone makes no crease."""
 
 
 def spreading(samples: NDArray[np.uint16]) -> list[Step]:
@@ -48,7 +51,7 @@ def spreading(samples: NDArray[np.uint16]) -> list[Step]:
 
 
 def noise_and_slope(samples: NDArray[np.uint16]) -> tuple[float, float]:
-    """The median residual and steepness of planes through the samples nearest some seeded ones."""
+    """Fit planes to random patches of samples, and return their median residual and median gradient."""
     places = np.argwhere(samples)
     if len(places) < _PATCH_SAMPLES:
         return max(_MIN_NOISE, statistics.noise(samples)), 0.0
@@ -64,7 +67,7 @@ def noise_and_slope(samples: NDArray[np.uint16]) -> tuple[float, float]:
 def schedule(
     samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, effort: Effort, steady: Steady, unit: float
 ) -> PlateJob:
-    """The job keeps the last slope down, slope across and depth. `unit` is the depth of one level."""
+    """Plan a job whose results are the final slopes and depth. `unit` is the depth's quantisation step."""
     noise, slope = noise_and_slope(samples)
     noise, slope = steady.size("noise", noise, unit), steady.size("slope", slope, unit)
     density = steady.size("density", statistics.density(samples))

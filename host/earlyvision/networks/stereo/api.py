@@ -25,13 +25,14 @@ _MAX_OCCLUDED = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Stereo:
-    """For each pixel of the left picture. `numpy.asarray` gives its `disparity`."""
+    """The disparity of each pixel of the left picture. `numpy.asarray` returns its `disparity`."""
 
     disparity: NDArray[np.float32]
-    """In pixels: what is at x in the left picture is at x − disparity in the right one."""
+    """The disparity in pixels. A point at x in the left picture is at x − disparity in the right one."""
     occluded: NDArray[np.bool_]
-    """True where the eyes disagree, as where only the left one sees. The disparity is the background's."""
+    """True where the left-right check fails, as at an occlusion. The disparity there is the background's."""
     report: Report
+    """The device that ran the job, and the time, clock cycles and bytes that it took."""
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
         return np.array(self.disparity, dtype, copy=copy)
@@ -50,12 +51,17 @@ def stereo(
     """Find the disparity of each pixel of a rectified pair.
 
     Args:
-        left, right: Grey or RGB pictures of one size, of 8 to 16 bits, or floats from 0 to 1.
-        disparities: Those from 0 to one less are tried, up to 128. Fewer is quicker, and a little surer.
+        left: The left picture, grey or RGB, of 8 to 16 bits or of floats from 0 to 1.
+        right: The right picture, of the same size.
+        disparities: How many disparities to search, from 0. The limit is 128. A smaller range is faster,
+            and gives slightly fewer false matches.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
-        effort: The network settles in one trip, so both efforts give the same.
+        effort: The network settles in one trip, so "quick" and "full" give the same result.
         progress: Show a board's progress on standard error.
+
+    Returns:
+        The disparity of each pixel of the left picture, and a mask of the occluded pixels.
 
     Raises:
         InputError: An argument cannot be used, or the pair is beyond the device's limits.
@@ -73,9 +79,23 @@ def stereo_sequence(
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
 ) -> Generator[Stereo | None, None, None]:
-    """`stereo` for each of `pairs`, left and then right.
+    """Find the disparity of each rectified pair of a recording or a live source, over one connection.
 
-    The parameters hold steady from pair to pair. One that cannot be used has a warning, and gives `None`.
+    Parameters that are estimated from the data are held from pair to pair, so that results do not flicker.
+
+    Args:
+        pairs: Tuples of a left and a right picture, as `stereo` takes them.
+        disparities: How many disparities to search, from 0. The limit is 128.
+        device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
+        board: The board that "virtual" simulates.
+        effort: The network settles in one trip, so "quick" and "full" give the same result.
+
+    Returns:
+        A generator with one result for each pair. A pair that cannot be used logs a warning and gives `None`.
+
+    Raises:
+        InputError: An option cannot be used.
+        DeviceError: The device is absent, silent or faulty.
     """
     check_effort(effort)
     check_disparities(disparities)

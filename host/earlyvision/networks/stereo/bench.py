@@ -33,7 +33,7 @@ def benchmarks() -> list[Benchmark]:
 
 
 def _semi_global(left: NDArray[np.uint8], right: NDArray[np.uint8]) -> NDArray:
-    """With a margin, so that it answers at the left edge too, and with its gaps taken from the background."""
+    """Run OpenCV's SGBM with padding, so that it covers the left edge, and fill gaps from the background."""
     cv2 = opencv()
     matcher = cv2.StereoSGBM_create(
         numDisparities=_DISPARITIES,
@@ -53,6 +53,6 @@ def _semi_global(left: NDArray[np.uint8], right: NDArray[np.uint8]) -> NDArray:
 
 
 def _carried(found: NDArray[np.int16]) -> NDArray[np.uint16]:
-    """The last answer so far in each row. As unsigned, no answer is the greatest number."""
+    """Carry the last valid disparity along each row. As unsigned, an invalid one is the largest number."""
     places = np.maximum.accumulate((found >= 0) * np.arange(found.shape[1]), axis=1)
     return np.take_along_axis(found, places, 1).view(np.uint16)

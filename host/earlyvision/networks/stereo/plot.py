@@ -1,4 +1,4 @@
-"""One picture of a stereo job: the left eye, the disparity, the occlusions, and the right eye or truth."""
+"""One picture of a stereo job: the left view, the disparity, the occlusions, and the right view or truth."""
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
@@ -13,7 +13,7 @@ from .api import Stereo
 def plot(
     left: NDArray, right: NDArray, result: Stereo, *, truth: NDArray | None = None, title: str = ""
 ) -> bytes:
-    """A PNG file."""
+    """Return a PNG file."""
     low, high = np.quantile(result.disparity, [0.002, 0.998])
     scale = ScalarMappable(Normalize(low, max(high, low + 1)), DEPTH_COLOURS)
     images = {

@@ -10,10 +10,11 @@ from earlyvision_hdl.spec.stereo.job import Constants, StereoJob
 from ..common.steady import Steady
 
 _SAME_EXPOSURE = 0.05
-"""Two views differ by about this much in mean brightness just because they see different things."""
+"""Two views at one exposure can differ by about this share in mean brightness, as they see different things.
+"""
 _SAME_GAIN = 1.03
 
-_CALM_GATE, _EDGE_GATE = 63, 13
+_FLAT_GATE, _EDGE_GATE = 63, 13
 """What a jump in disparity costs where the left picture is flat, and across an edge in it."""
 _EDGE_CONTRAST, _EDGE_SOFTNESS = 15, 5
 _DOWN_SHARE = 0.25
@@ -21,7 +22,7 @@ _DOWN_SHARE = 0.25
 
 def constants() -> Constants:
     lines = 1 / (1 + np.exp((_EDGE_CONTRAST - CODED_CONTRASTS[:CUT]) / _EDGE_SOFTNESS))
-    gates = _CALM_GATE + (_EDGE_GATE - _CALM_GATE) * lines
+    gates = _FLAT_GATE + (_EDGE_GATE - _FLAT_GATE) * lines
     return Constants(
         caps={"census": 8, "colour": 3, "slope": 3, "outside": 9},
         penalties={"across": 20, "down": 5},
@@ -30,7 +31,7 @@ def constants() -> Constants:
 
 
 def schedule(pair: NDArray[np.uint8], disparities: int, steady: Steady) -> StereoJob:
-    """`pair` is 2×H×W×3. If the exposures differ, the right picture is scaled to the left one's."""
+    """Plan a job for a 2×H×W×3 `pair`. If the exposures differ, the right picture is scaled to match."""
     left, right = pair.mean(axis=(1, 2, 3))
     gain = steady.size("gain", left / right if right else 1, factor=_SAME_GAIN)
     if abs(gain - 1) > _SAME_EXPOSURE:

@@ -33,19 +33,26 @@ FillDistance = float | Literal["all"] | None
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """A filled depth frame. `numpy.asarray` gives its `depth`."""
+    """A filled and smoothed depth frame. `numpy.asarray` returns its `depth`."""
 
     depth: NDArray
-    """In the input's units and type. A pixel left missing keeps the 0, NaN or infinity that it came with."""
+    """The depth, in the input's units and type. A pixel left missing keeps its 0, NaN or infinity."""
     unrounded: NDArray[np.float64]
-    """The same, with the fraction that the lattice found."""
+    """The same depth as 64-bit floats, before it is rounded to the input's type."""
     lines: NDArray[np.bool_] | None
-    """On request: true where the depth breaks between a pixel and its north or west neighbour."""
+    """True where the depth breaks between a pixel and its north or west neighbour.
+
+    It is `None` unless the call had `lines=True`.
+    """
     line_processors: NDArray[np.float32] | None
-    """On request: V, from 0 to 1, of each pixel's north bond, and then of its west bond."""
+    """The value V, from 0 to 1, of each bond's line processor, or `None` without `lines=True`.
+
+    The shape is 2×H×W: each pixel's north bond, and then its west bond.
+    """
     report: Report
+    """The device that ran the job, and the time, clock cycles and bytes that it took."""
     creases: NDArray[np.bool_] | None = None
-    """With a plate's lines: true where its slope breaks."""
+    """True where the slope breaks. It is `None` unless the call had `plate=True` and `lines=True`."""
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
         return np.array(self.depth, dtype, copy=copy)
@@ -70,12 +77,15 @@ def surface(
         guide: A grey or colour picture of the same view and size. Depth breaks more easily at its edges.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
-        effort: "quick" makes fewer steps than "full".
+        effort: "quick" makes fewer steps than "full", so it is faster and less accurate.
         fill_distance: Pixels further than this from every sample stay missing; "all" fills every pixel.
             The default is 16, and more wherever the samples are too sparse for that.
-        lines: Also read the line processors, which costs one more pass.
+        lines: Also find where the depth breaks, which costs one more trip through the engine.
         plate: Fit a thin plate, which keeps slopes and creases. It runs on the plate engine.
         progress: Show a board's progress on standard error.
+
+    Returns:
+        The filled depth in the shape of the input, with its lines if they were asked for.
 
     Raises:
         InputError: An argument cannot be used, or the frame is beyond the device's limits.
@@ -95,9 +105,26 @@ def surface_sequence(
     lines: bool = False,
     plate: bool = False,
 ) -> Generator[Surface | None, None, None]:
-    """`surface` for each of `frames`, which is a depth frame or a tuple of one and its guide.
+    """Fill and smooth each frame of a recording or a live source, over one connection to the device.
 
-    The parameters hold steady from frame to frame. One that cannot be used has a warning, and gives `None`.
+    Parameters that are estimated from the data are held from frame to frame, so that results do not flicker.
+
+    Args:
+        frames: Depth frames, or tuples of a depth frame and its guide, as `surface` takes them.
+        device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
+        board: The board that "virtual" simulates.
+        effort: "quick" makes fewer steps than "full", so it is faster and less accurate.
+        fill_distance: Pixels further than this from every sample stay missing, as in `surface`.
+        lines: Also find where the depth breaks, which costs one more trip through the engine.
+        plate: Fit a thin plate, which keeps slopes and creases. It runs on the plate engine.
+
+    Returns:
+        A generator with one result for each frame. A frame that cannot be used logs a warning and gives
+        `None`.
+
+    Raises:
+        InputError: An option cannot be used.
+        DeviceError: The device is absent, silent or faulty.
     """
     check_effort(effort)
     check_fill_distance(fill_distance)
@@ -108,7 +135,7 @@ def surface_sequence(
     def task(frame: Any) -> Task[Surface]:
         paired = isinstance(frame, tuple) or (isinstance(frame, list) and np.ndim(frame[:1]) > 2)
         depth, guide = as_pair(frame, "depth and guide") if paired else (frame, None)
-        problem = pose(np.array(depth, subok=True), guide)  # a camera may use its buffer again
+        problem = pose(np.array(depth, subok=True), guide)  # a copy, as a camera may reuse its buffer
         return Task([problem.job], problem.answer)
 
     return answers(frames, task, (PlateJob if plate else SurfaceJob).engine, device, board)
@@ -123,11 +150,11 @@ def check_fill_distance(fill_distance: FillDistance) -> float | None:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A checked frame: the job that a device must run, and what turns its result into a `Surface`."""
+    """A validated frame, with the job for a device and what is needed to make a `Surface` of its result."""
 
     job: SurfaceJob | PlateJob
     depth: NDArray
-    """In the shape that the answer takes."""
+    """The input, in the shape that the result will have."""
     units: Units
     fill_distance: float | None
     lines: bool
@@ -188,7 +215,7 @@ class Problem:
 
 
 def _bonds_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The north and west bonds whose ends are both filled."""
+    """Return a mask of the north and west bonds whose two pixels are both filled."""
     bonds = np.zeros((2, *filled.shape), bool)
     bonds[0, 1:] = filled[1:] & filled[:-1]
     bonds[1, :, 1:] = filled[:, 1:] & filled[:, :-1]
@@ -196,7 +223,7 @@ def _bonds_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def _warn_of_outliers(samples: NDArray, levels: NDArray[np.uint16], units: Units) -> None:
-    """Many samples far from the rest stretch the range, and crowd the rest into a few levels."""
+    """Warn if extreme samples stretch the range so far that the others are quantised to a few values."""
     used = np.count_nonzero(np.bincount(levels.ravel()))
     if used < 256 and np.unique(samples).size > 16 * used:
         log.warning(

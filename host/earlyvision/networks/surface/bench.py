@@ -60,7 +60,7 @@ def benchmarks() -> list[Benchmark]:
 
 
 def _smoother(depth: Frame, guide: NDArray[np.uint8], strength: float, colour: float) -> Frame:
-    """Smooth the samples and their mask alike, and divide."""
+    """Filter the samples and their mask with the fast global smoother, and divide one by the other."""
     smooth = opencv().ximgproc.createFastGlobalSmootherFilter(guide, strength, colour).filter
     reached = smooth((depth != 0).astype(np.float32))
     return np.divide(

@@ -41,7 +41,7 @@ def run(device: Device, effort: Effort) -> Demo:
 
 
 def interpolate(samples: NDArray[np.float64], method: str) -> NDArray[np.float64]:
-    """By scipy's `griddata`. Outside the samples' hull, only "nearest" has an answer, so that is used."""
+    """Fill a frame with SciPy's `griddata`. Outside the samples' convex hull, use the nearest sample."""
     known = np.isfinite(samples)
     filled = griddata(np.argwhere(known), samples[known], tuple(np.indices(samples.shape)), method)
     return (

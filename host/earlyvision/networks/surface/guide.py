@@ -1,4 +1,4 @@
-"""Codes a guide image for the wire: four bits a bond, at each level of the pyramid."""
+"""Reduces a guide to its bond codes: four bits for each bond, at each level of the pyramid."""
 
 from collections.abc import Iterator
 
@@ -10,9 +10,10 @@ from earlyvision_hdl.spec.raster import CUT
 
 
 def contrasts(guide: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
-    """The largest difference of red, green or blue along each north bond and west bond: 2×H×W.
+    """Yield, for each pyramid level, the largest difference in red, green or blue along each bond.
 
-    Levels come finest first, without end. A coarse pixel has the mean colour of its 2×2 block.
+    Each array is 2×H×W, with the north bonds and then the west bonds. The finest level comes first, and the
+    iterator never ends. A coarse pixel has the mean colour of its 2×2 block.
     """
     planes = np.ascontiguousarray(guide.transpose(2, 0, 1), np.float32)
     while True:
@@ -27,7 +28,7 @@ def contrasts(guide: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
 
 
 def bond_codes(contrast: NDArray[np.uint8], gain: float, knee: float) -> NDArray[np.uint8]:
-    """Each bond's bias g·log2(1 + e/g0), for a `gain` g and a `knee` g0, as its nearest code."""
+    """Quantise each bond's bias g·log2(1 + e/g0), where e is `contrast`, g is `gain` and g0 is `knee`."""
     octaves = gain * np.log2(1 + np.arange(256) / knee)
     codes = np.rint(octaves * lattice.QUARTERS / lattice.BIAS_PER_CODE).clip(max=CUT - 1)
     return codes.astype(np.uint8)[contrast]

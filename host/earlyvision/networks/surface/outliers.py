@@ -1,21 +1,22 @@
-"""Keeps a few samples that lie far from the rest from crowding those into a few of the lattice's levels."""
+"""Stops a few outliers from using up the 16-bit range, which would quantise the other samples coarsely."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-_FEWEST_SAMPLES = 20
+_MIN_SAMPLES = 20
 _OUTLIER_SHARE = 0.01
-"""At each end. The range of the others is the *span*."""
+"""The share of samples at each end that may be outliers. The range of the others is called the span."""
 _GAP_SPANS = 32
-"""The wide gaps between samples share so many spans, and each keeps at least one."""
+"""The wide gaps between depths are shrunk to this many spans in all, but each keeps at least one."""
 
 
 def narrow_gaps(samples: NDArray) -> NDArray[np.float64] | None:
-    """The knots of a map that shortens the depths where no sample lies: a row of depths, and one of places.
+    """Return a piecewise linear map that shrinks the ranges of depth in which no sample lies.
 
-    Between gaps its slope is 1, so a small, far object keeps its shape. `None` if it gains little.
+    Its knots are a row of depths and a row of mapped values. Between the gaps its slope is 1, so a small,
+    distant object keeps its shape. The result is `None` if the map would gain little.
     """
-    if samples.size < _FEWEST_SAMPLES:
+    if samples.size < _MIN_SAMPLES:
         return None
     few = int(np.ceil(_OUTLIER_SHARE * samples.size))
     ranks = [0, few, samples.size - 1 - few, samples.size - 1]

@@ -30,7 +30,7 @@ def plot(
     title: str = "",
     unit: str = "depth (the input's units)",
 ) -> bytes:
-    """A PNG file. `result` must have its lines. A single row or column is drawn as a graph."""
+    """Return a PNG file. `result` must have its lines. A single row or column is drawn as a graph."""
     assert result.lines is not None
     samples, surface = blanked(samples), blanked(result.unrounded)
     if samples.size in samples.shape:
@@ -131,7 +131,7 @@ def _panels(
 
 
 def _colour_scale(surface: NDArray) -> Normalize:
-    """Half linear and half by rank, so that a few far pixels do not take all the colours."""
+    """Return a scale that is half linear and half by rank, so that a few far pixels do not take it over."""
     depths = np.unique(np.nanquantile(surface, np.linspace(0.005, 0.995, 9)))
     low, high = depths[[0, -1]]
     if low == high:
@@ -144,7 +144,7 @@ def _colour_scale(surface: NDArray) -> Normalize:
 
 
 def _dots(samples: NDArray) -> NDArray:
-    """Sparse samples as dots large enough to see. Dense ones as they are."""
+    """Enlarge sparse samples to dots that can be seen. Dense samples are left as they are."""
     missing = np.isnan(samples)
     radius = min(0.4 / np.sqrt(1 - missing.mean()), max(samples.shape) / 200)
     distance, nearest = ndimage.distance_transform_edt(missing, return_indices=True)

@@ -29,7 +29,7 @@ class Preset:
 
 
 _RATIOS = {"data_weight", "scale", "opening", "guide_knee"}
-"""These blend geometrically, as do their coarse twins."""
+"""These fields and their `coarse_` counterparts are blended geometrically, and the others linearly."""
 
 # By effort and by whether there is a guide: the sparse preset, then the dense one.
 _PRESETS = {
@@ -53,7 +53,7 @@ _PRESETS = {
 
 
 def denseness(density: float) -> float:
-    """0 for one sample in 16 pixels or fewer, rising to 1 at about 70%."""
+    """Return the dense preset's share of the blend: 0 up to a density of 1/16, rising to 1 at about 70%."""
     return float(np.clip(np.log2(16 * density) / 3.5, 0, 1))
 
 

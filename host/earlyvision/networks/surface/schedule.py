@@ -19,19 +19,19 @@ from .guide import bond_codes, contrasts
 from .presets import Preset
 
 STEPS = {"quick": 24, "full": 72}
-"""For each level. A chain of 24 stages makes them in one trip, or in three."""
+"""The number of steps at each pyramid level. A chain of 24 stages makes them in one trip, or in three."""
 _SPREADING_STEPS = {"quick": 48, "full": 72}
-"""For level 0 when it starts by spreading. That takes 28 of them at most, as a tile has 256 pixels."""
+"""The number of steps at level 0 when it starts by spreading the samples, which takes 28 at most."""
 
 _MAX_LEVELS = 7
 _SCALE_GROWTH, _DATA_WEIGHT_GROWTH = 4, 32
-"""From one coarse level to the next."""
+"""The factors by which t and C_d grow from one coarse level to the next."""
 _CALMING_SHARE = 0.25
-"""Over this last part of a level, ω falls to 1."""
+"""Over this last share of a level's steps, the over-relaxation factor ω falls to 1."""
 _SPREAD_REACH = 1.7
-"""In mean distances between samples."""
+"""How far each sample is spread, as a multiple of the mean distance between samples."""
 _LINE_NOISES, _LINE_SPANS = 2.0, 0.015
-"""A line processor that is read out is half on at this many σ, or this share of the depth's range if more.
+"""A line is reported at a jump of this many σ, or of this share of the depth's range if that is more.
 
 The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope, from counting as breaks.
 """
@@ -39,13 +39,13 @@ The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope
 
 @dataclass(frozen=True)
 class Summary:
-    """What a plan needs to know of the samples, in the lattice's levels. See `statistics`."""
+    """The statistics of the quantised samples that a schedule depends on. `statistics` defines them."""
 
     noise: float
     density: float
     background: int
     span: float | None = None
-    """Asks for the line processors."""
+    """If this is given, the job also reads out the line processors."""
 
 
 def schedule(
@@ -57,9 +57,10 @@ def schedule(
     steady: Steady | None = None,
     unit: float = 1.0,
 ) -> SurfaceJob:
-    """`samples` has 0 for missing, and at least one that is not. `guide` is H×W×3.
+    """Plan a job for quantised `samples`, in which 0 is missing, and an optional H×W×3 `guide`.
 
-    In a sequence, `steady` holds the statistics, and `unit` is the depth of one level in this frame.
+    There must be at least one sample. In a sequence, `steady` holds the statistics from frame to frame, and
+    `unit` is this frame's quantisation step.
     """
     steady = steady or Steady()
     noise = steady.size("noise", statistics.noise(samples), unit)
@@ -71,7 +72,7 @@ def schedule(
 def plan(
     samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, summary: Summary, effort: Effort
 ) -> SurfaceJob:
-    """Its steps and tables depend on `summary` and the frame's size, and on no pixel."""
+    """Return a job whose steps and tables depend only on `summary` and on the frame's size."""
     noise, density = summary.noise, summary.density
     preset = presets.choose(effort, guide is not None, density)
     depth = min(_MAX_LEVELS, 1 + (max(samples.shape) - 1).bit_length())

@@ -1,4 +1,4 @@
-"""What a frame of samples says about itself. The schedule is scaled by these, so none needs setting."""
+"""Estimates a frame's noise, density and range. They scale the schedule, so the user sets no parameters."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from ..common.steady import Steady
 
 _TILE = 16
-_FEWEST_PAIRS = 200
+_MIN_PAIRS = 200
 _MEDIAN_DIFFERENCE = 0.954
-"""Of two samples of Gaussian noise, in standard deviations."""
+"""The median absolute difference of two samples of Gaussian noise, in standard deviations."""
 _MEDIAN_BEND = 0.826
-"""Of three, likewise."""
+"""The median distance of one such sample from the line between two others, in standard deviations."""
 _SCAN_LINE_GAPS = 3
 
 
@@ -40,14 +40,14 @@ def _bends_in_rows(samples: NDArray[np.uint16]) -> NDArray[np.float64]:
 
 
 def _closest(pairs: NDArray[np.intp]) -> tuple[int, NDArray[np.intp]]:
-    """The least gap within which there are enough pairs, and their differences."""
+    """Return the smallest gap in pixels that takes in enough pairs, and the differences of those pairs."""
     gaps, differences = pairs
-    gap = np.partition(gaps, _FEWEST_PAIRS)[_FEWEST_PAIRS]
+    gap = np.partition(gaps, _MIN_PAIRS)[_MIN_PAIRS]
     return int(gap), differences[gaps <= gap]
 
 
 def _typical(sizes: NDArray) -> float:
-    """The median of those that are not 0, weighted by their share.
+    """Return the median of the nonzero `sizes`, times the square root of their share.
 
     A depth camera repeats most values exactly, which would make a plain median 0.
     """
@@ -56,17 +56,17 @@ def _typical(sizes: NDArray) -> float:
 
 
 def noise(samples: NDArray[np.uint16]) -> float:
-    """σ, from the differences of the samples that lie closest together in a row or a column. At least 1."""
+    """Estimate the noise's standard deviation σ, as 1 or more, from nearby samples in rows and columns."""
     axes = [_neighbours_in_rows(each) for each in (samples, samples.T)]
     pairs = np.hstack(axes)
-    if pairs.shape[1] <= _FEWEST_PAIRS:  # so few samples differ mostly by the shape that they trace
+    if pairs.shape[1] <= _MIN_PAIRS:  # with so few, differences are mostly shape, not noise
         bends = np.concatenate([_bends_in_rows(each) for each in (samples, samples.T)])
         return max(1.0, min(_typical(pairs[1]) / _MEDIAN_DIFFERENCE, _typical(bends) / _MEDIAN_BEND))
 
     gap, differences = _closest(pairs)
     sizes = [_typical(differences)]
     # From one scan line to the next a slope rises far more than along one, and that is no edge.
-    for axis_gap, across in (_closest(each) for each in axes if each.shape[1] > _FEWEST_PAIRS):
+    for axis_gap, across in (_closest(each) for each in axes if each.shape[1] > _MIN_PAIRS):
         if axis_gap >= _SCAN_LINE_GAPS * gap:
             sizes.append(_typical(across))
     return max(1.0, max(sizes) / _MEDIAN_DIFFERENCE)
@@ -77,11 +77,11 @@ def mean(samples: NDArray[np.uint16]) -> int:
 
 
 def background(samples: NDArray[np.uint16], steady: Steady) -> int:
-    """The mean, or an earlier frame's if that is within the samples' range."""
+    """Return the samples' mean, or an earlier frame's mean while that lies within their range."""
     known = samples[samples > 0]
     return steady.keep("background", mean(samples), lambda held: known.min() <= held <= known.max())
 
 
 def span(samples: NDArray[np.uint16]) -> float:
-    """The range of the samples, without the nearest and the furthest hundredth."""
+    """Return the range of the samples from the 1st percentile to the 99th."""
     return float(np.ptp(np.quantile(samples[samples > 0], [0.01, 0.99])))

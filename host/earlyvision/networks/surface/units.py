@@ -1,4 +1,4 @@
-"""Carries depth in the user's units to the lattice's 16-bit levels, and back."""
+"""Quantises depth in the user's units to the 16-bit values of the lattice, called levels here, and back."""
 
 import math
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from ..common.steady import Steady
 from .outliers import narrow_gaps
 
 STEPS = 65534
-"""The steps from level 1 to level 65535. Level 0 marks a missing sample."""
+"""The number of quantisation steps from level 1 to level 65535. Level 0 marks a missing sample."""
 
 
 def is_sample(depth: NDArray) -> NDArray[np.bool_]:
@@ -21,7 +21,7 @@ def is_sample(depth: NDArray) -> NDArray[np.bool_]:
 
 
 def spare_bits(span: float, steps: int) -> int:
-    """The bits of fraction that whole numbers which span so much can gain, and still span only `steps`."""
+    """Return how many fractional bits fit when integers with a range of `span` may take `steps` steps."""
     return math.floor(math.log2(steps / span))
 
 
@@ -36,9 +36,9 @@ class Units:
 
     @classmethod
     def fit(cls, samples: NDArray) -> "Units":
-        """The finest map for these samples, of which none is missing.
+        """Return the finest quantisation that covers `samples`, of which none is missing.
 
-        A neuron has no fraction of its own, so the lattice would stall on unscaled millimetres. Integers
+        A neuron holds an integer, so on unscaled millimetres its small updates would round to zero. Integers
         are scaled by a power of two, which is exact, and centred, which leaves room for overshoot.
         """
         if samples.size == 0:
@@ -56,9 +56,10 @@ class Units:
         return cls(low, high, step, 1 + (STEPS - round(span / step)) // 2)
 
     def following(self, last: "Units", *, exact: bool) -> "Units":
-        """These, on the grid of the `last` frame's if that suits them, or else on one a power of two from it.
+        """Align this quantisation with that of the `last` frame, so that a still scene keeps its values.
 
-        An `exact` grid holds every whole number.
+        If the last frame's step does not suit this frame, the new step differs from it by a power of two.
+        With `exact`, every whole number must stay exactly representable.
         """
         if self.low == self.high:
             return self
@@ -73,7 +74,7 @@ class Units:
 
     @property
     def tolerance(self) -> float:
-        """The error that the finest quantisation may make, and so a file may too."""
+        """The error of the finest quantisation. An output file may round by as much."""
         return (self.high - self.low or abs(self.high)) / STEPS
 
     def to_levels(self, depth: NDArray) -> NDArray[np.uint16]:
@@ -84,7 +85,7 @@ class Units:
         return levels
 
     def to_depth(self, levels: NDArray[np.uint16]) -> NDArray[np.float64]:
-        """Within the samples' range, and never 0."""
+        """Convert levels to depth, which is clipped to the samples' range and is never 0."""
         depth = self._depths((levels.astype(float) - self.low_level) * self.step).clip(self.low, self.high)
         return np.where(depth == 0, np.finfo(float).tiny, depth)
 
@@ -97,10 +98,10 @@ class Units:
 
 @dataclass(frozen=True)
 class NarrowedUnits(Units):
-    """The same, but for the wide gaps that outliers leave, which take few levels."""
+    """A quantisation that spends few levels on the empty ranges of depth between outliers and the rest."""
 
     knots: NDArray[np.float64]
-    """As `narrow_gaps` gives them."""
+    """The piecewise linear map that `narrow_gaps` returns."""
 
     @property
     def tolerance(self) -> float:
@@ -114,7 +115,7 @@ class NarrowedUnits(Units):
 
 
 def fit_units(samples: NDArray, steady: Steady | None = None) -> Units:
-    """Linear ones, unless a few samples are outliers."""
+    """Choose the quantisation for `samples`. It is linear unless a few of them are outliers."""
     units, knots = Units.fit(samples), narrow_gaps(samples)
     if knots is not None:
         return NarrowedUnits(units.low, units.high, knots[1, -1] / STEPS, 1, knots)

@@ -1,4 +1,4 @@
-"""Decides which pixels are near enough to the samples for the lattice's answer to mean something."""
+"""Decides which pixels are near enough to a sample to be filled. The others are voids, and stay missing."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,29 +8,31 @@ Mask = NDArray[np.bool_]
 
 USUAL_FILL_DISTANCE = 16
 
-_STRAYS = 8
-"""Lone samples in fewer places than this are specks in a void, not a sparse region."""
+_MIN_SPARSE_TILES = 8
+"""Isolated samples in fewer tiles than this count as speckle in a void, and not as a sparse region."""
 
 
 def fillable(known: Mask, fill_distance: float | None) -> Mask:
-    """The pixels within `fill_distance` of a sample.
+    """Return a mask of the pixels within `fill_distance` of a sample.
 
-    By default each sample reaches 16 pixels, or further where the samples around it are too far apart for
-    that. Their spacing is the radius at which they merge into a solid patch when each is grown. Samples at
-    the rim of a void merge with those behind them, so a void never lengthens their reach.
+    The default distance is 16 pixels, and more in regions whose samples are too sparse for that. A region's
+    spacing is the radius at which its dilated samples merge into a solid patch. Samples at the rim of a void
+    merge with those behind them, so a void never increases the distance.
     """
     if fill_distance is not None:
         return _near(known, fill_distance)
 
     filled = _near(known, USUAL_FILL_DISTANCE)
     extent = max(np.ptp(axis) for axis in np.nonzero(known))
-    # A profile has few samples in a patch, so its patches must be longer to be as telling.
+    # A profile has few samples in a patch, so it needs longer patches for the same evidence.
     patch = 3 if min(known.shape) > USUAL_FILL_DISTANCE else 12
     apart, radius = known, 1
     while radius < extent and not filled.all():
         apart = apart & ~_solid(_grow(known, radius), patch * radius)
         radius *= 2
-        if _places(apart, radius) < min(_STRAYS, _places(known, radius) / _STRAYS):
+        if _occupied_tiles(apart, radius) < min(
+            _MIN_SPARSE_TILES, _occupied_tiles(known, radius) / _MIN_SPARSE_TILES
+        ):
             break
         if 2 * radius > USUAL_FILL_DISTANCE:
             filled |= _near(apart, 2 * radius)
@@ -46,7 +48,7 @@ def _grow(mask: Mask, radius: int) -> Mask:
 
 
 def _solid(mask: Mask, radius: int) -> Mask:
-    """The union of the squares of this radius that lie wholly in `mask`."""
+    """Return the morphological opening of `mask` by a square of this radius."""
     return _grow(~_grow(~mask, radius), radius)
 
 
@@ -54,7 +56,7 @@ def _square(mask: Mask, radius: int) -> list[int]:
     return [2 * min(radius, side) + 1 for side in mask.shape]
 
 
-def _places(mask: Mask, side: int) -> int:
+def _occupied_tiles(mask: Mask, side: int) -> int:
     """How many square tiles hold some of `mask`."""
     for axis, length in enumerate(mask.shape):
         mask = np.logical_or.reduceat(mask, np.arange(0, length, side), axis)

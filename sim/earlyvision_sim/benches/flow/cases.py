@@ -96,7 +96,7 @@ def comparison(rng: Generator, shape: Shape) -> Case:
 
 
 def blurring(rng: Generator, shape: Shape) -> Case:
-    """For `BLURS` of them."""
+    """Return a case for a chain of `BLURS` blur filters."""
     _, given = _flow(rng, shape)
     expected, registers = dict(given), dict[int, list[int]]()
     for name, register in zip(pixels.CHANNELS, (REGISTERS.change_taps, REGISTERS.sum_taps), strict=True):

@@ -26,7 +26,10 @@ def run_engine(
     jobs: Sequence[Job[Any]],
     cut: tuple[int, int] = (3, 45),
 ) -> None:
-    """Run all the `jobs`; and then the last, after a reset at a launch and a clock of the first."""
+    """Check an engine against the model on each of `jobs`, and then on the last one after a reset.
+
+    The reset interrupts the first job. `cut` gives the launch, counted from 1, and the clocks after it.
+    """
     port = PortParams(limits.address_bits, burst_bits=3)
     engine = make(limits, port)
     run_bench(

@@ -35,7 +35,10 @@ def run_frames(
     make_case: Callable[[np.random.Generator, Shape], Case],
     shapes: Sequence[Shape],
 ) -> None:
-    """`layout` is the output's. The first shape's frame is cut short, and the four ways share the others."""
+    """Check a block against the model on a frame of each shape. `layout` is that of its output.
+
+    The first frame is cut short. The others are shared among the four patterns of gaps and stalls.
+    """
     cases = [make_case(np.random.default_rng(seed), shape) for seed, shape in enumerate(shapes)]
     places = {name: (field.offset, field.width) for name, field in layout}
     run_bench(design, "harness.frames", folder, cases=cases, places=places)

@@ -14,7 +14,7 @@ WORD = data.StructLayout({"value": WORD_BITS})
 
 
 def shapes(widest: int) -> list[Shape]:
-    """One to cut short, some of the full width, and all the smallest."""
+    """Return frame sizes: one to be cut short, some of the full width, and all of the smallest."""
     wide = [(9, widest), (8, widest), (7, widest), (7, widest - 1), (6, widest - 1)]
     return wide + [(height, width) for height in range(1, 6) for width in range(1, 6)]
 

@@ -37,7 +37,7 @@ def description(rng: Generator, shape: Shape) -> Case:
 
 
 def choices(most: int, rng: Generator, shape: Shape) -> Case:
-    """Of up to `most` disparities. They come from right to left."""
+    """Return a case with up to `most` disparities. The winners come out from right to left."""
     job = random_job(int(rng.integers(100)), *shape, min(most, int(rng.integers(1, 2 * most))))
     left, right = stereo.choose(
         *settle(Features.of(job.pair[0]), Features.of(job.pair[1]), job.disparities, job.constants)

@@ -39,7 +39,7 @@ Lines = list[list[int]]
 
 @dataclass(frozen=True)
 class Scene:
-    """For each of some frames: each input's `tdata`, and the output's. A first flow has none."""
+    """The `tdata` of each input and of the output, for several frames. A flow's first frame has no output."""
 
     inputs: Sequence[Sequence[NDArray]]
     outputs: Sequence[NDArray | None]
@@ -142,7 +142,7 @@ class Rig:
         )
 
     async def errors(self) -> list[str]:
-        """And clear them."""
+        """Return the names of the error flags that are set, and clear them."""
         bits = await self.get("ERRORS")
         assert self.dut.error.value == bool(bits)
         await self.set(ERRORS=bits)

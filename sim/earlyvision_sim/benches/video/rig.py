@@ -20,19 +20,19 @@ _MAX_CLOCKS_A_PIXEL = 400
 @dataclass(frozen=True)
 class Output:
     results: NDArray[np.int64]
-    """The `tdata` of each."""
+    """The `tdata` of each output frame."""
     begun: list[int]
     """The clock of each result's first pixel."""
     taken: list[int]
-    """That of each frame's last pixel in."""
+    """The clock on which each input frame's last pixel was taken."""
 
 
 def run_core(
     verilog: Path, frames: Sequence[Sequence[NDArray]], results: int, folder: Path, *, verilator: bool = False
 ) -> Output:
-    """Until it has given so many `results`. It was exported with `--base 0`.
+    """Run a core that was exported with `--base 0` until it has given `results` frames.
 
-    Each of `frames` has a picture for each of its inputs.
+    Each of `frames` has one picture for each of the core's inputs.
     """
     name, (height, width) = verilog.stem, frames[0][0].shape[:2]
     core = find_core(name.removeprefix("earlyvision_"))

@@ -1,4 +1,4 @@
-"""The two ways in which the model narrows a number. The gateware's are in `earlyvision_hdl.fixed`."""
+"""The model's rounding and saturation. The gateware's are in `earlyvision_hdl.lib.fixed`."""
 
 import numpy as np
 from numpy.typing import NDArray

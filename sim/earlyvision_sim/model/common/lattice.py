@@ -1,4 +1,4 @@
-"""What the lattices share: line processors, weights, and a frame dealt into its colours."""
+"""What the lattices' models share: line processors, weights, and a frame split into checkerboard colours."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -13,7 +13,7 @@ from earlyvision_hdl.spec.tables import Tables
 from .fixed import Integers
 
 SIDES = [(0, -1), (-1, 0), (1, 0), (0, 1)]
-"""West, north, south and east: down and right from a pixel."""
+"""The row and column offsets of a pixel's west, north, south and east neighbours."""
 
 
 def _logarithms() -> Integers:
@@ -30,7 +30,7 @@ _CONDUCTANCES = lattice.CONDUCTANCES.astype(np.int16)
 
 
 def drive(strains: Integers, threshold: int, tables: Tables) -> Integers:
-    """The strain's part of U."""
+    """Return the part of a line processor's input U that comes from its bond's strain."""
     over = (np.arange(LOGARITHMS[-1] + 1) - threshold).clip(0, lattice.DRIVE_SPAN - 1)
     by_code = tables.drive.astype(np.int16)[np.minimum(over, (over + lattice.FINE_ENTRIES) // 2)]
     if strains.size > LOGARITHMS.size:  # one look-up a bond, not two
@@ -64,9 +64,9 @@ def weights(resistances: Sequence[Integers]) -> tuple[list[Integers], Integers]:
 
 
 class Checkered:
-    """Frames on the last two axes, padded to an odd pitch and dealt into two colours, as the stages see them.
+    """Frames on the last two axes, padded to an odd pitch and split by checkerboard colour, as in a stage.
 
-    All the pixels of one colour then have their neighbours on any one side in a contiguous run.
+    The neighbours on any one side of all the pixels of one colour are then a contiguous slice.
     """
 
     def __init__(self, frames: NDArray[np.integer | np.bool], outside: int = 0) -> None:

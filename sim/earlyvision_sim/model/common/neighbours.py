@@ -14,7 +14,7 @@ def neighbours(planes: Integers, axis: int) -> tuple[Integers, Integers]:
 
 
 def binomial(planes: Integers, axis: int) -> Integers:
-    """[1 2 1]."""
+    """Filter along `axis` with the kernel [1 2 1]."""
     before, after = neighbours(planes, axis)
     return before + 2 * planes + after
 
@@ -25,7 +25,7 @@ def _sort(a: Integers, b: Integers, c: Integers) -> tuple[Integers, Integers, In
 
 
 def median(planes: Integers) -> Integers:
-    """Of each 3×3."""
+    """Return the median of each 3×3 window."""
     ranks = _sort(planes, *neighbours(planes, DOWN))
     least, middle, greatest = (_sort(rank, *neighbours(rank, ACROSS)) for rank in ranks)
     return _sort(least[2], middle[1], greatest[0])[1]

@@ -13,7 +13,7 @@ def _gaps(values: Integers) -> Integers:
 
 
 def _spin(moment: int, unit: int) -> int:
-    """moment/unit, by halving steps."""
+    """Divide `moment` by `unit` with the gateware's non-restoring division."""
     spin = 0
     for place in reversed(range(formats.SPIN_FRACTION)):
         unit >>= 1

@@ -20,7 +20,7 @@ from ..surface.cells import move
 
 
 def draw(bonds: Integers, key: int) -> Integers:
-    """From 0 to `LINE_FULL` − 1."""
+    """Return each bond's hashed random number, from 0 to `LINE_FULL` − 1."""
     bonds = bonds.astype(np.int64)
     for factor in formats.HASH_FACTORS:
         bonds = (bonds ^ bonds >> formats.HASH_BITS // 2 ^ key) * factor % (1 << formats.HASH_BITS)

@@ -1,4 +1,4 @@
-"""The stereo engine: the volume, its winners for both eyes, the filler and the median."""
+"""The stereo engine: the cost volume, the winning disparities of both views, the filler and the median."""
 
 import numpy as np
 from scipy import ndimage

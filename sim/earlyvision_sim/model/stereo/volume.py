@@ -80,7 +80,7 @@ def _gates(constants: Constants, name: str, codes: Integers) -> Integers:
 
 
 def columns(matches: Volume, north: Integers, constants: Constants) -> Volume:
-    """A, from the costs of the `matches`."""
+    """Aggregate the costs of the `matches` down each column, which gives the volume A."""
     volume, row = np.empty_like(matches), np.zeros(matches.shape[1:], np.int16)
     for y, gates in enumerate(_gates(constants, "down", north)):
         above = 3 * binomial(_smoothed(row, constants.penalties["down"]), DOWN) >> formats.ABOVE_DROPPED_BITS
@@ -90,7 +90,7 @@ def columns(matches: Volume, north: Integers, constants: Constants) -> Volume:
 
 
 def messages(volume: Volume, codes: Integers, constants: Constants) -> Volume:
-    """From the left, where `codes` are those of the bonds to the left."""
+    """Aggregate costs along each row from the left. `codes` are those of each pixel's west bond."""
     result, path = np.empty_like(volume), np.zeros((len(volume), volume.shape[2]), np.int16)
     floor = next_floor = np.zeros((len(volume), 1), np.int16)
     for x, gates in enumerate(_gates(constants, "across", codes).T):
@@ -103,7 +103,7 @@ def messages(volume: Volume, codes: Integers, constants: Constants) -> Volume:
 
 
 def settle(left: Features, right: Features, disparities: int, constants: Constants) -> tuple[Volume, Volume]:
-    """A, and the totals."""
+    """Return the volume A of column costs, and the total costs."""
     north, west = left.bond_codes()
     volume = columns(costs(left, right, disparities, constants), north, constants)
     east = np.roll(west, -1, axis=1)
