@@ -10,6 +10,8 @@ from manual import DOCS, ROOT, table
 
 import earlyvision
 from earlyvision.cli import make_parser
+from earlyvision_firmware.export.page import register_map_section
+from earlyvision_hdl.spec.networks import NETWORKS, load
 
 NOTICE = "`make docs` writes this file from the code, so do not edit it."
 MAX_SIGNATURE = 100
@@ -123,6 +125,9 @@ def registers() -> Iterator[str]:
         "A register wider than a word takes several addresses, low word first.\n"
         "An exported core also has AXI4-Lite registers, which the page in its own folder lists.\n"
     )
+    for name, network in NETWORKS.items():
+        yield f"## The {name} engine\n"
+        yield register_map_section(load(network.engine).register_map)
 
 
 def stub() -> Iterator[str]:

@@ -6,12 +6,10 @@ command pays only for the network that it runs, and each package loads only its 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pkgutil import resolve_name as load
-from typing import NamedTuple
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 from .errors import InputError
-
-__all__ = ["NETWORKS", "Core", "Network", "Size", "find_core", "find_network", "load"]
 
 
 class Size(NamedTuple):
@@ -182,6 +180,11 @@ _NETWORKS = [
 ]
 
 NETWORKS = {network.name: network for network in _NETWORKS}
+
+
+def load(part: str) -> Any:
+    """Import and return a part, which is `module:attribute` or a whole module."""
+    return resolve_name(part if ":" in part else f"{part}:")  # with no colon, an ImportError is swallowed
 
 
 def find_network(name: str) -> Network:

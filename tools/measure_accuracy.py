@@ -1,0 +1,156 @@
+"""Scores the surface, flow and stereo beside their peers on public data, and writes the manual's table."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from manual import ACCURACY, table, write_measured
+from numpy.typing import NDArray
+from scipy import ndimage
+
+import earlyvision
+from earlyvision.diagnostics.scoring import measure
+from earlyvision.files.read import read_depth, read_image
+from earlyvision.networks.common.frames import as_rgb
+from earlyvision.networks.flow import peers as flow_peers
+from earlyvision.networks.stereo import peers as stereo_peers
+from earlyvision.networks.surface import peers as surface_peers
+from earlyvision_hdl.spec.colours import luma
+from earlyvision_sim.scenes import Scene
+
+FITTED = {"motorcycle", "teddy", "tsukuba", "venus", "grove2", "hydrangea", "rubberwhale", "urban2"}
+"""The scenes that the networks' constants were fitted to."""
+UNITS = {"mean": "mean error", "bad": "% wrong by over 1", "outliers": "% outliers"}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One scene of a task."""
+
+    truth: NDArray
+    ours: Callable[[str], NDArray]
+    """The answer at an effort."""
+    peers: Mapping[str, Callable[[], NDArray]]
+
+
+def stored(path: Path) -> NDArray[np.float64]:
+    """A PNG in KITTI's format, which has 256 counts a unit, and 0 where the value is unknown."""
+    counts = read_depth(path)
+    return np.where(counts > 0, counts / 256, np.nan)
+
+
+def picture(path: Path) -> NDArray[np.uint8]:
+    return np.ascontiguousarray(as_rgb(read_image(path), str(path)))
+
+
+def depth_trial(
+    truth: NDArray, samples: NDArray, guide: NDArray | None, peers: Mapping[str, Callable]
+) -> Trial:
+    depth = np.nan_to_num(samples).astype(np.float32)
+    return Trial(
+        truth,
+        lambda effort: earlyvision.surface(depth, guide, effort=effort).depth,
+        {name: partial(peer, depth) for name, peer in peers.items()},
+    )
+
+
+def sparse(folder: Path, *, guided: bool) -> Trial:
+    scene = Scene(stored(folder / "disparity.png"), picture(folder / "left.png"))
+    peers = {"triangles": surface_peers.triangles, "weighted median": surface_peers.nearest_and_median}
+    if guided:
+        peers = {
+            "global smoother": partial(surface_peers.smoother, guide=scene.guide, strength=21.6, colour=5.71),
+            "smoother, weighted median": partial(surface_peers.smoother_and_median, guide=scene.guide),
+        }
+    return depth_trial(
+        scene.truth, scene.measure(share=0.05, noise=0.25), scene.guide if guided else None, peers
+    )
+
+
+def dense(folder: Path) -> Trial:
+    scene = Scene(stored(folder / "disparity.png"), picture(folder / "left.png"))
+    patches = ndimage.gaussian_filter(np.random.default_rng(1).random(scene.truth.shape), 4)
+    peers = {
+        "global smoother": partial(surface_peers.smoother, guide=scene.guide, strength=15, colour=8),
+        "total variation": surface_peers.total_variation,
+    }
+    samples = scene.measure(noise=1) * (patches > np.quantile(patches, 0.1))
+    return depth_trial(scene.truth, samples, scene.guide, peers)
+
+
+def lidar(folder: Path) -> Trial:
+    guide = picture(folder / "color.png") if (folder / "color.png").exists() else None
+    peers = {"nearest": surface_peers.nearest, "visible triangles": surface_peers.visible_triangles}
+    return depth_trial(stored(folder / "truth.png"), stored(folder / "sparse.png"), guide, peers)
+
+
+def stereo(folder: Path, disparities: int | None = None) -> Trial:
+    truth, pair = stored(folder / "disparity.png"), [picture(folder / f"{n}.png") for n in ("left", "right")]
+    disparities = disparities or 16 * (int(np.nanmax(truth)) // 16 + 1)
+    disparity = earlyvision.stereo(*pair, disparities=disparities).disparity
+    tunings = {"texture": stereo_peers.TEXTURED, "rooms": stereo_peers.INDOORS, "roads": stereo_peers.ROAD}
+    peers = {
+        f"SGBM for {name}": partial(stereo_peers.semi_global, *map(luma, pair), disparities, tuning)
+        for name, tuning in tunings.items()
+    }
+    return Trial(truth, lambda effort: disparity, peers)
+
+
+def flow(folder: Path) -> Trial:
+    frames = np.array([picture(folder / f"frame{number}.png") for number in (10, 11)])
+    truth = cv2.readOpticalFlow(str(folder / "flow10.flo")).astype(float)
+    peers = {
+        "DIS": partial(flow_peers.dense_inverse_search, luma(frames)),
+        "DIS at half size": partial(flow_peers.dense_inverse_search, luma(frames), finest_level=1),
+        "DeepFlow": partial(flow_peers.deep_flow, luma(frames)),
+    }
+    known = np.where(np.abs(truth) < 1e9, truth, np.nan)
+    return Trial(known, lambda effort: earlyvision.flow(*frames, effort=effort).flow, peers)
+
+
+TASKS: list[tuple[str, str, str, Callable[[Path], Trial]]] = [
+    ("Depth from 5% samples", "stereo", "mean", partial(sparse, guided=False)),
+    ("Depth from 5% samples and a guide", "stereo", "mean", partial(sparse, guided=True)),
+    ("Depth from a dense, noisy sensor", "stereo", "mean", dense),
+    ("Depth from LiDAR, in metres", "lidar", "mean", lidar),
+    ("Stereo indoors", "stereo", "bad", stereo),
+    ("Stereo on the road", "stereo-road", "outliers", partial(stereo, disparities=128)),
+    ("Flow in the laboratory", "flow", "mean", flow),
+    ("Flow in a rendered film", "flow-film", "mean", flow),
+    ("Flow on the road", "flow-road", "outliers", flow),
+]
+"""Each task's title, its folder of scenes, the error that counts, and what makes a trial of a scene."""
+
+
+def errors(trial: Trial, kind: str) -> dict[str, float]:
+    methods = {effort: partial(trial.ours, effort) for effort in ("full", "quick")} | dict(trial.peers)
+    return {name: getattr(measure(method(), trial.truth), kind) for name, method in methods.items()}
+
+
+def rows(data: Path) -> Iterator[list[str]]:
+    for title, folder, kind, make_trial in TASKS:
+        scenes = {path.name: errors(make_trial(path), kind) for path in sorted((data / folder).iterdir())}
+        for fitted, group in ((False, "outside the fit"), (True, "in the fit")):
+            if not (chosen := [each for name, each in scenes.items() if (name in FITTED) == fitted]):
+                continue
+            means = {method: float(np.mean([each[method] for each in chosen])) for method in chosen[0]}
+            full, quick = means.pop("full"), means.pop("quick")
+            best = min(means, key=means.__getitem__)
+            figures = [f"{error:#.3g}" for error in (means[best], full, quick)]
+            yield [
+                f"{title}: {UNITS[kind]}",
+                f"{len(chosen)} {group}",
+                best,
+                *figures,
+                f"{full / means[best]:.2f}",
+            ]
+
+
+parser = ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path, help="a folder laid out as the manual's page on accuracy says")
+titles = ["Task", "Scenes", "Best peer", "Its error", "`full`", "`quick`", "`full` ÷ peer"]
+write_measured(ACCURACY, "public data", table(titles, rows(parser.parse_args().data)))
