@@ -12,7 +12,7 @@ from earlyvision_firmware.boards import BOARDS
 from earlyvision_firmware.images import engines_for
 
 IMAGES = [f"{board} {engine}" for board in BOARDS for engine in engines_for(board)]
-IMAGES += ["ulx3s-12f surface --safe", "ulx3s-12f surface --line-width 1920"]
+IMAGES += ["ulx3s-12f surface --safe"]
 CELLS = {
     "LUTs": ("TRELLIS_COMB", "ICESTORM_LC"),
     "Block RAMs": ("DP16KD", "ICESTORM_RAM"),

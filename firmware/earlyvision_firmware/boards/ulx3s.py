@@ -1,5 +1,8 @@
 """The Radiona ULX3S: an ECP5 in four sizes, with 32 MB of SDRAM."""
 
+from collections.abc import Mapping
+from typing import ClassVar
+
 from amaranth import Cat, Module, Value
 from amaranth.build import Attrs, Pins, Platform, Resource
 from amaranth.lib import io
@@ -32,6 +35,8 @@ class Ulx3s(Board):
     coded = True
     registered_pads = ("sdram",)
 
+    # With the usual weight of 10, the placer can leave a RAM or a small block far from the logic around it.
+    toolchain_options: ClassVar[Mapping[str, str]] = {"nextpnr_opts": "--placer-heap-timingweight 45"}
     loader_name = "ulx3s"
     usb_id = 0x0403, 0x6015  # FT231X
     bootloader_bytes = 0x20_0000

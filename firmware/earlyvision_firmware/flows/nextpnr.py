@@ -8,7 +8,6 @@ from pathlib import Path
 from amaranth.build.run import BuildPlan
 
 from earlyvision_hdl.spec.errors import BuildError
-from earlyvision_hdl.spec.networks import find_network
 
 from ..audit import audit
 from ..boards import ice40
@@ -87,8 +86,7 @@ def _plan(image: Image, seed: int) -> BuildPlan:
     commands = [options.get("script_after_read", ""), _ALLOW_COLLISIONS, _HIDE_INDEXED_NAMES]
     options["script_after_read"] = "\n".join(commands)
     routing = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT} --write {_ROUTED_NETLIST}"
-    placing = f"--placer-heap-timingweight {find_network(image.engine).timing_weight}"
-    options["nextpnr_opts"] = " ".join(filter(None, [routing, placing, options.get("nextpnr_opts")]))
+    options["nextpnr_opts"] = " ".join(filter(None, [routing, options.get("nextpnr_opts")]))
     with blame(image.board.reference):
         platform = image.board.platform(vendor_cells=image.vendor_cells)
         return platform.prepare(Top(image), emit_src=False, **options)

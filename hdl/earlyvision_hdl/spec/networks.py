@@ -47,8 +47,6 @@ class Network:
     """A subclass of `Engine`."""
     sizes: Mapping[str, Sequence[Size]]
     """For each board that holds the engine: the usual size, and then any with longer lines."""
-    timing_weight: int = 10
-    """How much nextpnr's placer weighs timing. A crowded chip needs more than the usual 10."""
     model: str
     """A function from a job to its result: the golden model."""
     stimulus: str
@@ -93,7 +91,6 @@ _NETWORKS = [
         name="flow",
         engine="earlyvision_hdl.flow.engine:FlowEngine",
         sizes={"ulx3s-85f": [Size(16, 1024), Size(3, 2048)]},
-        timing_weight=30,
         model="earlyvision_sim.model.flow.engine:run",
         stimulus="earlyvision_sim.model.flow.stimulus:board_jobs",
         verbs={"flow": "earlyvision.networks.flow.cli"},
@@ -112,7 +109,6 @@ _NETWORKS = [
         name="stereo",
         engine="earlyvision_hdl.stereo.engine:StereoEngine",
         sizes={"ulx3s-85f": [Size(16, 1280), Size(16, 1792), Size(8, 3072), Size(4, 4095)]},
-        timing_weight=45,
         model="earlyvision_sim.model.stereo.engine:run",
         stimulus="earlyvision_sim.model.stereo.stimulus:board_jobs",
         verbs={"stereo": "earlyvision.networks.stereo.cli"},
@@ -131,7 +127,6 @@ _NETWORKS = [
         name="match",
         engine="earlyvision_hdl.match.engine:MatchEngine",
         sizes={"ulx3s-85f": [Size(32, 256)]},
-        timing_weight=45,
         model="earlyvision_sim.model.match.engine:run",
         stimulus="earlyvision_sim.model.match.stimulus:board_jobs",
         verbs={
