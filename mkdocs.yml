@@ -4,13 +4,14 @@ site_dir: build/site
 use_directory_urls: false # so that the site opens from a folder, with no server
 
 theme:
-  name: material
-  font: false
-  features: [navigation.sections, content.code.copy]
+  name: readthedocs
+  highlightjs: false # it would come from another host; Pygments colours the code instead
+  navigation_depth: 2
+extra_css: [site.css]
 
 markdown_extensions:
-  - pymdownx.superfences
-  - toc: { permalink: true, toc_depth: 2 }
+  - codehilite: { guess_lang: false, noclasses: true }
+  - toc: { permalink: true }
 
 validation:
   omitted_files: warn

@@ -221,7 +221,7 @@ def test_a_built_in_board_wins_a_clash_and_says_so(caplog):
 
 def test_the_manual_quotes_the_example_and_names_what_exists():
     page, example = PAGE.read_text(encoding="utf-8"), Path("arty_a7.py").read_text(encoding="utf-8")
-    blocks = re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    blocks = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     assert blocks and all(block in example for block in blocks)
 
     rows = "".join(re.findall(r"^\| (`.*?) \|", page.partition("## Commands")[0], re.MULTILINE))

@@ -1,1 +1,0 @@
-../../examples/arty_a7.py
