@@ -1,16 +1,21 @@
 """How nextpnr packs the ECP5's primitives, from its `ecp5/pack.cc` and `ecp5/bitstream.cc`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .netlist import HIGH, LOW, NOTHING, Cell, ControlPin, Net, Netlist, Source
 
 CLOCK_BUFFERS = {"DCCA": ("CLKI", "CLKO")}
 
 _FLIP_FLOP: dict[str, Net] = {"CLK": NOTHING.net, "CE": HIGH, "LSR": LOW}
+_RAM_CONTROLS = ("CLK{}", "CE{}", "OCE{}", "RST{}", "WE{}", "CS{}0", "CS{}1", "CS{}2")
+_PLL_CONTROLS = (
+    *("CLKI", "CLKFB", "RST", "STDBY", "PLLWAKESYNC", "ENCLKOP", "ENCLKOS", "ENCLKOS2", "ENCLKOS3"),
+    *("PHASESTEP", "PHASELOADREG", "PHASEDIR", "PHASESEL0", "PHASESEL1"),
+)
 _CONTROLS: dict[str, dict[str, Net]] = {
     "TRELLIS_FF": _FLIP_FLOP,
-    "DP16KD": {f"{pin}{port}": HIGH for pin in ("CLK", "CE", "OCE", "RST", "WE") for port in "AB"},
-    "EHXPLLL": dict.fromkeys(["CLKI", "CLKFB", "RST", "STDBY", "PHASESTEP", "PHASELOADREG"], NOTHING.net),
+    "DP16KD": {pin.format(port): HIGH for pin in _RAM_CONTROLS for port in "AB"},
+    "EHXPLLL": dict.fromkeys(_PLL_CONTROLS, NOTHING.net),
 }
 """The controls of the cells that keep their names, and what each pin sees when it is left open."""
 
@@ -21,19 +26,22 @@ _PAD_REGISTERS = {
 }
 """The pin of the pad's IOLOGIC that each control becomes."""
 
+_DELAYS = ("DELAYF", "DELAYG")
+_DELAY_CONTROLS = ("LOADN", "MOVE", "DIRECTION")
+"""They keep their names on the pad's IOLOGIC, and are tied low where the delay has none."""
+
 _MULTIPLIER_REGISTERS = ("INPUTA", "INPUTB", "INPUTC", "PIPELINE", "OUTPUT")
-_STATELESS = {"LUT4", "CCU2C", "PFUMX", "L6MUX21", "TRELLIS_IO", "DELAYF", "DELAYG", "$scopeinfo"}
+_STATELESS = {"LUT4", "CCU2C", "PFUMX", "L6MUX21", "TRELLIS_IO", "$scopeinfo"}
 
 
 def controls(cell: Cell, asked: Netlist, routed: Netlist) -> Iterator[ControlPin]:
     twin = routed.cells.get(cell.name)
     if cell.type in _PAD_REGISTERS and (cell.type != "TRELLIS_FF" or "ioff_dir" in cell.attributes):
-        pad = _pad_of(cell, asked)
-        twin = routed.cells.get(f"{pad.name}$IOL") if pad else None
-        for pin, packed in _PAD_REGISTERS[cell.type].items():
-            yield ControlPin(
-                pin, _source(cell, pin, _FLIP_FLOP[packed]), _source(twin, packed, _FLIP_FLOP[packed])
-            )
+        yield from _pad_register_controls(cell, asked, routed)
+    elif cell.type in _DELAYS:
+        twin = _logic_of([*asked.at(cell.pins.get("A"), "O"), *asked.at(cell.pins.get("Z"), "I")], routed)
+        for pin in _DELAY_CONTROLS:
+            yield ControlPin(pin, _source(cell, pin, LOW), _source(twin, pin))
     elif cell.type in _CONTROLS:
         for pin, when_open in _CONTROLS[cell.type].items():
             yield ControlPin(pin, _source(cell, pin, when_open), _source(twin, pin, when_open))
@@ -72,15 +80,29 @@ def _multiplier_controls(cell: Cell, twin: Cell | None) -> Iterator[ControlPin]:
             yield ControlPin(choice, _source(cell, wanted), _source(twin, used))
 
 
-def _pad_of(register: Cell, asked: Netlist) -> Cell | None:
+def _pad_register_controls(register: Cell, asked: Netlist, routed: Netlist) -> Iterator[ControlPin]:
+    """Each control of an IOLOGIC has one pin, and then a multiplexer for each direction."""
     if register.type == "IDDRX1F" or register.attributes.get("ioff_dir") == "input":
-        net = register.pins.get("D") or register.pins.get("DI")
+        side, net = "I", register.pins.get("D") or register.pins.get("DI")
         for delay in asked.at(net, "Z"):
             net = delay.pins["A"]
-        found = asked.at(net, "O")
+        logic = _logic_of(asked.at(net, "O"), routed)
     else:
-        found = [pad for pin in ("I", "T") for pad in asked.at(register.pins.get("Q"), pin)]
-    return next((pad for pad in found if pad.type == "TRELLIS_IO"), None)
+        side, net = "O", register.pins.get("Q")
+        logic = _logic_of([*asked.at(net, "I"), *asked.at(net, "T")], routed)
+    for pin, packed in _PAD_REGISTERS[register.type].items():
+        choice = logic.setting(f"{packed}{side}MUX") if logic else ""
+        if choice in (packed, f"{packed}MUX", "INV"):
+            used = _source(logic, packed, _FLIP_FLOP[packed]).invert(choice == "INV")
+        else:
+            used = Source(choice) if choice in (LOW, HIGH) else NOTHING
+        yield ControlPin(pin, _source(register, pin, _FLIP_FLOP[packed]), used)
+
+
+def _logic_of(neighbours: Iterable[Cell], routed: Netlist) -> Cell | None:
+    """The IOLOGIC of the pad that is among `neighbours`."""
+    pad = next((cell for cell in neighbours if cell.type == "TRELLIS_IO"), None)
+    return routed.cells.get(f"{pad.name}$IOL") if pad else None
 
 
 def _source(cell: Cell | None, pin: str, when_open: Net = NOTHING.net) -> Source:
