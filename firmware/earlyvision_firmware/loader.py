@@ -36,7 +36,11 @@ class Adapter:
     """A USB adapter, as the loader lists it."""
 
     index: int
-    """Its place among the adapters that have its USB id."""
+    """Its place among the adapters that have its USB id and can be opened.
+
+    Later releases list the others first, wherever they are. The loader stops with an error when it comes to
+    one of those, so leaving them out of the count never selects another board.
+    """
     address: str | None
     """BUS:DEVICE. An adapter that the loader may not open has none."""
     description: str
@@ -68,10 +72,11 @@ class Loader:
             raise failure(status, lines)
         wanted, found = tuple(f"{part:04x}" for part in usb_id), list[Adapter]()
         for line in lines:
+            index = sum(1 for adapter in found if adapter.address)
             if (row := _SCANNED.match(line)) and row.group(3, 4) == wanted:
-                found.append(Adapter(len(found), f"{int(row[1])}:{int(row[2])}", row[5]))
+                found.append(Adapter(index, f"{int(row[1])}:{int(row[2])}", row[5]))
             elif (row := _UNOPENED.match(line)) and row.groups() == wanted:
-                found.append(Adapter(len(found), None, ""))
+                found.append(Adapter(index, None, ""))
         if found and not any(adapter.address for adapter in found):
             raise DeviceError(f"openFPGALoader may not open the board's USB adapter; {_ACCESS}")
         return found

@@ -212,9 +212,16 @@ def test_a_12f_is_told_from_a_25f_by_the_write(bench):
     assert "wrong size, an LFE5U-12F and not the ulx3s-25f's" in bench.run("ulx3s-25f surface", 3)
 
 
-@pytest.mark.parametrize(("name", "index"), [("K00219", 1), ("001:012", 1), ("K00777", 2), ("0:3", 2)])
-def test_the_adapter_that_is_named_is_written(bench, name, index):
-    scan = HEADER + UNOPENED + ICEBREAKER + ULX3S + SECOND_ULX3S
+@pytest.mark.parametrize(("name", "index"), [("K00219", 0), ("001:012", 0), ("K00777", 1), ("0:3", 1)])
+@pytest.mark.parametrize(
+    "scan",
+    [
+        HEADER + ICEBREAKER + ULX3S + SECOND_ULX3S + UNOPENED,
+        UNOPENED + HEADER + ICEBREAKER + ULX3S + SECOND_ULX3S,
+    ],
+    ids=["in the bus's order", "with the errors first"],
+)
+def test_the_adapter_that_is_named_is_written(bench, scan, name, index):
     bench.replies |= {"--scan-usb": [scan, 0], "write": [RAM_LOADED, 0]}
     bench.run(f"ulx3s-85f surface --no-check --adapter {name}")
     assert bench.writes == [f"--board ulx3s --cable-index {index} --write-sram"]
