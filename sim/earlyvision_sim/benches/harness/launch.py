@@ -7,6 +7,7 @@ import os
 import pickle
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 from amaranth.lib import wiring
@@ -18,6 +19,14 @@ from ... import benches
 
 _SETTINGS_FILE = "EARLYVISION_BENCH_SETTINGS"
 _TOP = "top"
+_RECORDER = """\
+module recorder;
+    initial begin
+        $dumpfile("{top}.fst");
+        $dumpvars(0, {top});
+    end
+endmodule
+"""
 
 
 class BenchError(AssertionError):
@@ -39,14 +48,23 @@ def run_verilog(
     source.write_text(verilog)
     settings_file.write_bytes(pickle.dumps(chosen))
 
+    sources, build_args = [source], [f"-g{standard}"]
+    if os.environ.get("WAVES"):
+        recorder = folder / "recorder.v"
+        recorder.write_text(_RECORDER.format(top=top))
+        sources.append(recorder)
+        build_args += ["-s", "recorder"]
+
     icarus = get_runner("icarus")
-    icarus.build(
-        sources=[source],
-        hdl_toplevel=top,
-        build_dir=folder,
-        build_args=[f"-g{standard}"],
-        timescale=("1ns", "1ps"),
-    )
+    # The runner's own recorder is SystemVerilog, so it does not compile beside a design in Verilog-2005 mode.
+    with patch.dict(os.environ, WAVES="0"):
+        icarus.build(
+            sources=sources,
+            hdl_toplevel=top,
+            build_dir=folder,
+            build_args=build_args,
+            timescale=("1ns", "1ps"),
+        )
     try:
         icarus.test(
             test_module=f"{benches.__name__}.{bench}",
