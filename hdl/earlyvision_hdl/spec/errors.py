@@ -2,7 +2,7 @@
 
 
 class EarlyVisionError(Exception):
-    """The base of them all. The command line prints the message and exits with `exit_code`."""
+    """The base of earlyvision's errors. The command line prints the message and exits with `exit_code`."""
 
     exit_code = 1
 

@@ -16,18 +16,27 @@ _USUAL_FRAME = 480, 640
 
 def configure(parser: ArgumentParser) -> None:
     cores = {name: network.core for name, network in NETWORKS.items() if network.core}
-    parser.add_argument("engine", choices=cores, metavar="ENGINE", help="%(choices)s")
+    parser.add_argument("engine", choices=cores, metavar="ENGINE", help="the engine to export: %(choices)s")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the core's folder")
     core = parser.add_argument_group("core")
-    core.add_argument("--stages", type=int, help=f"or lanes (default: as many as the {DEFAULT_BOARD} has)")
+    core.add_argument(
+        "--stages",
+        type=int,
+        help=f"the number of stages or lanes (default: as many as the {DEFAULT_BOARD} has)",
+    )
     core.add_argument(
         "--line-width", type=int, metavar="PIXELS", help="the widest frame (default: the preset's)"
     )
     core.add_argument(
-        "--base", type=_address, metavar="ADDRESS", help="of the frame store; the core then starts by itself"
+        "--base",
+        type=_address,
+        metavar="ADDRESS",
+        help="fix the frame store's address, so that the core starts by itself",
     )
     preset = parser.add_argument_group("preset")
-    preset.add_argument("--size", type=_size, metavar="WIDTHxHEIGHT", help="of the frames (default: 640x480)")
+    preset.add_argument(
+        "--size", type=_size, metavar="WIDTHxHEIGHT", help="the size of the frames (default: 640x480)"
+    )
     preset.add_argument(
         "--effort",
         "--preset",

@@ -50,7 +50,9 @@ def add_output_options(parser: ArgumentParser, what: str, formats: list[str], de
     text = f"{what}: .{', .'.join(formats)}; for a sequence, a folder"
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=text)
     usual = default or "each input's own"
-    parser.add_argument("--format", choices=formats, help=f"of a sequence's outputs (default: {usual})")
+    parser.add_argument(
+        "--format", choices=formats, help=f"the format of a sequence's outputs (default: {usual})"
+    )
     parser.set_defaults(formats=formats, usual_format=default, picture_options=[])
 
 

@@ -47,12 +47,12 @@ def _baud(word: str) -> int:
 
 
 def add_device_options(parser: ArgumentParser, *, default: str | None) -> None:
-    group = parser.add_argument_group("device")
+    group, usual = parser.add_argument_group("device"), default or "none"
     group.add_argument(
         "--device",
         default=default,
         metavar="model|virtual|PORT",
-        help="the golden model, the simulated board, or a board's serial port (default: %(default)s)",
+        help=f"the golden model, the simulated board, or a board's serial port (default: {usual})",
     )
     group.add_argument(
         "--board",
@@ -102,9 +102,11 @@ def add_image_options(parser: ArgumentParser) -> None:
         "--safe", action="store_true", help="a slower clock and inferred multipliers, if selftest fails"
     )
     group.add_argument("--line-width", type=int, metavar="PIXELS", help="the widest frame")
-    group.add_argument("--stages", type=int, help="the length of the chain (default: all that fit)")
+    group.add_argument("--stages", type=int, help="the number of stages or lanes (default: all that fit)")
     group.add_argument("--clock", type=_hertz, metavar="MHZ", help="the clock, if not the board's usual one")
-    group.add_argument("--seed", type=int, default=1, help="nextpnr's seed (default: %(default)s)")
+    group.add_argument(
+        "--seed", type=int, default=1, help="the seed of nextpnr's placer (default: %(default)s)"
+    )
 
 
 def _hertz(megahertz: str) -> int:

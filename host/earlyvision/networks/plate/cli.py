@@ -41,7 +41,10 @@ def configure(parser: ArgumentParser) -> None:
     for name, (kind, text) in _SETTINGS.items():
         parser.add_argument(f"--{name.rstrip('_')}", dest=name, type=kind, metavar="N", help=text)
     parser.add_argument(
-        "--switching", choices=SWITCHINGS, default="analog", help="of the lines (default: %(default)s)"
+        "--switching",
+        choices=SWITCHINGS,
+        default="analog",
+        help="how the line processors switch (default: %(default)s)",
     )
     parser.add_argument("--float", action="store_true", help="run the float network in place of a device")
     parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")

@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="N",
         help="try 0 to N − 1 (default and most: %(default)s)",
     )
-    add_picture_option(parser, "--occlusions", "what only the left eye sees")
+    add_picture_option(parser, "--occlusions", "what only the left camera sees")
     add_picture_option(parser, "--plot", "a picture of pair, disparity and occlusions")
     add_job_options(parser)
 

@@ -46,7 +46,12 @@ def add_export_options(group: _ArgumentGroup) -> list[Action]:
     add = group.add_argument
     return [
         add("--no-guide", dest="guided", action="store_false", default=None, help="take depth alone"),
-        add("--like", type=Path, metavar="DEPTH", help="take the size and the next three from this frame"),
+        add(
+            "--like",
+            type=Path,
+            metavar="DEPTH",
+            help="take the size, noise, density and farthest depth from this frame",
+        ),
         add("--noise", type=float, metavar="SIGMA", help="the depth's noise, in its own unit (default: 5)"),
         add(
             "--density", type=float, metavar="SHARE", help="the share of pixels with a sample (default: 0.9)"

@@ -9,7 +9,9 @@ from ....cli.options import add_job_options
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("operator", type=Path, metavar="OPERATOR.npz", help="from `earlyvision learn`")
+    parser.add_argument(
+        "operator", type=Path, metavar="OPERATOR.npz", help="an operator that `earlyvision learn` saved"
+    )
     parser.add_argument(
         "inputs",
         type=Path,
