@@ -59,7 +59,7 @@ def visible_triangles(depth: Frame) -> Frame:
     """
     inverse = np.divide(1, depth, out=np.zeros_like(depth), where=depth != 0)
     hidden = 1.35 * inverse < ndimage.maximum_filter(inverse, 5)
-    return 1 / triangles(inverse * ~hidden)
+    return np.divide(1, triangles(inverse * ~hidden))
 
 
 def _bilateral(depth: Frame) -> Frame:
