@@ -31,6 +31,7 @@ nav:
       - guides/matrix.md
       - guides/plate.md
       - guides/sequences.md
+      - guides/scoring.md
       - guides/devices.md
       - guides/boards.md
       - guides/cores.md

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 from manual import ACCURACY, table, write_measured
 from numpy.typing import NDArray
 from scipy import ndimage
 
 import earlyvision
-from earlyvision.diagnostics.scoring import measure
 from earlyvision.files.read import read_depth, read_image
+from earlyvision.files.truth import read_field
 from earlyvision.networks.common.frames import as_rgb
 from earlyvision.networks.flow import peers as flow_peers
 from earlyvision.networks.stereo import peers as stereo_peers
@@ -102,14 +101,13 @@ def stereo(folder: Path, disparities: int | None = None) -> Trial:
 
 def flow(folder: Path) -> Trial:
     frames = np.array([picture(folder / f"frame{number}.png") for number in (10, 11)])
-    truth = cv2.readOpticalFlow(str(folder / "flow10.flo")).astype(float)
+    truth = read_field(folder / "flow10.flo")
     peers = {
         "DIS": partial(flow_peers.dense_inverse_search, luma(frames)),
         "DIS at half size": partial(flow_peers.dense_inverse_search, luma(frames), finest_level=1),
         "DeepFlow": partial(flow_peers.deep_flow, luma(frames)),
     }
-    known = np.where(np.abs(truth) < 1e9, truth, np.nan)
-    return Trial(known, lambda effort: earlyvision.flow(*frames, effort=effort).flow, peers)
+    return Trial(truth, lambda effort: earlyvision.flow(*frames, effort=effort).flow, peers)
 
 
 TASKS: list[tuple[str, str, str, Callable[[Path], Trial]]] = [
@@ -128,7 +126,7 @@ TASKS: list[tuple[str, str, str, Callable[[Path], Trial]]] = [
 
 def errors(trial: Trial, kind: str) -> dict[str, float]:
     methods = {effort: partial(trial.ours, effort) for effort in ("full", "quick")} | dict(trial.peers)
-    return {name: getattr(measure(method(), trial.truth), kind) for name, method in methods.items()}
+    return {name: getattr(earlyvision.score(method(), trial.truth), kind) for name, method in methods.items()}
 
 
 def rows(data: Path) -> Iterator[list[str]]:

@@ -1,6 +1,8 @@
 # `make docs` writes this file from the code, so do not edit it.
 
 from earlyvision.devices.opening import open_device as open_device
+from earlyvision.diagnostics.scoring import Score as Score
+from earlyvision.diagnostics.scoring import score as score
 from earlyvision.networks.flow.api import Flow as Flow
 from earlyvision.networks.flow.api import flow as flow
 from earlyvision.networks.flow.api import flow_sequence as flow_sequence

@@ -12,16 +12,27 @@ from earlyvision_hdl.spec.errors import InputError
 
 from ..devices.runs import Report, total_report
 from .options import chosen_device, png_path, show_report
+from .score import compare
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from ..networks.common.sequence import Task
 
 log = logging.getLogger(__name__)
 
-Done = tuple[Mapping[Path, bytes], Report]
-"""A frame's files, and what it cost."""
 Sources = tuple[Path | InputError, ...]
 """The files that a frame reads. After the first, an error may stand for one that was not found."""
+
+
+@dataclass(frozen=True)
+class Done:
+    """What comes of one frame."""
+
+    files: Mapping[Path, bytes]
+    report: Report
+    result: "NDArray | None" = None
+    """What `--truth` is compared with, for a verb that has that option."""
 
 
 @dataclass(frozen=True)
@@ -66,17 +77,26 @@ def run_frames(
 ) -> None:
     """A sequence's outputs are named after the first of each frame's `inputs`."""
     pictures = {name: path for name in arguments.picture_options if (path := getattr(arguments, name))}
+    truth, errors = getattr(arguments, "truth", None), getattr(arguments, "errors", None)
+    if errors and not truth:
+        raise InputError("there are no errors to draw without the truth; add --truth")
+    if truth and many:
+        raise InputError("--truth is for one frame; score each output of a sequence with `earlyvision score`")
     if many:
         _run_sequence(arguments, engine, _sequence(arguments, inputs, pictures), pose)
     else:
-        _run_one(arguments, engine, Frame(inputs[0], arguments.output, pictures), pose)
+        _run_one(arguments, engine, Frame(inputs[0], arguments.output, pictures), pose, truth, errors)
 
 
-def _run_one(arguments: Namespace, engine: str, frame: Frame, pose: Pose) -> None:
+def _run_one(
+    arguments: Namespace, engine: str, frame: Frame, pose: Pose, truth: Path | None, errors: Path | None
+) -> None:
+    from ..files.truth import read_field
     from ..files.write import check_outputs, write_all
 
+    pictures = [*frame.pictures.values(), *filter(None, [errors])]
     try:  # not when parsing, where they may yet be a sequence's folders
-        for path in frame.pictures.values():
+        for path in pictures:
             png_path(str(path))
     except ArgumentTypeError as error:
         raise InputError(str(error)) from None
@@ -84,12 +104,19 @@ def _run_one(arguments: Namespace, engine: str, frame: Frame, pose: Pose) -> Non
         raise InputError(
             f"--format is for a sequence; for one frame, end the output's name with .{arguments.format}"
         )
-    check_outputs([frame.output, *frame.pictures.values()], frame.inputs)
-    task = pose(frame)
+    check_outputs([frame.output, *pictures], [*frame.inputs, truth])
+    task, right = pose(frame), None if truth is None else read_field(truth)
     with chosen_device(arguments, engine) as device:
-        files, report = task.solve(device)
+        done = task.solve(device)
+    files, figures = dict(done.files), {}
+    if right is not None and done.result is not None:
+        found = compare(done.result, right, arguments.scale)
+        files |= {errors: found.plot()} if errors else {}
+        figures = found.figures
+        for name, text in found.rows.items():
+            log.info("Error, %s: %s", name, text)
     write_all(files)
-    show_report(arguments, report)
+    show_report(arguments, done.report, **figures)
 
 
 def _sequence(arguments: Namespace, inputs: Sequence[Sources], folders: Mapping[str, Path]) -> list[Frame]:
@@ -131,8 +158,8 @@ def _run_sequence(arguments: Namespace, engine: str, frames: Sequence[Frame], po
                 progress.clear()
                 log.error("earlyvision: skipped %s: %s", failed[-1], " ".join(str(done).splitlines()))
             else:
-                write_all(done[0])
-                total = [total_report([*total, done[1]])]
+                write_all(done.files)
+                total = [total_report([*total, done.report])]
             progress.update()
     if total:
         show_report(arguments, total[0], frames=len(frames) - len(failed), failed=failed)

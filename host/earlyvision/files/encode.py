@@ -20,6 +20,11 @@ Encoder = Callable[[NDArray], bytes]
 log = logging.getLogger(__name__)
 
 _PILLOW_FORMATS = {".png": "PNG", ".pgm": "PPM", ".pfm": "PPM"}
+FLO_HEADER, FLO_TAG = "<4sii", b"PIEH"
+"""A Middlebury flow file begins with its tag, its width and its height."""
+KITTI_FLOW_STEPS, KITTI_FLOW_ZERO = 64, 2**15
+GDAL_NO_DATA = 42113
+"""The TIFF tag in which a file declares the value of its missing pixels, as text."""
 _SUFFIXES = (*_PILLOW_FORMATS, ".tif", ".tiff", ".npy")
 
 
@@ -44,7 +49,7 @@ def stored_type(path: Path, samples: NDArray, tolerance: float) -> np.dtype:
     return samples.dtype
 
 
-def encode(path: Path, pixels: NDArray) -> bytes:
+def encode(path: Path, pixels: NDArray, no_data: float | None = None) -> bytes:
     """The file for `pixels`, which are of the `stored_type` of `path`."""
     suffix, stream = path.suffix.lower(), BytesIO()
     if suffix == ".npy":
@@ -55,7 +60,8 @@ def encode(path: Path, pixels: NDArray) -> bytes:
         image = Image.fromarray(np.atleast_2d(pixels.astype(np.int32) if wide else pixels))
         image.save(stream, _PILLOW_FORMATS[suffix])
     else:
-        tifffile.imwrite(stream, np.atleast_2d(pixels), photometric="minisblack")
+        tags = [] if no_data is None else [(GDAL_NO_DATA, "s", 0, f"{no_data:.17g}", True)]
+        tifffile.imwrite(stream, np.atleast_2d(pixels), photometric="minisblack", extratags=tags)
     return stream.getvalue()
 
 
@@ -120,10 +126,10 @@ def _kitti_disparity(path: Path, disparity: NDArray[np.float32]) -> bytes:
 
 def _middlebury_flow(flow: NDArray[np.float32]) -> bytes:
     height, width, _ = flow.shape
-    return struct.pack("<4sii", b"PIEH", width, height) + flow.astype("<f4").tobytes()
+    return struct.pack(FLO_HEADER, FLO_TAG, width, height) + flow.astype("<f4").tobytes()
 
 
 def _kitti_flow(flow: NDArray[np.float32]) -> bytes:
     """Encode in KITTI's format. Red and green are 64·u and 64·v plus 2^15, and blue is 1 for valid."""
-    channels = np.dstack([np.rint(64 * flow) + 2**15, np.ones(flow.shape[:2])])
+    channels = np.dstack([np.rint(KITTI_FLOW_STEPS * flow) + KITTI_FLOW_ZERO, np.ones(flow.shape[:2])])
     return bytes(imagecodecs.png_encode(channels.astype(np.uint16)))

@@ -16,7 +16,8 @@ from PIL.PngImagePlugin import PngImageFile
 
 from earlyvision_hdl.spec.errors import InputError
 
-from ..networks.common.frames import check_size
+from ..networks.common.frames import can_hold, check_size
+from .encode import GDAL_NO_DATA
 from .errors import reading
 
 _MAX_NUMBERS = 50_000_000
@@ -61,7 +62,7 @@ def _tiff(path: Path) -> NDArray:
         pixels = series.asarray().transpose(order)
         if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
             return page.colormap.T[pixels]
-        return np.where(pixels == page.nodata, 0, pixels) if page.nodata else pixels
+        return pixels
 
 
 def _npy(path: Path) -> NDArray:
@@ -84,8 +85,24 @@ DEPTH_SUFFIXES, PICTURE_SUFFIXES = [*_EXACT], [*_EXACT, *_LOSSY]
 
 
 def read_depth(path: Path) -> NDArray:
-    """Read a depth frame. JPEG is refused, because its ringing would turn missing pixels into samples."""
-    return _read(path, _EXACT, "depth")
+    """Read a depth frame, with 0 in place of any no-data value that its file declares."""
+    pixels, no_data = read_marked_depth(path)
+    return np.where(pixels == no_data, 0, pixels) if no_data else pixels
+
+
+def read_marked_depth(path: Path) -> tuple[NDArray, float | None]:
+    """Read a depth frame as it is, with the no-data value that its file declares, if it does.
+
+    JPEG is refused, because its ringing would turn missing pixels into samples.
+    """
+    pixels = _read(path, _EXACT, "depth")
+    if _EXACT[path.suffix.lower()] is not _tiff:
+        return pixels, None
+    with reading(path, "a TIFF file"), tifffile.TiffFile(path) as image:
+        declared = image.pages.first.tags.valueof(GDAL_NO_DATA)
+        no_data = None if declared is None else float(declared.replace(",", "."))
+    # A file that was converted from another type can keep a value that none of its pixels could have.
+    return pixels, no_data if no_data is not None and can_hold(pixels.dtype, no_data) else None
 
 
 def read_image(path: Path) -> NDArray:

@@ -20,12 +20,17 @@ def check_size(height: int, width: int, what: str) -> None:
         )
 
 
-def as_depth(depth: ArrayLike) -> NDArray:
+def can_hold(dtype: np.dtype, value: float) -> bool:
+    """Whether a pixel of this type can have `value`. A float can have any, once that is rounded."""
+    return dtype.kind not in "iu" or (value % 1 == 0 and np.iinfo(dtype).min <= value <= np.iinfo(dtype).max)
+
+
+def as_depth(depth: ArrayLike, blank: float | np.number = 0) -> NDArray:
     """Return a 2-D array of integers or floats in native byte order. A profile becomes one row.
 
-    A grey picture with several channels gives its first. Masked and transparent pixels become 0.
+    A grey picture with several channels gives its first. Masked and transparent pixels become `blank`.
     """
-    pixels = _with_channels(np.ma.filled(depth, 0), "the depth")
+    pixels = _with_channels(np.ma.filled(depth, blank), "the depth")
     if pixels.dtype.kind == "b":
         raise InputError("the depth holds only true and false; pass the depth values, not a mask")
     colour, alpha = _split_alpha(pixels)
@@ -35,7 +40,7 @@ def as_depth(depth: ArrayLike) -> NDArray:
             "the depth is a colour picture, not depth values; use the raw depth, such as a 16-bit grey PNG"
         )
     if alpha is not None:
-        grey = np.where(alpha == 0, 0, grey)
+        grey = np.where(alpha == 0, blank, grey)
     return np.ascontiguousarray(grey, grey.dtype.newbyteorder("="))
 
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 DEPTH_COLOURS = colormaps["Spectral_r"].with_extremes(bad="#1b1b1f")
+ERROR_COLOURS = colormaps["magma_r"].with_extremes(bad="0.78")
 
 _DPI = 100
 _PANEL = 740, 560

@@ -9,6 +9,7 @@ from earlyvision_hdl.spec.errors import InputError
 
 from ...cli.frames import Done, Frame, add_output_options, add_picture_option, run_frames
 from ...cli.options import add_job_options
+from ...cli.score import add_truth_options
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     add_picture_option(parser, "--lines", "where the motion breaks")
     add_picture_option(parser, "--segments", "the labels of the regions that lines enclose")
     add_picture_option(parser, "--plot", "a picture of frame, flow, lines and segments")
+    add_truth_options(parser)
     add_job_options(parser)
 
 
@@ -48,7 +50,7 @@ def run(arguments: Namespace) -> None:
                 from .plot import plot
 
                 files[pictures["plot"]] = plot(job.frames[0], result)
-            return files, result.report
+            return Done(files, result.report, result.flow)
 
         return Task([job], answer)
 

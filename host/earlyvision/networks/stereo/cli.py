@@ -8,6 +8,7 @@ from earlyvision_hdl.spec.errors import InputError
 
 from ...cli.frames import Done, Frame, add_output_options, add_picture_option, run_frames
 from ...cli.options import add_job_options
+from ...cli.score import add_truth_options
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,6 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_picture_option(parser, "--occlusions", "what only the left camera sees")
     add_picture_option(parser, "--plot", "a picture of pair, disparity and occlusions")
+    add_truth_options(parser)
     add_job_options(parser)
 
 
@@ -68,7 +70,7 @@ def run(arguments: Namespace) -> None:
                 from .plot import plot
 
                 files[path] = plot(left, right, result)
-            return files, result.report
+            return Done(files, result.report, result.disparity)
 
         return Task([api.pose(left, right, arguments.disparities, steady)], answer)
 

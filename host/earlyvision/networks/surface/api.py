@@ -18,12 +18,13 @@ from earlyvision_hdl.spec.surface.job import SurfaceJob
 from ...choices import DEFAULT_BOARD, Effort, check_effort
 from ...devices.opening import Device, run_job
 from ...devices.runs import Report, Run
-from ..common.frames import as_depth, as_rgb
+from ..common.frames import as_rgb
 from ..common.sequence import Task, answers, as_pair
 from ..common.steady import Steady
 from ..plate.schedule import schedule as plate_schedule
+from .samples import Samples, check_guide_size, check_no_data, enlarge, find_samples, scatter
 from .schedule import schedule
-from .units import Units, fit_units, is_sample, narrow
+from .units import Units, fit_units, narrow
 from .voids import fillable
 
 log = logging.getLogger(__name__)
@@ -36,9 +37,11 @@ class Surface:
     """A filled and smoothed depth frame. `numpy.asarray` returns its `depth`."""
 
     depth: NDArray
-    """The depth, in the input's units and type. A pixel left missing keeps its 0, NaN or infinity."""
+    """The depth, in the input's units and type. A pixel left missing keeps the value that it came with."""
     unrounded: NDArray[np.float64]
     """The same depth as 64-bit floats, before it is rounded to the input's type."""
+    filled: NDArray[np.bool_]
+    """True where there is a depth, and false where the pixel was left missing."""
     lines: NDArray[np.bool_] | None
     """True where the depth breaks between a pixel and its north or west neighbour.
 
@@ -66,6 +69,7 @@ def surface(
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
     fill_distance: FillDistance = None,
+    no_data: float | None = None,
     lines: bool = False,
     plate: bool = False,
     progress: bool = False,
@@ -73,25 +77,30 @@ def surface(
     """Fill and smooth a depth frame, keeping its edges.
 
     Args:
-        depth: A frame or a 1-D profile, in any unit. 0, NaN and infinity are missing samples.
-        guide: A grey or colour picture of the same view and size. Depth breaks more easily at its edges.
+        depth: A frame or a 1-D profile, in any unit. 0, NaN and infinity are missing samples, and so
+            are customary markers such as −9999 and 65535.
+        guide: A grey or colour picture of the same view. Depth breaks more easily at its edges. If it is
+            larger than the depth, the result has its size.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: "quick" makes fewer steps than "full", so it is faster and less accurate.
         fill_distance: Pixels further than this from every sample stay missing; "all" fills every pixel.
             The default is 16, and more wherever the samples are too sparse for that.
+        no_data: The one value, besides NaN and infinity, that marks a missing sample. 0 is then a real value.
         lines: Also find where the depth breaks, which costs one more trip through the engine.
         plate: Fit a thin plate, which keeps slopes and creases. It runs on the plate engine.
         progress: Show a board's progress on standard error.
 
     Returns:
-        The filled depth in the shape of the input, with its lines if they were asked for.
+        The filled depth in the shape of the input or of its guide, with its lines if they were asked for.
 
     Raises:
         InputError: An argument cannot be used, or the frame is beyond the device's limits.
         DeviceError: The device is absent, silent or faulty.
     """
-    problem = Problem.pose(depth, guide, effort=effort, fill_distance=fill_distance, lines=lines, plate=plate)
+    problem = Problem.pose(
+        depth, guide, effort=effort, fill_distance=fill_distance, no_data=no_data, lines=lines, plate=plate
+    )
     return problem.answer(run_job(problem.job, device, board=board, progress=progress))
 
 
@@ -102,6 +111,7 @@ def surface_sequence(
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
     fill_distance: FillDistance = None,
+    no_data: float | None = None,
     lines: bool = False,
     plate: bool = False,
 ) -> Generator[Surface | None, None, None]:
@@ -115,6 +125,7 @@ def surface_sequence(
         board: The board that "virtual" simulates.
         effort: "quick" makes fewer steps than "full", so it is faster and less accurate.
         fill_distance: Pixels further than this from every sample stay missing, as in `surface`.
+        no_data: The value that marks a missing sample, as in `surface`.
         lines: Also find where the depth breaks, which costs one more trip through the engine.
         plate: Fit a thin plate, which keeps slopes and creases. It runs on the plate engine.
 
@@ -128,8 +139,15 @@ def surface_sequence(
     """
     check_effort(effort)
     check_fill_distance(fill_distance)
+    check_no_data(no_data)
     pose = partial(
-        Problem.pose, effort=effort, fill_distance=fill_distance, lines=lines, plate=plate, steady=Steady()
+        Problem.pose,
+        effort=effort,
+        fill_distance=fill_distance,
+        no_data=no_data,
+        lines=lines,
+        plate=plate,
+        steady=Steady(),
     )
 
     def task(frame: Any) -> Task[Surface]:
@@ -153,8 +171,9 @@ class Problem:
     """A validated frame, with the job for a device and what is needed to make a `Surface` of its result."""
 
     job: SurfaceJob | PlateJob
-    depth: NDArray
-    """The input, in the shape that the result will have."""
+    samples: Samples
+    shape: tuple[int, ...]
+    """The shape that the result will have."""
     units: Units
     fill_distance: float | None
     lines: bool
@@ -167,51 +186,52 @@ class Problem:
         *,
         effort: Effort = "full",
         fill_distance: FillDistance = None,
+        no_data: float | None = None,
         lines: bool = False,
         plate: bool = False,
         steady: Steady | None = None,
     ) -> "Problem":
         check_effort(effort)
         distance, steady = check_fill_distance(fill_distance), steady or Steady()
-        frame = as_depth(depth)
-        if frame.dtype == np.float16:  # too coarse for the result
-            frame = frame.astype(np.float32)
+        samples = find_samples(depth, no_data)
+        values, size = samples.values, samples.frame.shape
         colours = None if guide is None else as_rgb(guide, "the guide", steady)
-        if colours is not None and colours.shape[:2] != frame.shape:
-            raise InputError(
-                f"the guide is {colours.shape[1]}x{colours.shape[0]} and the depth is "
-                f"{frame.shape[1]}x{frame.shape[0]}; align them to the same view and size"
-            )
+        if colours is not None:
+            check_guide_size(size, colours.shape[:2])
+            size = colours.shape[:2]
 
-        samples = frame[is_sample(frame)]
-        units = fit_units(samples, steady)
-        log.debug("%d samples from %g to %g, in steps of %g", samples.size, units.low, units.high, units.step)
-        levels = units.to_levels(frame)
-        _warn_of_outliers(samples, levels, units)
+        units = fit_units(values, steady)
+        log.debug("%d samples from %g to %g, in steps of %g", values.size, units.low, units.high, units.step)
+        levels = scatter(units.to_levels(samples.frame, samples.known), size)
+        _warn_of_outliers(values, levels, units)
         job = (
             plate_schedule(levels, colours, effort, steady, units.step)
             if plate
             else schedule(levels, colours, effort=effort, lines=lines, steady=steady, unit=units.step)
         )
-        return cls(job, frame[0] if np.ndim(depth) == 1 else frame, units, distance, lines)
+        return cls(
+            job, samples, size[1:] if np.ndim(depth) == 1 and size[0] == 1 else size, units, distance, lines
+        )
 
     def answer(self, run: Run[Any]) -> Surface:
-        frame, shape = np.atleast_2d(self.depth), self.depth.shape
-        filled = fillable(is_sample(frame), self.fill_distance)
+        samples, shape, size = self.samples, self.shape, (1, *self.shape)[-2:]
+        filled = enlarge(fillable(samples.known, self.fill_distance), size)
         lines = processors = creases = None
         if isinstance(self.job, PlateJob):
-            depth, (*bends, breaks) = self.units.to_depth(run.result.states[-1]), run.result.lines
+            levels, (*bends, breaks) = run.result.states[-1], run.result.lines
             bent = np.array(bends) * _bonds_within(filled) > LINE_FULL / 2
             creases = bent.any(axis=(0, 1)).reshape(shape) if self.lines else None
         else:
-            depth, breaks = self.units.to_depth(run.result.surface), run.result.lines
-        unrounded = np.where(filled, depth, frame).reshape(shape)
+            levels, breaks = run.result.surface, run.result.lines
+        depth = self.units.to_depth(levels, samples.no_data)
+        unrounded = np.where(filled, depth, enlarge(samples.frame, size)).reshape(shape)
 
         if self.lines:
             shares = breaks * _bonds_within(filled) / LINE_FULL
             processors = shares.astype(np.float32).reshape(2, *shape)
             lines = np.asarray((processors > 0.5).any(axis=0))
-        return Surface(narrow(unrounded, self.depth.dtype), unrounded, lines, processors, run.report, creases)
+        rounded = narrow(unrounded, samples.dtype, samples.no_data)
+        return Surface(rounded, unrounded, filled.reshape(shape), lines, processors, run.report, creases)
 
 
 def _bonds_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -228,5 +248,5 @@ def _warn_of_outliers(samples: NDArray, levels: NDArray[np.uint16], units: Units
     if used < 256 and np.unique(samples).size > 16 * used:
         log.warning(
             f"the samples stretch from {units.low:g} to {units.high:g}, so depth is resolved only to "
-            f"{units.step:.3g}; if an extreme value means 'no data', set it to 0 or NaN"
+            f"{units.step:.3g}; if an extreme value means 'no data', name it with --no-data"
         )

@@ -9,6 +9,7 @@ from earlyvision_hdl.spec.errors import InputError
 
 from ...cli.frames import Done, Frame, Sources, add_output_options, add_picture_option, run_frames
 from ...cli.options import add_job_options
+from ...cli.score import add_truth_options
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="IMAGE",
-        help="a picture of the same view and size; or several, or a folder",
+        help="a picture of the same view, to whose size the depth is upsampled; or several, or a folder",
     )
     add_output_options(
         parser, "the surface, in the input's units", ["png", "pgm", "pfm", "tif", "tiff", "npy"]
@@ -39,6 +40,13 @@ def configure(parser: ArgumentParser) -> None:
         metavar="PIXELS|all",
         help="leave pixels missing this far from every sample (default: 16, and more for sparse data)",
     )
+    parser.add_argument(
+        "--no-data",
+        type=float,
+        metavar="VALUE",
+        help="the value of a missing sample; 0 is then real (default: 0, and markers such as -9999)",
+    )
+    add_truth_options(parser)
     add_job_options(parser)
 
 
@@ -68,14 +76,16 @@ def _fill_distance(word: str) -> float:
 
 
 def run(arguments: Namespace) -> None:
+    import numpy as np
+
     from ...devices.runs import Run
     from ...files.encode import encode, encode_mask, stored_type
     from ...files.listing import is_sequence, listed, partners
-    from ...files.read import DEPTH_SUFFIXES, PICTURE_SUFFIXES, read_depth, read_image
+    from ...files.read import DEPTH_SUFFIXES, PICTURE_SUFFIXES, read_image, read_marked_depth
     from ..common.sequence import Task
     from ..common.steady import Steady
     from .api import Problem, check_fill_distance
-    from .units import is_sample, narrow
+    from .units import narrow
 
     depths, guides = arguments.inputs, arguments.guide or []
     if not depths:  # `--guide IMAGE DEPTH`
@@ -89,21 +99,26 @@ def run(arguments: Namespace) -> None:
 
     def pose(frame: Frame) -> Task[Done]:
         output, pictures = frame.output, frame.pictures
-        depth, *guide = read_depth(frame.inputs[0]), *map(read_image, frame.inputs[1:])
+        (depth, declared), guide = read_marked_depth(frame.inputs[0]), [*map(read_image, frame.inputs[1:])]
+        no_data = declared if arguments.no_data is None else arguments.no_data
         options = {name: getattr(arguments, name) for name in ("effort", "fill_distance", "plate")}
-        problem = Problem.pose(depth, *guide, lines=bool(pictures), steady=steady, **options)
-        dtype = stored_type(output, problem.depth[is_sample(problem.depth)], problem.units.tolerance)
+        problem = Problem.pose(depth, *guide, no_data=no_data, lines=bool(pictures), steady=steady, **options)
+        samples = problem.samples
+        stored = samples.frame[np.isfinite(samples.frame)].astype(samples.dtype)  # a void keeps its marker
+        dtype = stored_type(output, stored, problem.units.tolerance)
 
         def answer(run: Run[Any]) -> Done:
             result = problem.answer(run)
-            files = {output: encode(output, narrow(result.unrounded, dtype))}
+            pixels = narrow(result.unrounded, dtype, samples.no_data)
+            files = {output: encode(output, pixels, None if no_data is None else samples.no_data)}
             for name in pictures.keys() & {"lines", "creases"}:
                 files[pictures[name]] = encode_mask(pictures[name], getattr(result, name))
             if "plot" in pictures:
                 from .plot import plot
 
-                files[pictures["plot"]] = plot(problem.depth, result, guide=guide[0] if guide else None)
-            return files, result.report
+                shown = samples.blanked(np.atleast_2d(result.depth).shape).reshape(problem.shape)
+                files[pictures["plot"]] = plot(shown, result, guide=guide[0] if guide else None)
+            return Done(files, result.report, np.where(result.filled, result.depth, 0))
 
         return Task([problem.job], answer)
 

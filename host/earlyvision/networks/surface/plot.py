@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import FuncNorm, Normalize
@@ -13,11 +12,10 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ..common.frames import as_rgb
-from ..common.plots import DEPTH_COLOURS, colour_bar, ink, panels, to_png
+from ..common.plots import DEPTH_COLOURS, ERROR_COLOURS, colour_bar, ink, panels, to_png
 from .api import Surface
 from .units import is_sample
 
-_ERROR_COLOURS = colormaps["magma_r"].with_extremes(bad="0.78")
 _LINES_TITLE = "Lines: where the depth breaks"
 
 
@@ -30,9 +28,12 @@ def plot(
     title: str = "",
     unit: str = "depth (the input's units)",
 ) -> bytes:
-    """Return a PNG file. `result` must have its lines. A single row or column is drawn as a graph."""
+    """Return a PNG file. A single row or column is drawn as a graph.
+
+    `samples` has NaN where one is missing, and `result` must have its lines.
+    """
     assert result.lines is not None
-    samples, surface = blanked(samples), blanked(result.unrounded)
+    surface = np.where(result.filled, result.unrounded, np.nan)
     if samples.size in samples.shape:
         figure = _profile(samples.ravel(), surface.ravel(), result.lines.ravel(), unit)
     else:
@@ -58,7 +59,7 @@ def plot_comparison(
     assert result.lines is not None
     samples, surface = blanked(samples), blanked(result.unrounded)
     depth_scale = ScalarMappable(_colour_scale(surface), DEPTH_COLOURS)
-    error_scale = ScalarMappable(Normalize(0, max_error), _ERROR_COLOURS)
+    error_scale = ScalarMappable(Normalize(0, max_error), ERROR_COLOURS)
     images = {
         "Guide": as_rgb(guide, "the guide"),
         f"Samples: {np.isfinite(samples).mean():.1%} of the pixels": depth_scale.to_rgba(_dots(samples)),

@@ -77,17 +77,18 @@ class Units:
         """The error of the finest quantisation. An output file may round by as much."""
         return (self.high - self.low or abs(self.high)) / STEPS
 
-    def to_levels(self, depth: NDArray) -> NDArray[np.uint16]:
-        known = is_sample(depth)
+    def to_levels(self, depth: NDArray, known: NDArray[np.bool_] | None = None) -> NDArray[np.uint16]:
+        """Quantise the `known` pixels, which by default are those that are finite and not 0."""
+        known = is_sample(depth) if known is None else known
         levels = np.zeros(depth.shape, np.uint16)
         exact = self._rises(depth[known].astype(float)) / self.step + self.low_level
         levels[known] = np.rint(exact).clip(max=1 + STEPS)
         return levels
 
-    def to_depth(self, levels: NDArray[np.uint16]) -> NDArray[np.float64]:
-        """Convert levels to depth, which is clipped to the samples' range and is never 0."""
+    def to_depth(self, levels: NDArray[np.uint16], no_data: float = 0) -> NDArray[np.float64]:
+        """Convert levels to depth, which is clipped to the samples' range and is never `no_data`."""
         depth = self._depths((levels.astype(float) - self.low_level) * self.step).clip(self.low, self.high)
-        return np.where(depth == 0, np.finfo(float).tiny, depth)
+        return np.where(depth == no_data, no_data + _gap(np.float64(no_data)), depth)
 
     def _rises(self, samples: NDArray[np.float64]) -> NDArray[np.float64]:
         return samples - self.low
@@ -123,11 +124,17 @@ def fit_units(samples: NDArray, steady: Steady | None = None) -> Units:
     return (steady or Steady()).follow("units", units, partial(units.following, exact=exact))
 
 
-def narrow(depth: NDArray[np.float64], dtype: DTypeLike) -> NDArray:
-    """Round to the nearest value of `dtype` (ties to even), but never round a filled pixel to 0."""
+def narrow(depth: NDArray[np.float64], dtype: DTypeLike, no_data: float = 0) -> NDArray:
+    """Round to the nearest value of `dtype` (ties to even), but never round a filled pixel to `no_data`."""
     whole = np.issubdtype(dtype, np.integer)
     narrowed: NDArray = (np.rint(depth) if whole else depth).astype(dtype)
-    least = 1 if whole else np.finfo(narrowed.dtype).tiny
-    lost = (narrowed == 0) & (depth != 0)
-    narrowed[lost] = np.copysign(least, depth[lost])
+    lost = (narrowed == no_data) & (depth != no_data)
+    if lost.any():
+        gap = 1 if whole else _gap(narrowed.dtype.type(no_data))
+        narrowed[lost] = no_data + np.copysign(gap, depth[lost] - no_data)
     return narrowed
+
+
+def _gap(value: np.floating) -> float:
+    """The distance to the next normal number of the same type."""
+    return float(max(abs(np.spacing(value)), np.finfo(value.dtype).tiny))

@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> None:
                 from ..plot import plot_arrays
 
                 files[path] = plot_arrays({"Inputs": inputs, "Outputs": result.outputs})
-            return files, result.report
+            return Done(files, result.report)
 
         return Task(task.jobs, answer)
 

@@ -1,0 +1,42 @@
+"""Reads a result or its ground truth: depth, disparity or flow, in the formats of the public data sets."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec.errors import InputError
+
+from ..networks.common.frames import as_depth, check_size
+from .encode import FLO_HEADER, FLO_TAG, KITTI_FLOW_STEPS, KITTI_FLOW_ZERO
+from .errors import reading
+from .read import read_depth
+
+_FLO_UNKNOWN = 1e9
+
+
+def read_field(path: Path) -> NDArray:
+    """Return H×W depths or disparities as they were stored, or H×W×2 flow with NaN where it is unknown."""
+    if path.suffix.lower() == ".flo":
+        return _middlebury_flow(path)
+    pixels = read_depth(path)
+    if pixels.shape[2:] == (2,) and pixels.dtype.kind == "f":
+        return pixels
+    if pixels.shape[2:] == (3,) and pixels.dtype == np.uint16 and pixels[..., 2].max() <= 1:
+        flow = (pixels[..., :2].astype(float) - KITTI_FLOW_ZERO) / KITTI_FLOW_STEPS
+        return np.where(pixels[..., 2:], flow, np.nan)
+    try:
+        return as_depth(pixels)
+    except InputError as error:
+        raise InputError(f"{path} holds no depth, disparity or flow: {error}") from error
+
+
+def _middlebury_flow(path: Path) -> NDArray:
+    with reading(path, "a .flo file"), path.open("rb") as stream:
+        tag, width, height = struct.unpack(FLO_HEADER, stream.read(struct.calcsize(FLO_HEADER)))
+        if tag != FLO_TAG or min(width, height) < 1:
+            raise ValueError("it does not begin as one does")
+        check_size(height, width, str(path))
+        flow = np.fromfile(stream, "<f4", 2 * height * width).reshape(height, width, 2)
+    return np.where(np.abs(flow) < _FLO_UNKNOWN, flow, np.nan)
