@@ -49,7 +49,7 @@ def picture(path: Path) -> NDArray[np.uint8]:
 def depth_trial(
     truth: NDArray, samples: NDArray, guide: NDArray | None, peers: Mapping[str, Callable]
 ) -> Trial:
-    depth = np.nan_to_num(samples).astype(np.float32)
+    depth = surface_peers.as_frame(samples)
     return Trial(
         truth,
         lambda effort: earlyvision.surface(depth, guide, effort=effort).depth,

@@ -11,7 +11,7 @@ from ...devices.opening import Device
 from ...devices.runs import Report
 from ...diagnostics.benchmark import Benchmark
 from ..surface.api import surface
-from ..surface.demo import interpolate
+from ..surface.peers import as_frame, triangles
 
 
 def benchmarks() -> list[Benchmark]:
@@ -22,7 +22,7 @@ def benchmarks() -> list[Benchmark]:
         result = surface(samples, plate=True, device=device, effort=effort)
         return result.depth, result.report
 
-    peers = {"griddata linear": partial(interpolate, samples, "linear")}
+    peers = {"griddata linear": partial(triangles, as_frame(samples))}
     return [
         Benchmark(
             "128×96 of a roof with a step, from 5% samples",

@@ -6,7 +6,7 @@ from ...choices import Effort
 from ...devices.opening import Device
 from ...diagnostics.demo import Demo
 from ..surface.api import surface
-from ..surface.demo import interpolate
+from ..surface.peers import as_frame, triangles
 from ..surface.plot import plot
 
 
@@ -16,6 +16,6 @@ def run(device: Device, effort: Effort) -> Demo:
     result = surface(samples, plate=True, lines=True, device=device, effort=effort)
     errors = {
         "earlyvision": scene.error(result.depth),
-        "griddata linear": scene.error(interpolate(samples, "linear")),
+        "griddata linear": scene.error(triangles(as_frame(samples))),
     }
     return Demo(title, result.report, errors, "units", plot(samples, result, truth=scene.truth, title=title))

@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
         help="two pictures with their rows aligned, or two folders; with --right, only the left ones",
     )
     parser.add_argument(
-        "--right", type=Path, nargs="+", metavar="IMAGE", help="the right pictures of a sequence"
+        "--right", type=Path, nargs="+", metavar="PICTURE", help="the right pictures of a sequence"
     )
     add_output_options(parser, "the left picture's disparity in pixels", ["pfm", "png", "npy"], default="pfm")
     parser.add_argument(
@@ -74,8 +74,10 @@ def run(arguments: Namespace) -> None:
 
         return Task([api.pose(left, right, arguments.disparities, steady)], answer)
 
-    eyes = (arguments.inputs, arguments.right) if arguments.right else ([path] for path in arguments.inputs)
-    left_paths, right_paths = eyes
+    cameras = (
+        (arguments.inputs, arguments.right) if arguments.right else ([path] for path in arguments.inputs)
+    )
+    left_paths, right_paths = cameras
     lefts = listed(left_paths, PICTURE_SUFFIXES)
     rights = listed(right_paths, PICTURE_SUFFIXES, but=lefts)
     inputs = list(zip(lefts, partners(lefts, rights, "right pictures"), strict=True))

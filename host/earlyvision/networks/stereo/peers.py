@@ -42,7 +42,7 @@ def semi_global(
         mode=cv2.STEREO_SGBM_MODE_SGBM_3WAY,
         **tuning,
     )
-    widened = (np.pad(eye, ((0, 0), (disparities, 0)), "edge") for eye in (left, right))
+    widened = (np.pad(picture, ((0, 0), (disparities, 0)), "edge") for picture in (left, right))
     found = matcher.compute(*widened)[:, disparities:]
     filled = np.minimum(_carried(found), _carried(found[:, ::-1])[:, ::-1])
     return cv2.medianBlur(filled, 5) / 16

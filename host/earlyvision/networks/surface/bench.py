@@ -25,9 +25,9 @@ def benchmarks() -> list[Benchmark]:
     whole = scenes.motorcycle()
     scene = scenes.Scene(whole.truth[_WINDOW], np.ascontiguousarray(whole.guide[_WINDOW]))
     guide = scene.guide
-    sparse = np.nan_to_num(scene.measure(share=0.05, noise=0.25)).astype(np.float32)
+    sparse = peers.as_frame(scene.measure(share=0.05, noise=0.25))
     patches = ndimage.gaussian_filter(np.random.default_rng(0).random(sparse.shape), 4)
-    dense = (np.nan_to_num(scene.measure(noise=1)) * (patches > np.quantile(patches, 0.1))).astype(np.float32)
+    dense = peers.as_frame(scene.measure(noise=1) * (patches > np.quantile(patches, 0.1)))
 
     def solve(depth: NDArray, effort: Effort, device: Device) -> tuple[NDArray, Report]:
         result = surface(depth, guide, device=device, effort=effort)

@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
         "--guide",
         type=Path,
         nargs="+",
-        metavar="IMAGE",
+        metavar="PICTURE",
         help="a picture of the same view, to whose size the depth is upsampled; or several, or a folder",
     )
     add_output_options(
@@ -88,7 +88,7 @@ def run(arguments: Namespace) -> None:
     from .units import narrow
 
     depths, guides = arguments.inputs, arguments.guide or []
-    if not depths:  # `--guide IMAGE DEPTH`
+    if not depths:  # `--guide PICTURE DEPTH`
         guides, depths = guides[:1], guides[1:]
     if not depths:
         raise InputError("there is no DEPTH to fill; see `earlyvision surface --help`")

@@ -12,6 +12,11 @@ Frame = NDArray[np.float32]
 Guide = NDArray[np.uint8]
 
 
+def as_frame(samples: NDArray) -> Frame:
+    """Return samples that have NaN for missing in the form that the peers take."""
+    return np.nan_to_num(samples).astype(np.float32)
+
+
 def nearest(depth: Frame) -> Frame:
     return fill_from_nearest(depth, depth == 0)
 
