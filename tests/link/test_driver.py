@@ -99,8 +99,8 @@ def test_the_virtual_board_equals_the_model_and_reports_each_job(capsys):
 def test_the_model_needs_no_amaranth():
     program = """
 import sys
-from earlyvision.devices import open_device
-from earlyvision_sim.model.surface_jobs import random_job
+from earlyvision import open_device
+from earlyvision_sim.model.surface.stimulus import random_job
 with open_device(engine="surface") as device:
     report = device.run(random_job(0, 2, 3)).report
 print(device.identity, report.device, report.cycles, "amaranth" in sys.modules)

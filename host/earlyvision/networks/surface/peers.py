@@ -40,14 +40,14 @@ def smoother(depth: Frame, guide: Guide, strength: float, colour: float) -> Fram
 def smoother_and_median(depth: Frame, guide: Guide) -> Frame:
     """For sparse disparities with a guide."""
     filled = smoother(depth, guide, 4.8, 5.71)
-    return _bilateral(opencv().ximgproc.weightedMedianFilter(guide, filled, 4, sigma=70))
+    return _bilateral(_weighted_median(filled, guide, 4, 70))
 
 
 def nearest_and_median(depth: Frame) -> Frame:
     """For sparse disparities with no guide. The filled frame guides its own weighted median."""
     filled = nearest(depth)
     shades = np.interp(filled, (filled.min(), filled.max()), (0, 255)).astype(np.uint8)
-    return _bilateral(opencv().ximgproc.weightedMedianFilter(shades, filled, 5, sigma=288))
+    return _bilateral(_weighted_median(filled, shades, 5, 288))
 
 
 def total_variation(depth: Frame) -> Frame:
@@ -65,6 +65,12 @@ def visible_triangles(depth: Frame) -> Frame:
     inverse = np.divide(1, depth, out=np.zeros_like(depth), where=depth != 0)
     hidden = 1.35 * inverse < ndimage.maximum_filter(inverse, 5)
     return np.divide(1, triangles(inverse * ~hidden))
+
+
+def _weighted_median(depth: Frame, guide: Guide, radius: int, colour: float) -> Frame:
+    cv2 = opencv()
+    cv2.setRNGSeed(0)  # the filter clusters the guide's colours from a random start
+    return cv2.ximgproc.weightedMedianFilter(guide, depth, radius, sigma=colour)
 
 
 def _bilateral(depth: Frame) -> Frame:
