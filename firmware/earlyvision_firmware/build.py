@@ -10,12 +10,14 @@ from .images import Image
 __all__ = ["BuildReport", "ToolsAbsentError", "Usage", "build"]
 
 
-def build(image: Image, folder: Path, progress: bool = False, *, seed: int = 1) -> BuildReport:
+def build(image: Image, folder: Path, progress: bool = False, *, seed: int | None = None) -> BuildReport:
     """Leave the bitstream, `report.json` and the tools' logs in `folder`.
 
-    `seed` is nextpnr's. Raises `BuildError`, and leaves no bitstream, if the design does not fit, fails the
-    audit or misses its clock. If the board needs a vendor's tools that are not installed, it writes the
-    project for them and raises `ToolsAbsentError`.
+    `seed` is for nextpnr's placer, in place of the network's own.
+
+    Raises `BuildError`, and leaves no bitstream, if the design does not fit, fails the audit or misses its
+    clock. If the board needs a vendor's tools that are not installed, it writes the project for them and
+    raises `ToolsAbsentError`.
     """
     folder.mkdir(parents=True, exist_ok=True)
     for stale in (bitstream_in(folder, image), folder / "report.json"):

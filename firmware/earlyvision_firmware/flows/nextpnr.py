@@ -8,6 +8,7 @@ from pathlib import Path
 from amaranth.build.run import BuildPlan
 
 from earlyvision_hdl.spec.errors import BuildError
+from earlyvision_hdl.spec.networks import find_network
 
 from ..audit import audit
 from ..boards import ice40
@@ -35,10 +36,10 @@ _ALLOW_COLLISIONS = "proc; memory_collect; setparam -set RD_COLLISION_X_MASK 1'b
 _HIDE_INDEXED_NAMES = "rename -hide w:*]"
 
 
-def build(image: Image, folder: Path, progress: bool, seed: int) -> BuildReport:
+def build(image: Image, folder: Path, progress: bool, seed: int | None) -> BuildReport:
     """An iCE40's build also leaves `netlist.json`, and a failed audit leaves `audit.log`."""
     with step(f"Elaborating {image.name}", progress):
-        plan = _plan(image, seed)
+        plan = _plan(image, find_network(image.engine).seed if seed is None else seed)
     commands = json.loads(plan.files["build_top.json"])["commands"]
     tools = find_toolchain([name for name, *_ in commands])
 

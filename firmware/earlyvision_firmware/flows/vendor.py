@@ -40,10 +40,10 @@ class ToolsAbsentError(MissingToolError):
         )
 
 
-def build(image: Image, folder: Path, progress: bool, seed: int) -> BuildReport:
+def build(image: Image, folder: Path, progress: bool, seed: int | None) -> BuildReport:
     """The project, and then the tools' logs and reports, go in a subfolder with the toolchain's name."""
     board = image.board
-    if seed != 1:
+    if seed is not None:
         raise InputError(f"--seed is for nextpnr, and the {board.name} uses {board.toolchain}; leave it out")
     platform = board.platform(vendor_cells=image.vendor_cells)
     project, product = folder / board.toolchain.lower(), f"top{board.bitstream_suffix}"

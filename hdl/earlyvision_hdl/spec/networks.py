@@ -47,6 +47,8 @@ class Network:
     """A subclass of `Engine`."""
     sizes: Mapping[str, Sequence[Size]]
     """For each board that holds the engine: the usual size, and then any with longer lines."""
+    seed: int = 1
+    """A seed for nextpnr's placer with which the usual images meet their clocks."""
     model: str
     """A function from a job to its result: the golden model."""
     stimulus: str
@@ -165,6 +167,7 @@ _NETWORKS = [
         name="plate",
         engine="earlyvision_hdl.plate.engine:PlateEngine",
         sizes={"ulx3s-85f": [Size(4, 1280), Size(4, 2047), Size(2, 4095), Size(1, 8191)]},
+        seed=2,
         model="earlyvision_sim.model.plate.engine:run",
         stimulus="earlyvision_sim.model.plate.stimulus:board_jobs",
         verbs={"membrane": "earlyvision.networks.plate.cli"},
