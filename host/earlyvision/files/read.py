@@ -86,8 +86,7 @@ DEPTH_SUFFIXES, PICTURE_SUFFIXES = [*_EXACT], [*_EXACT, *_LOSSY]
 
 def read_depth(path: Path) -> NDArray:
     """Read a depth frame, with 0 in place of any no-data value that its file declares."""
-    pixels, no_data = read_marked_depth(path)
-    return np.where(pixels == no_data, 0, pixels) if no_data else pixels
+    return _blanked(*read_marked_depth(path))
 
 
 def read_marked_depth(path: Path) -> tuple[NDArray, float | None]:
@@ -95,8 +94,15 @@ def read_marked_depth(path: Path) -> tuple[NDArray, float | None]:
 
     JPEG is refused, because its ringing would turn missing pixels into samples.
     """
-    pixels = _read(path, _EXACT, "depth")
-    if _EXACT[path.suffix.lower()] is not _tiff:
+    return _with_no_data(path, _read(path, _EXACT, "depth"))
+
+
+def _blanked(pixels: NDArray, no_data: float | None) -> NDArray:
+    return np.where(pixels == no_data, 0, pixels) if no_data else pixels
+
+
+def _with_no_data(path: Path, pixels: NDArray) -> tuple[NDArray, float | None]:
+    if _EXACT.get(path.suffix.lower()) is not _tiff:
         return pixels, None
     with reading(path, "a TIFF file"), tifffile.TiffFile(path) as image:
         declared = image.pages.first.tags.valueof(GDAL_NO_DATA)
@@ -107,7 +113,7 @@ def read_marked_depth(path: Path) -> tuple[NDArray, float | None]:
 
 def read_image(path: Path) -> NDArray:
     """Read a picture, grey or with channels last, at the bit depth of its file."""
-    return _read(path, _EXACT | _LOSSY, "a picture")
+    return _blanked(*_with_no_data(path, _read(path, _EXACT | _LOSSY, "a picture")))
 
 
 def read_array(path: Path) -> NDArray:
