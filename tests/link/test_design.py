@@ -99,14 +99,14 @@ class Design(wiring.Component):
     running: Out(1)
     busy: Out(1)
 
-    def __init__(self, engine_class, identity):
-        self.engine_class, self.identity = engine_class, identity
+    def __init__(self, engine_class, identity, direct):
+        self.engine_class, self.identity, self.direct = engine_class, identity, direct
         super().__init__()
 
     def elaborate(self, platform):
         m = Module()
         limits = self.identity.limits
-        port = PortParams(limits.address_bits, burst_bits=4)
+        port = PortParams(limits.address_bits, burst_bits=0 if self.direct else 4, direct=self.direct)
         engine = self.engine_class(limits, port)
         m.submodules.uart = uart = Uart(MIN_DIVISOR)
         m.submodules.system = system = System(engine, self.identity, RamStore(port, limits.memory_words))
@@ -121,13 +121,13 @@ class Design(wiring.Component):
         return m
 
 
-@pytest.mark.parametrize("engine", CASES)
-def test_the_design_from_its_pins(engine, tmp_path):
+@pytest.mark.parametrize(("engine", "direct"), [*((engine, False) for engine in CASES), ("surface", True)])
+def test_the_design_from_its_pins(engine, direct, tmp_path):
     case = CASES[engine]
     limits = Limits(case.stages, case.line_width, MEMORY_WORDS)
     identity = Identity("bench", engine, limits, clock_hz=CLOCK_HZ, baud=CLOCK_HZ // MIN_DIVISOR)
     run_bench(
-        Design(case.engine_class, identity),
+        Design(case.engine_class, identity, direct),
         "link.design",
         tmp_path,
         identity=identity,

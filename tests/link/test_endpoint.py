@@ -23,6 +23,7 @@ from earlyvision_sim.benches.harness.launch import run_bench
 IDENTITY = Identity(
     "bench", "probe~}", Limits(stages=3, line_width=40, memory_words=1024), clock_hz=10**8, coded=True
 )
+DIRECT = PortParams(10, burst_bits=0, direct=True)
 
 
 class Probe(Engine):
@@ -98,8 +99,14 @@ def test_system(tmp_path):
     run_bench(ProbedSystem(PortParams(10, burst_bits=6)), "link.endpoint", tmp_path, identity=IDENTITY)
 
 
-def test_coded_words(tmp_path):
-    run_bench(ProbedSystem(PortParams(10, burst_bits=6)), "link.coding", tmp_path)
+def test_system_on_a_direct_port(tmp_path):
+    plain = replace(IDENTITY, coded=False)
+    run_bench(ProbedSystem(DIRECT, plain), "link.endpoint", tmp_path, identity=plain)
+
+
+@pytest.mark.parametrize("port", [PortParams(10, burst_bits=6), DIRECT], ids=["bursts", "direct"])
+def test_coded_words(port, tmp_path):
+    run_bench(ProbedSystem(port), "link.coding", tmp_path)
 
 
 def test_bursts_shorter_than_a_block_and_no_codec(tmp_path):

@@ -8,7 +8,7 @@ from earlyvision_hdl.lib import streams
 from earlyvision_hdl.store import arbiter
 from earlyvision_hdl.store.port import PortParams
 from earlyvision_sim.benches.harness.mutants import Mutant
-from earlyvision_sim.proofs.arbiter import ArbiterContract
+from earlyvision_sim.proofs.arbiter import ArbiterContract, DirectArbiterContract
 from earlyvision_sim.proofs.launch import ProofError, search
 from earlyvision_sim.proofs.streams import FifoContract, SkidBufferContract
 
@@ -26,6 +26,11 @@ def skid_buffer(folder):
 def two_clients(folder):
     """Bursts of one word keep the longest legal wait, and so the search, short."""
     search(ArbiterContract(arbiter.Arbiter(PortParams(address_bits=1, burst_bits=0), 2)), folder, CLOCKS)
+
+
+def two_direct_clients(folder):
+    port = PortParams(address_bits=1, burst_bits=0, direct=True)
+    search(DirectArbiterContract(arbiter.DirectArbiter(port, 2)), folder, CLOCKS)
 
 
 breach = partial(Mutant, error=ProofError)
@@ -55,6 +60,7 @@ MUTANTS = [
         two_clients,
         "is idle when",
     ),
+    breach("serves two at once", arbiter, "lowest(asking)", "asking", two_direct_clients, "changes no|owner"),
 ]
 
 

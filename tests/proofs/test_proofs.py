@@ -1,4 +1,4 @@
-"""Proves the buffers and the arbiter for all time, and shows that their contracts allow real work."""
+"""Proves the buffers and the arbiters for all time, and shows that their contracts allow real work."""
 
 import pytest
 
@@ -6,9 +6,9 @@ from earlyvision_firmware.images import engines_for, find_image
 from earlyvision_hdl.lib.streams import Fifo, SkidBuffer
 from earlyvision_hdl.spec.job import WORD_BITS
 from earlyvision_hdl.spec.networks import NETWORKS, load
-from earlyvision_hdl.store.arbiter import Arbiter
+from earlyvision_hdl.store.arbiter import Arbiter, DirectArbiter
 from earlyvision_hdl.store.port import PortParams
-from earlyvision_sim.proofs.arbiter import ArbiterContract
+from earlyvision_sim.proofs.arbiter import ArbiterContract, DirectArbiterContract
 from earlyvision_sim.proofs.launch import cover, prove
 from earlyvision_sim.proofs.streams import FifoContract, SkidBufferContract
 
@@ -36,7 +36,10 @@ def test_skid_buffer(tmp_path):
 
 @pytest.mark.parametrize(("port", "clients"), [(SMALL_PORT, 1), *dict.fromkeys(shipped_arbiters())], ids=str)
 def test_arbiter(port, clients, tmp_path):
-    prove(ArbiterContract(Arbiter(port, clients)), tmp_path)
+    if port.direct:
+        prove(DirectArbiterContract(DirectArbiter(port, clients)), tmp_path)
+    else:
+        prove(ArbiterContract(Arbiter(port, clients)), tmp_path)
 
 
 def test_fifo_covers(tmp_path):
@@ -49,3 +52,9 @@ def test_skid_buffer_covers(tmp_path):
 
 def test_arbiter_covers(tmp_path):
     cover(ArbiterContract(Arbiter(SMALL_PORT, 3)), tmp_path, clocks=10)
+
+
+def test_direct_arbiter_covers(tmp_path):
+    cover(
+        DirectArbiterContract(DirectArbiter(PortParams(3, burst_bits=0, direct=True), 3)), tmp_path, clocks=4
+    )

@@ -7,6 +7,9 @@ from amaranth import ClockSignal, Instance, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth_boards.icebreaker import ICEBreakerPlatform
 
+from earlyvision_hdl.store.base import Store
+from earlyvision_hdl.store.port import PortParams
+from earlyvision_hdl.store.ram import RamStore
 from earlyvision_hdl.system import System
 
 from .base import Board, button, light
@@ -38,6 +41,10 @@ class Icebreaker(Board):
     loader_name = "ice40_generic"
     usb_id = 0x0403, 0x6010  # FT2232H, of whose two ports the second is the serial line
     loads_to_ram = False
+
+    def store(self, words: int, clock_hz: int) -> Store:
+        """Its port is direct, because the chip has no room for bursts."""
+        return RamStore(PortParams((words - 1).bit_length(), burst_bits=0, direct=True), words)
 
     def clock(self, m: Module, platform: Platform, clock_hz: int) -> Value:
         locked = Signal()

@@ -33,16 +33,18 @@ class Engine(wiring.Component):
     """One network in gateware: it reads frames from the frame store, and writes frames back."""
 
     register_map: ClassVar[RegisterMap]
-    """The engine's registers, tables and channels. Each channel has a port in `memory`."""
+    """The engine's registers, tables and channels. Each channel has a port in `memory`, or if the port is
+    direct they all share one."""
 
     control: wiring.PureInterface
     memory: list[wiring.PureInterface]
 
     def __init__(self, limits: Limits, port: PortParams) -> None:
         self.limits, self.port = limits, port
+        channels = len(self.register_map.channels)
         super().__init__(
             {
                 "control": In(EngineControl()),
-                "memory": Out(BurstPort(port)).array(len(self.register_map.channels)),
+                "memory": Out(BurstPort(port)).array(min(channels, 1) if port.direct else channels),
             }
         )

@@ -40,10 +40,7 @@ class Registers:
 
     def extent(self, channel: MemoryChannel, bits: int) -> list[Signal]:
         """Return the low `bits` of a channel's address and of its length."""
-        return [
-            self._add(f"{channel.name}_{name}", channel.address + low // WORD_BITS, bits)
-            for name, low, _ in channel.placed_fields()
-        ]
+        return [self._add(f"{channel.name}_{name}", channel.word_of(name), bits) for name in channel.fields]
 
     def frame_size(self, line_width: int) -> tuple[Signal, Signal]:
         """Return the width, in as few bits as hold `line_width`, and the height."""

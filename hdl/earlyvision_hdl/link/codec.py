@@ -9,14 +9,14 @@ from ..spec.job import Coding
 from ..spec.packets import BLOCK_WORDS
 from ..store.port import PortParams
 from .decoder import Decoder
-from .dma import Dma, DmaPorts
+from .dma import DmaPorts, plain_dma
 from .encoder import Encoder
 
 
 class CodedDma(DmaPorts):
-    """A `Dma` whose packets are in `coding`, while the frame store holds plain words.
+    """A DMA whose packets are in `coding`, while the frame store holds plain words.
 
-        i → Decoder → Dma → Encoder → o
+        i → Decoder → DMA → Encoder → o
 
     `Coding.PLAIN` bypasses the decoder and the encoder. In any other coding, a read's `count` is in blocks of
     `BLOCK_WORDS`. `coding` must hold still from the clock before `start` until the end has left `o`. Offer a
@@ -32,7 +32,7 @@ class CodedDma(DmaPorts):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         m.submodules.decoder = decoder = Decoder()
-        m.submodules.dma = dma = Dma(self.port, self._max_words)
+        m.submodules.dma = dma = plain_dma(self.port, self._max_words)
         m.submodules.encoder = encoder = Encoder()
 
         coded = Signal()

@@ -14,7 +14,15 @@ from .framing import Packet
 
 
 class DmaPorts(wiring.Component):
-    """The ports of a `Dma`, for it and for whatever stands in for one. `count` goes up to `max_count`."""
+    """Carries out one transfer at a time, from `address` upwards. Addresses wrap.
+
+    A pulse of `start` samples `address` and `count`, which goes up to `max_count`. A write stores one packet
+    from `i`, of any length, and then gives an empty packet on `o`. A read gives a packet of `count` words.
+    `write` must hold still, and `start` stay low, until that packet's end has left.
+
+    Gaps and stalls lose nothing. If `memory_ready` is low when a burst is due, the rest of a write is
+    discarded, and a read ends early.
+    """
 
     start: Signal
     write: Signal
@@ -43,15 +51,9 @@ class DmaPorts(wiring.Component):
 
 
 class Dma(DmaPorts):
-    """Carries out one transfer at a time, from `address` upwards. Addresses wrap.
+    """Aligned blocks move in bursts, at a word a clock, and other words singly.
 
-    A pulse of `start` samples `address` and `count`. A write stores one packet from `i`, of any length, and
-    then gives an empty packet on `o`. A read gives a packet of `count` words. `write` must hold still, and
-    `start` stay low, until that packet's end has left.
-
-    Aligned blocks move in bursts, at a word a clock, and other words singly. All pass through one FIFO, so
-    gaps and stalls lose nothing, and no combinational path joins `memory` to `i` or `o`. If `memory_ready` is
-    low when a burst is due, the rest of a write is discarded, and a read ends early.
+    All pass through one FIFO, so no combinational path joins `memory` to `i` or `o`.
     """
 
     def elaborate(self, platform: Platform | None) -> Module:
@@ -135,3 +137,65 @@ class Dma(DmaPorts):
                 with m.If(o.ready):
                     m.next = "IDLE"
         return m
+
+
+class DirectDma(DmaPorts):
+    """For a direct port. A write's words go straight to the memory, and a read takes three clocks a word."""
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        i, o, command = self.i, self.o, self.memory.command
+        address = Signal.like(self.address, reset_less=True)
+        unread = Signal.like(self.count, reset_less=True)
+        word = Signal(WORD_BITS, reset_less=True)
+        m.d.comb += [
+            command.payload.address.eq(address),
+            command.payload.write.eq(self.write),
+            self.memory.w.payload.eq(i.payload.word),
+            o.payload.word.eq(word),
+        ]
+        with m.If(self.start):
+            m.d.sync += [address.eq(self.address), unread.eq(self.count)]
+        with m.Elif(command.valid & command.ready):
+            m.d.sync += [address.eq(address + 1), unread.eq(unread - 1)]
+        with m.If(self.memory.r.valid):
+            m.d.sync += word.eq(self.memory.r.payload)
+
+        with m.FSM():
+            with m.State("IDLE"), m.If(self.start):
+                with m.If(self.write):
+                    m.next = "WRITE"
+                with m.Else():
+                    m.next = "READ"
+            with m.State("WRITE"):
+                with m.If(~self.memory_ready | (i.valid & i.payload.end)):
+                    m.next = "DISCARD"
+                with m.Else():
+                    m.d.comb += [command.valid.eq(i.valid), i.ready.eq(command.ready)]
+            with m.State("DISCARD"):
+                m.d.comb += i.ready.eq(1)
+                with m.If(i.valid & i.payload.end):
+                    m.next = "END"
+            with m.State("READ"):
+                with m.If(~self.memory_ready | (unread == 0)):
+                    m.next = "END"
+                with m.Else():
+                    m.d.comb += command.valid.eq(1)
+                    with m.If(command.ready):
+                        m.next = "RECEIVE"
+            with m.State("RECEIVE"):
+                m.next = "OFFER"
+            with m.State("OFFER"):
+                m.d.comb += o.valid.eq(1)
+                with m.If(o.ready):
+                    m.next = "READ"
+            with m.State("END"):
+                m.d.comb += [o.valid.eq(1), o.payload.end.eq(1)]
+                with m.If(o.ready):
+                    m.next = "IDLE"
+        return m
+
+
+def plain_dma(port: PortParams, max_count: int) -> DmaPorts:
+    """Return the DMA that suits `port`."""
+    return (DirectDma if port.direct else Dma)(port, max_count)

@@ -16,7 +16,7 @@ from ..spec.packets import COMMAND_BITS, MAX_WORDS, TOKEN_BITS, Command, Identit
 from ..store.base import CALIBRATION
 from ..store.port import BurstPort, PortParams
 from .codec import CodedDma
-from .dma import Dma
+from .dma import plain_dma
 from .framing import Packet
 
 
@@ -67,7 +67,7 @@ class Server(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         i, job = self.i, self.job
-        m.submodules.dma = dma = (CodedDma if self._coded else Dma)(self._port, MAX_WORDS)
+        m.submodules.dma = dma = (CodedDma if self._coded else plain_dma)(self._port, MAX_WORDS)
         wiring.connect(m, dma.memory, wiring.flipped(self.memory))
 
         command = Signal(8, reset_less=True)

@@ -169,6 +169,10 @@ class MemoryChannel(Entry):
     def __init__(self, meaning: str) -> None:
         super().__init__(meaning, sum(each.bits for each in self.FIELDS.values()) // WORD_BITS, self.FIELDS)
 
+    def word_of(self, field: str) -> int:
+        """Return the register address of a field's low word."""
+        return self.address + next(low for name, low, _ in self.placed_fields() if name == field) // WORD_BITS
+
     def words(self, value: Extent | None = None, /, **fields: ArrayLike) -> list[int]:
         if fields:
             raise TypeError(f"give {self.name} an extent, not fields")

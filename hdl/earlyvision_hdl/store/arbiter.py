@@ -1,29 +1,25 @@
 """Shares one burst port among several clients."""
 
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ..lib.one_hot import lowest, select
 from ..spec.job import WORD_BITS
 from .port import BurstPort, PortParams
 
 
 def _select(one_hot: Value, choices: list[Value]) -> Value:
-    return reduce(or_, (Mux(chosen, choice, 0) for chosen, choice in zip(one_hot, choices, strict=True)))
+    return select(zip(one_hot, choices, strict=True))
 
 
-class Arbiter(wiring.Component):
-    """Round robin: a waiting client lets each of the others have one burst at most.
+class ArbiterPorts(wiring.Component):
+    """An accepted burst runs to its end whatever its client does, so a client may be reset at any time.
 
-    The memory is offered the next command while a burst is under way, so that bursts follow without a gap.
-    Commands and read words pass through one register each, and written words through none. An accepted
-    burst runs to its end whatever its client does, so a client may be reset at any time. `idle` says that
-    none is left.
+    `idle` says that no such burst is left.
     """
 
     clients: list[wiring.PureInterface]
@@ -37,6 +33,14 @@ class Arbiter(wiring.Component):
         super().__init__(
             {"clients": In(BurstPort(port)).array(clients), "memory": Out(BurstPort(port)), "idle": Out(1)}
         )
+
+
+class Arbiter(ArbiterPorts):
+    """Round robin: a waiting client lets each of the others have one burst at most.
+
+    The memory is offered the next command while a burst is under way, so that bursts follow without a gap.
+    Commands and read words pass through one register each, and written words through none.
+    """
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -91,9 +95,37 @@ class Arbiter(wiring.Component):
         return m
 
 
-def add_arbiter(m: Module, memory: wiring.PureInterface, clients: Sequence[wiring.PureInterface]) -> Arbiter:
+class DirectArbiter(ArbiterPorts):
+    """For a direct store: on each clock, the first of the clients that ask is served. Nothing is delayed.
+
+    So a client waits for as long as those before it keep asking, and they must pause now and then.
+    """
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        clients, memory = self.clients, self.memory
+        asking = Cat(client.command.valid for client in clients)
+        served = lowest(asking)
+        m.d.comb += [
+            memory.command.valid.eq(asking.any()),
+            memory.command.payload.eq(
+                _select(served, [client.command.payload.as_value() for client in clients])
+            ),
+            memory.w.payload.eq(_select(served, [client.w.payload for client in clients])),
+            self.idle.eq(~Cat(client.r.valid for client in clients).any()),
+        ]
+        for n, client in enumerate(clients):
+            m.d.comb += [client.command.ready.eq(~asking[:n].any()), client.r.payload.eq(memory.r.payload)]
+            m.d.sync += client.r.valid.eq(served[n] & ~client.command.payload.write)
+        return m
+
+
+def add_arbiter(
+    m: Module, memory: wiring.PureInterface, clients: Sequence[wiring.PureInterface]
+) -> ArbiterPorts:
     """Add an arbiter that shares the burst port `memory` among `clients`, and return it."""
-    m.submodules.arbiter = arbiter = Arbiter(memory.signature.params, len(clients))
+    params = memory.signature.params
+    m.submodules.arbiter = arbiter = (DirectArbiter if params.direct else Arbiter)(params, len(clients))
     for client, port in zip(clients, arbiter.clients, strict=True):
         wiring.connect(m, client, port)
     wiring.connect(m, arbiter.memory, memory)

@@ -15,7 +15,10 @@ CALIBRATION = data.StructLayout(
 
 
 class Store(wiring.Component):
-    """A memory behind a burst port. A burst's first word moves on a later clock than its command.
+    """A memory behind a burst port.
+
+    A burst's first word moves on a later clock than its command, unless the port is direct. A direct store
+    accepts a command on every clock.
 
     After a reset, either `ready` or `fault` rises and stays high. A faulty memory still serves its port,
     with wrong words. `idle` says that no command is on offer and that every burst has been carried out.

@@ -1,4 +1,4 @@
-"""The contract of the arbiter, which `prove` shows to hold for all time.
+"""The contracts of the arbiters, which `prove` shows to hold for all time.
 
 Nothing is assumed of the clients: they may withdraw or change a command on any clock, as a reset makes them
 do. The memory is assumed only to move no word that it does not owe, from the clock after it took the command.
@@ -157,6 +157,36 @@ class ArbiterContract(Contract):
                 with m.If(token.rotate_right(n + 1)[passed]):
                     m.d.comb += Assert(waited <= passed * self.longest_turn + turn)
                     m.d.comb += Assert(overtakers.rotate_right(n + 1)[passed:] == 0)
+
+
+class DirectArbiterContract(Contract):
+    """Its memory is a direct store, which takes every command and answers a read on the next clock."""
+
+    def monitor(self, m: Module) -> None:
+        design, memory = self.design, self.design.memory
+        offer = memory.command
+        m.d.comb += Assume(offer.ready & (memory.r.valid == past(m, offer.valid & ~offer.payload.write)))
+
+        asking = Cat(client.command.valid for client in design.clients)
+        granted = asking & Cat(client.command.ready for client in design.clients)
+        m.d.comb += [
+            Assert(granted == (asking & -asking)[: len(asking)], "serves the first client that asks"),
+            Assert(offer.valid == granted.any(), "offers each command once"),
+            Assert(design.idle == ~memory.r.valid, "is idle when nothing is left"),
+            Cover(design.clients[-1].r.valid & granted[0], "serves one client while it answers another"),
+        ]
+        receiver = past(m, Mux(offer.payload.write, 0, granted))
+        for n, client in enumerate(design.clients):
+            m.d.comb += Assert(client.r.valid == receiver[n], "gives words to their owner alone")
+            with m.If(client.r.valid):
+                m.d.comb += Assert(client.r.payload == memory.r.payload, "changes no word read")
+            with m.If(granted[n]):
+                m.d.comb += Assert(offer.payload == client.command.payload, "changes no command")
+            with m.If(granted[n] & offer.payload.write):
+                m.d.comb += Assert(memory.w.payload == client.w.payload, "changes no word written")
+
+    def lemmas(self, m: Module, inside: Fragment) -> None:
+        """It needs none, because all its registers are ports."""
 
 
 def _one_hot(value: Value) -> Value:

@@ -25,12 +25,15 @@ def run_engine(
     limits: Limits,
     jobs: Sequence[Job[Any]],
     cut: tuple[int, int] = (3, 45),
+    *,
+    direct: bool = False,
 ) -> None:
     """Check an engine against the model on each of `jobs`, and then on the last one after a reset.
 
-    The reset interrupts the first job. `cut` gives the launch, counted from 1, and the clocks after it.
+    The reset interrupts the first job. `cut` gives the launch, counted from 1, and the clocks after it. The
+    frame store's port has bursts, unless it is `direct`.
     """
-    port = PortParams(limits.address_bits, burst_bits=3)
+    port = PortParams(limits.address_bits, burst_bits=0 if direct else 3, direct=direct)
     engine = make(limits, port)
     run_bench(
         engine,

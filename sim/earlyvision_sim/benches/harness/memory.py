@@ -1,6 +1,7 @@
 """The two ends of a burst port, for benches: a memory that serves a design, and a client that uses one."""
 
 import random
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -47,8 +48,8 @@ class FrameStore:
     """Serves the burst ports `names` from one array, `words`, and fails a client that breaks their rules.
 
     Each port moves up to a word a clock, and rests on a share `pauses` of them. Unless that is 0, reads
-    have a random latency, so later writes overtake them. `words` starts as junk, as real memory does. A
-    reset forgets the outstanding bursts.
+    have a random latency, so later writes overtake them; a direct port only refuses commands. `words` starts
+    as junk, as real memory does. A reset forgets the outstanding bursts.
     """
 
     def __init__(
@@ -58,7 +59,8 @@ class FrameStore:
         self.port = port
         self.pauses = pauses
         self.random = random.Random(seed)
-        self._servers = [_Server(self, dut, name) for name in names]
+        server = _DirectServer if port.direct else _BurstServer
+        self._servers = [server(self, dut, name) for name in names]
         cocotb.start_soon(self._serve(dut))
 
     @property
@@ -79,47 +81,98 @@ class FrameStore:
                     server.drive()
 
 
-class _Server:
-    """One port of a `FrameStore`."""
+class _Server(ABC):
+    """One port of a `FrameStore`. After each rising edge it samples its inputs, and drives its outputs."""
 
     def __init__(self, store: FrameStore, dut: Any, name: str) -> None:
         self._store, self._name = store, name
         self._command, self._command_valid = dut[f"{name}__command__payload"], dut[f"{name}__command__valid"]
         self._command_ready = dut[f"{name}__command__ready"]
-        self._w, self._w_ready = dut[f"{name}__w__payload"], dut[f"{name}__w__ready"]
+        self._w = dut[f"{name}__w__payload"]
         self._r, self._r_valid = dut[f"{name}__r__payload"], dut[f"{name}__r__valid"]
-        self._clock = 0
         self.forget()
+
+    @property
+    @abstractmethod
+    def idle(self) -> bool: ...
+
+    @abstractmethod
+    def sample(self) -> None: ...
+
+    @abstractmethod
+    def drive(self) -> None: ...
+
+    def forget(self) -> None:
+        self._stalled: int | None = None
+        self._accepting = False
+        self._command_ready.value = self._r_valid.value = self._r.value = 0
+
+    def _accepted(self) -> Burst | None:
+        """The burst whose command was accepted at this edge, if any."""
+        offered = int(self._command.value) if self._command_valid.value else None
+        assert self._stalled in (None, offered), f"{self._name} changed its command while stalled"
+        self._stalled = None if self._accepting else offered
+        if offered is None or not self._accepting:
+            return None
+        store = self._store
+        burst = Burst.decode(store.port, offered)
+        first, last = burst.addresses[0], burst.addresses[-1]
+        assert (first ^ last) >> store.port.burst_bits == 0, f"{self._name}: {burst} leaves its block"
+        assert last < len(store.words), f"{self._name}: {burst} leaves the memory"
+        return burst
+
+
+class _DirectServer(_Server):
+    """It gives junk on `r` whenever that is not valid, because a client must not count on it to hold."""
+
+    @property
+    def idle(self) -> bool:
+        return self._reply is None
+
+    def forget(self) -> None:
+        super().forget()
+        self._reply: int | None = None
+
+    def sample(self) -> None:
+        burst, self._reply = self._accepted(), None
+        if burst and burst.write:
+            self._store.words[burst.address] = int(self._w.value)
+        elif burst:
+            self._reply = int(self._store.words[burst.address])
+
+    def drive(self) -> None:
+        store = self._store
+        self._r_valid.value = self._reply is not None
+        self._r.value = store.random.getrandbits(WORD_BITS) if self._reply is None else self._reply
+        self._accepting = store.random.random() >= store.pauses
+        self._command_ready.value = self._accepting
+
+
+class _BurstServer(_Server):
+    def __init__(self, store: FrameStore, dut: Any, name: str) -> None:
+        self._w_ready = dut[f"{name}__w__ready"]
+        self._clock = 0
+        super().__init__(store, dut, name)
 
     @property
     def idle(self) -> bool:
         return not self._bursts and not self._replies and self._writing is None
 
     def forget(self) -> None:
+        super().forget()
         self._bursts: deque[tuple[bool, deque[int]]] = deque()  # whether it writes, and the addresses left
         self._replies: deque[tuple[int, int]] = deque()  # the clock at which a word is due, and the word
-        self._stalled: int | None = None
         self._writing: int | None = None
-        self._accepting = False
         self._latency = 0
-        self._command_ready.value = self._w_ready.value = self._r_valid.value = self._r.value = 0
+        self._w_ready.value = 0
 
     def sample(self) -> None:
         if self._writing is not None:
             self._store.words[self._writing] = int(self._w.value)
-        offered = int(self._command.value) if self._command_valid.value else None
-        assert self._stalled in (None, offered), f"{self._name} changed its command while stalled"
-        self._stalled = None if self._accepting else offered
-        if self._accepting and offered is not None:
-            self._accept(Burst.decode(self._store.port, offered))
-
-    def _accept(self, burst: Burst) -> None:
-        store = self._store
-        first, last = burst.addresses[0], burst.addresses[-1]
-        assert (first ^ last) >> store.port.burst_bits == 0, f"{self._name}: {burst} leaves its block"
-        assert last < len(store.words), f"{self._name}: {burst} leaves the memory"
-        self._bursts.append((burst.write, deque(burst.addresses)))
-        self._latency = store.random.randrange(_LONGEST_LATENCY) if store.pauses else 0
+        if burst := self._accepted():
+            store = self._store
+            self._bursts.append((burst.write, deque(burst.addresses)))
+            self._latency = store.random.randrange(_LONGEST_LATENCY) if store.pauses else 0
 
     def drive(self) -> None:
         store = self._store
@@ -151,11 +204,11 @@ class Client:
     """Uses the burst port `name` of a design, and checks that it reads back what it wrote."""
 
     def __init__(self, dut: Any, name: str, port: PortParams, gaps: float = 0.0, *, seed: int = 4) -> None:
-        self._name, self._port = name, port
+        self._dut, self._name, self._port = dut, name, port
         self._edge = RisingEdge(dut.clk)
         self._commands = Source(dut, f"{name}__command", gaps, seed=seed)
         self._replies = Sink(dut, f"{name}__r")
-        self._w, self._w_ready = dut[f"{name}__w__payload"], dut[f"{name}__w__ready"]
+        self._w = dut[f"{name}__w__payload"]
         self._w.value = 0
         self._random = random.Random(seed)
         self._written: dict[int, int] = {}
@@ -165,10 +218,18 @@ class Client:
         size = self._port.burst_words
         bursts = [Burst(block * size, size, write=True) for block in blocks]
         for _ in range(count):
-            length = self._random.choice([1, 2, self._random.randint(1, size)])
+            length = self._random.choice([1, min(2, size), self._random.randint(1, size)])
             address = self._random.choice(blocks) * size + self._random.randint(0, size - length)
             bursts.append(Burst(address, length, write=self._random.random() < 0.5))
         return bursts
+
+    def _word_taken(self) -> bool:
+        if not self._port.direct:
+            return bool(self._dut[f"{self._name}__w__ready"].value)
+        valid, ready, command = (
+            self._dut[f"{self._name}__command__{pin}"].value for pin in ("valid", "ready", "payload")
+        )
+        return bool(valid and ready) and Burst.decode(self._port, int(command)).write
 
     async def run(self, bursts: Sequence[Burst], patience: int = 2000) -> None:
         """Carry out `bursts`, writing random words. Fails if the port rests for `patience` clocks."""
@@ -186,7 +247,7 @@ class Client:
             self._w.value = word
             for _ in range(patience):
                 await self._edge
-                if self._w_ready.value:
+                if self._word_taken():
                     break
             else:
                 raise AssertionError(f"{self._name} stopped taking words")

@@ -1,4 +1,4 @@
-"""The arbiter: every client gets its own words, in its turn, whatever the others do."""
+"""The arbiters: every client gets its own words, in its turn, whatever the others do."""
 
 from typing import Any
 
@@ -16,7 +16,8 @@ BLOCK = PORT.burst_words
 
 
 async def set_up(dut: Any, pauses: Pauses) -> list[Client]:
-    FrameStore(dut, ["memory"], PORT, 1 << PORT.address_bits, pauses.stalls)
+    stalls = 0 if PORT.direct else pauses.stalls  # a direct store never stalls
+    FrameStore(dut, ["memory"], PORT, 1 << PORT.address_bits, stalls)
     clients = [Client(dut, f"clients__{n}", PORT, pauses.gaps, seed=n) for n in range(CLIENTS)]
     await power_up(dut)
     return clients
