@@ -6,6 +6,8 @@ from earlyvision_hdl.spec.errors import InputError
 
 Effort = Literal["quick", "full"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
+Kind = Literal["depth", "disparity", "height"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 Switching = Literal["analog", "hybrid", "stochastic"]
 SWITCHINGS: tuple[Switching, ...] = get_args(Switching)
 DEFAULT_BOARD = "ulx3s-85f"

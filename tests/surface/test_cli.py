@@ -39,7 +39,7 @@ def test_surface_writes_what_the_function_returns(capfd):
     np.testing.assert_array_equal(picture("o.png"), expected.depth, strict=True)
     np.testing.assert_array_equal(picture("l.png"), 255 * expected.lines)
     out, err = capfd.readouterr()
-    assert json.loads(out).keys() == {"device", "seconds"}
+    assert json.loads(out).keys() == {"device", "seconds", "kind"}
     assert err == ""
 
 

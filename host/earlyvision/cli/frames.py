@@ -4,7 +4,7 @@ import logging
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,8 @@ class Done:
     report: Report
     result: "NDArray | None" = None
     """What `--truth` is compared with, for a verb that has that option."""
+    findings: Mapping[str, str] = field(default_factory=dict)
+    """What the report says of the inputs, by name. A sequence's report gives its last frame's."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,13 @@ def _run_one(
         for name, text in found.rows.items():
             log.info("Error, %s: %s", name, text)
     write_all(files)
-    show_report(arguments, done.report, **figures)
+    _show(arguments, done.report, done.findings, **figures)
+
+
+def _show(arguments: Namespace, report: Report, findings: Mapping[str, str], **figures: object) -> None:
+    for name, text in findings.items():
+        log.info("%s: %s", name.capitalize(), text)
+    show_report(arguments, report, **findings, **figures)
 
 
 def _sequence(arguments: Namespace, inputs: Sequence[Sources], folders: Mapping[str, Path]) -> list[Frame]:
@@ -147,6 +155,7 @@ def _run_sequence(arguments: Namespace, engine: str, frames: Sequence[Frame], po
 
     failed: list[str] = []
     total: list[Report] = []
+    findings: Mapping[str, str] = {}
     with (
         chosen_device(arguments, engine) as device,
         closing(solve_all(frames, pose, device)) as solved,
@@ -159,9 +168,9 @@ def _run_sequence(arguments: Namespace, engine: str, frames: Sequence[Frame], po
                 log.error("earlyvision: skipped %s: %s", failed[-1], " ".join(str(done).splitlines()))
             else:
                 write_all(done.files)
-                total = [total_report([*total, done.report])]
+                total, findings = [total_report([*total, done.report])], done.findings
             progress.update()
     if total:
-        show_report(arguments, total[0], frames=len(frames) - len(failed), failed=failed)
+        _show(arguments, total[0], findings, frames=len(frames) - len(failed), failed=failed)
     if failed:
         raise InputError(f"{len(failed)} of {len(frames)} frames were skipped, for the reasons above")

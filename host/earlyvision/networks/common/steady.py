@@ -15,6 +15,11 @@ class Steady:
     def __init__(self) -> None:
         self._held: dict[str, Any] = {}
 
+    def update(self, name: str, revise: Callable[[T | None], T]) -> T:
+        """Hold and return what `revise` makes of the held value, which is `None` for the first frame."""
+        self._held[name] = revise(self._held.get(name))
+        return self._held[name]
+
     def follow(self, name: str, own: T, adapt: Callable[[T], T]) -> T:
         """Return `own` for the first frame, and after that `adapt` applied to the held value."""
         self._held[name] = adapt(self._held[name]) if name in self._held else own

@@ -15,13 +15,14 @@ from earlyvision_hdl.spec.lattice import LINE_FULL
 from earlyvision_hdl.spec.plate.job import PlateJob
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 
-from ...choices import DEFAULT_BOARD, Effort, check_effort
+from ...choices import DEFAULT_BOARD, Effort, Kind, check_effort
 from ...devices.opening import Device, run_job
 from ...devices.runs import Report, Run
 from ..common.frames import as_rgb
 from ..common.sequence import Task, answers, as_pair
 from ..common.steady import Steady
 from ..plate.schedule import schedule as plate_schedule
+from .kind import check_kind, find_kind, in_front
 from .samples import Samples, check_guide_size, check_no_data, enlarge, find_samples, scatter
 from .schedule import schedule
 from .units import Units, fit_units, narrow
@@ -54,6 +55,8 @@ class Surface:
     """
     report: Report
     """The device that ran the job, and the time, clock cycles and bytes that it took."""
+    kind: Kind
+    """Whether the values were taken as "depth", "disparity" or "height"."""
     creases: NDArray[np.bool_] | None = None
     """True where the slope breaks. It is `None` unless the call had `plate=True` and `lines=True`."""
 
@@ -70,6 +73,7 @@ def surface(
     effort: Effort = "full",
     fill_distance: FillDistance = None,
     no_data: float | None = None,
+    kind: Kind | None = None,
     lines: bool = False,
     plate: bool = False,
     progress: bool = False,
@@ -87,6 +91,8 @@ def surface(
         fill_distance: Pixels further than this from every sample stay missing; "all" fills every pixel.
             The default is 16, and more wherever the samples are too sparse for that.
         no_data: The one value, besides NaN and infinity, that marks a missing sample. 0 is then a real value.
+        kind: What the values are. "depth" grows away from the sensor, "disparity" grows towards it, and
+            "height" has no near side. By default it is found from the data.
         lines: Also find where the depth breaks, which costs one more trip through the engine.
         plate: Fit a thin plate, which keeps slopes and creases. It runs on the plate engine.
         progress: Show a board's progress on standard error.
@@ -99,7 +105,14 @@ def surface(
         DeviceError: The device is absent, silent or faulty.
     """
     problem = Problem.pose(
-        depth, guide, effort=effort, fill_distance=fill_distance, no_data=no_data, lines=lines, plate=plate
+        depth,
+        guide,
+        effort=effort,
+        fill_distance=fill_distance,
+        no_data=no_data,
+        kind=kind,
+        lines=lines,
+        plate=plate,
     )
     return problem.answer(run_job(problem.job, device, board=board, progress=progress))
 
@@ -112,6 +125,7 @@ def surface_sequence(
     effort: Effort = "full",
     fill_distance: FillDistance = None,
     no_data: float | None = None,
+    kind: Kind | None = None,
     lines: bool = False,
     plate: bool = False,
 ) -> Generator[Surface | None, None, None]:
@@ -126,6 +140,7 @@ def surface_sequence(
         effort: "quick" makes fewer steps than "full", so it is faster and less accurate.
         fill_distance: Pixels further than this from every sample stay missing, as in `surface`.
         no_data: The value that marks a missing sample, as in `surface`.
+        kind: "depth", "disparity" or "height", as in `surface`. By default it is found, and then held.
         lines: Also find where the depth breaks, which costs one more trip through the engine.
         plate: Fit a thin plate, which keeps slopes and creases. It runs on the plate engine.
 
@@ -140,11 +155,13 @@ def surface_sequence(
     check_effort(effort)
     check_fill_distance(fill_distance)
     check_no_data(no_data)
+    check_kind(kind)
     pose = partial(
         Problem.pose,
         effort=effort,
         fill_distance=fill_distance,
         no_data=no_data,
+        kind=kind,
         lines=lines,
         plate=plate,
         steady=Steady(),
@@ -174,6 +191,7 @@ class Problem:
     samples: Samples
     shape: tuple[int, ...]
     """The shape that the result will have."""
+    kind: Kind
     units: Units
     fill_distance: float | None
     lines: bool
@@ -187,31 +205,37 @@ class Problem:
         effort: Effort = "full",
         fill_distance: FillDistance = None,
         no_data: float | None = None,
+        kind: Kind | None = None,
         lines: bool = False,
         plate: bool = False,
         steady: Steady | None = None,
     ) -> "Problem":
         check_effort(effort)
+        check_kind(kind)
         distance, steady = check_fill_distance(fill_distance), steady or Steady()
         samples = find_samples(depth, no_data)
+        samples = in_front(samples) if kind == "depth" else samples
         values, size = samples.values, samples.frame.shape
         colours = None if guide is None else as_rgb(guide, "the guide", steady)
         if colours is not None:
             check_guide_size(size, colours.shape[:2])
             size = colours.shape[:2]
 
-        units = fit_units(values, steady)
-        log.debug("%d samples from %g to %g, in steps of %g", values.size, units.low, units.high, units.step)
+        verdict = find_kind(samples, kind, steady)
+        units = fit_units(values, verdict.curve, steady)
+        log.debug(
+            f"{values.size} samples of {verdict.kind} from {units.low:g} to {units.high:g}, "
+            f"with {units.curve.value} in steps of {units.step:g}"
+        )
         levels = scatter(units.to_levels(samples.frame, samples.known), size)
-        _warn_of_outliers(values, levels, units)
+        _warn_of_outliers(values, units)
         job = (
             plate_schedule(levels, colours, effort, steady, units.step)
             if plate
             else schedule(levels, colours, effort=effort, lines=lines, steady=steady, unit=units.step)
         )
-        return cls(
-            job, samples, size[1:] if np.ndim(depth) == 1 and size[0] == 1 else size, units, distance, lines
-        )
+        shape = size[1:] if np.ndim(depth) == 1 and size[0] == 1 else size
+        return cls(job, samples, shape, verdict.kind, units, distance, lines)
 
     def answer(self, run: Run[Any]) -> Surface:
         samples, shape, size = self.samples, self.shape, (1, *self.shape)[-2:]
@@ -231,7 +255,9 @@ class Problem:
             processors = shares.astype(np.float32).reshape(2, *shape)
             lines = np.asarray((processors > 0.5).any(axis=0))
         rounded = narrow(unrounded, samples.dtype, samples.no_data)
-        return Surface(rounded, unrounded, filled.reshape(shape), lines, processors, run.report, creases)
+        return Surface(
+            rounded, unrounded, filled.reshape(shape), lines, processors, run.report, self.kind, creases
+        )
 
 
 def _bonds_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -242,11 +268,12 @@ def _bonds_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return bonds
 
 
-def _warn_of_outliers(samples: NDArray, levels: NDArray[np.uint16], units: Units) -> None:
+def _warn_of_outliers(samples: NDArray, units: Units) -> None:
     """Warn if extreme samples stretch the range so far that the others are quantised to a few values."""
-    used = np.count_nonzero(np.bincount(levels.ravel()))
-    if used < 256 and np.unique(samples).size > 16 * used:
+    some = samples[:: 1 + samples.size // 8192]
+    used = np.count_nonzero(np.diff(np.sort(units.to_levels(some, np.ones(some.shape, bool))))) + 1
+    if used < 256 and np.unique(some).size > 16 * used:
         log.warning(
-            f"the samples stretch from {units.low:g} to {units.high:g}, so depth is resolved only to "
-            f"{units.step:.3g}; if an extreme value means 'no data', name it with --no-data"
+            f"the samples stretch from {units.low:g} to {units.high:g}, so most of them share only {used} "
+            "values; if an extreme value means 'no data', name it with --no-data"
         )

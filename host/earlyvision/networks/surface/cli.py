@@ -7,6 +7,7 @@ from typing import Any
 
 from earlyvision_hdl.spec.errors import InputError
 
+from ...choices import KINDS
 from ...cli.frames import Done, Frame, Sources, add_output_options, add_picture_option, run_frames
 from ...cli.options import add_job_options
 from ...cli.score import add_truth_options
@@ -46,6 +47,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="VALUE",
         help="the value of a missing sample; 0 is then real (default: 0, and markers such as -9999)",
     )
+    parser.add_argument("--kind", choices=KINDS, help="what the values are (default: found from the data)")
     add_truth_options(parser)
     add_job_options(parser)
 
@@ -101,7 +103,7 @@ def run(arguments: Namespace) -> None:
         output, pictures = frame.output, frame.pictures
         (depth, declared), guide = read_marked_depth(frame.inputs[0]), [*map(read_image, frame.inputs[1:])]
         no_data = declared if arguments.no_data is None else arguments.no_data
-        options = {name: getattr(arguments, name) for name in ("effort", "fill_distance", "plate")}
+        options = {name: getattr(arguments, name) for name in ("effort", "fill_distance", "kind", "plate")}
         problem = Problem.pose(depth, *guide, no_data=no_data, lines=bool(pictures), steady=steady, **options)
         samples = problem.samples
         stored = samples.frame[np.isfinite(samples.frame)].astype(samples.dtype)  # a void keeps its marker
@@ -118,7 +120,7 @@ def run(arguments: Namespace) -> None:
 
                 shown = samples.blanked(np.atleast_2d(result.depth).shape).reshape(problem.shape)
                 files[pictures["plot"]] = plot(shown, result, guide=guide[0] if guide else None)
-            return Done(files, result.report, np.where(result.filled, result.depth, 0))
+            return Done(files, result.report, np.where(result.filled, result.depth, 0), {"kind": result.kind})
 
         return Task([problem.job], answer)
 

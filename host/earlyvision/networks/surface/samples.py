@@ -1,6 +1,7 @@
 """Finds which pixels of a depth frame hold a sample, and places them on a larger guide."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -45,7 +46,7 @@ class Samples:
         """The type of a result. Half floats are too coarse for one."""
         return np.dtype(np.float32) if self.frame.dtype == np.float16 else self.frame.dtype
 
-    @property
+    @cached_property
     def values(self) -> NDArray:
         return self.frame[self.known].astype(self.dtype, copy=False)
 
