@@ -32,6 +32,7 @@ nav:
       - guides/plate.md
       - guides/sequences.md
       - guides/scoring.md
+      - guides/fitting.md
       - guides/devices.md
       - guides/boards.md
       - guides/cores.md

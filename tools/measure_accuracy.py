@@ -7,19 +7,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import simulated_sensors as sensors
 from manual import ACCURACY, table, write_measured
 from numpy.typing import NDArray
-from scipy import ndimage
+from simulated_sensors import picture, read_scene, stored
 
 import earlyvision
-from earlyvision.files.read import read_depth, read_image
 from earlyvision.files.truth import read_field
-from earlyvision.networks.common.frames import as_rgb
 from earlyvision.networks.flow import peers as flow_peers
 from earlyvision.networks.stereo import peers as stereo_peers
 from earlyvision.networks.surface import peers as surface_peers
 from earlyvision_hdl.spec.colours import luma
-from earlyvision_sim.scenes import Scene
 
 FITTED = {"motorcycle", "teddy", "tsukuba", "venus", "grove2", "hydrangea", "rubberwhale", "urban2"}
 """The scenes that the networks' constants were fitted to."""
@@ -36,20 +34,9 @@ class Trial:
     peers: Mapping[str, Callable[[], NDArray]]
 
 
-def stored(path: Path) -> NDArray[np.float64]:
-    """A PNG in KITTI's format, which has 256 counts a unit, and 0 where the value is unknown."""
-    counts = read_depth(path)
-    return np.where(counts > 0, counts / 256, np.nan)
-
-
-def picture(path: Path) -> NDArray[np.uint8]:
-    return np.ascontiguousarray(as_rgb(read_image(path), str(path)))
-
-
 def depth_trial(
-    truth: NDArray, samples: NDArray, guide: NDArray | None, peers: Mapping[str, Callable]
+    truth: NDArray, depth: NDArray, guide: NDArray | None, peers: Mapping[str, Callable]
 ) -> Trial:
-    depth = surface_peers.as_frame(samples)
     return Trial(
         truth,
         lambda effort: earlyvision.surface(depth, guide, effort=effort).depth,
@@ -58,33 +45,46 @@ def depth_trial(
 
 
 def sparse(folder: Path, *, guided: bool) -> Trial:
-    scene = Scene(stored(folder / "disparity.png"), picture(folder / "left.png"))
+    seen = sensors.sparse(read_scene(folder), guided=guided)
     peers = {"triangles": surface_peers.triangles, "weighted median": surface_peers.nearest_and_median}
     if guided:
         peers = {
-            "global smoother": partial(surface_peers.smoother, guide=scene.guide, strength=21.6, colour=5.71),
-            "smoother, weighted median": partial(surface_peers.smoother_and_median, guide=scene.guide),
+            "global smoother": partial(surface_peers.smoother, guide=seen.guide, strength=21.6, colour=5.71),
+            "smoother, weighted median": partial(surface_peers.smoother_and_median, guide=seen.guide),
         }
-    return depth_trial(
-        scene.truth, scene.measure(share=0.05, noise=0.25), scene.guide if guided else None, peers
-    )
+    return depth_trial(seen.truth, seen.depth, seen.guide, peers)
 
 
 def dense(folder: Path) -> Trial:
-    scene = Scene(stored(folder / "disparity.png"), picture(folder / "left.png"))
-    patches = ndimage.gaussian_filter(np.random.default_rng(1).random(scene.truth.shape), 4)
+    seen = sensors.dense(read_scene(folder))
     peers = {
-        "global smoother": partial(surface_peers.smoother, guide=scene.guide, strength=15, colour=8),
+        "global smoother": partial(surface_peers.smoother, guide=seen.guide, strength=15, colour=8),
         "total variation": surface_peers.total_variation,
     }
-    samples = scene.measure(noise=1) * (patches > np.quantile(patches, 0.1))
-    return depth_trial(scene.truth, samples, scene.guide, peers)
+    return depth_trial(seen.truth, seen.depth, seen.guide, peers)
+
+
+def camera(folder: Path) -> Trial:
+    """The network takes the camera's millimetres. The peers take its disparities, in which all are scored."""
+    scene = read_scene(folder)
+    seen = sensors.camera(scene)
+    disparity = sensors.reciprocal(seen.depth)
+    return Trial(
+        scene.truth,
+        lambda effort: sensors.reciprocal(earlyvision.surface(seen.depth, seen.guide, effort=effort).depth),
+        {
+            "background fill, weighted median": partial(
+                surface_peers.background_and_median, disparity, seen.guide
+            )
+        },
+    )
 
 
 def lidar(folder: Path) -> Trial:
     guide = picture(folder / "color.png") if (folder / "color.png").exists() else None
     peers = {"nearest": surface_peers.nearest, "visible triangles": surface_peers.visible_triangles}
-    return depth_trial(stored(folder / "truth.png"), stored(folder / "sparse.png"), guide, peers)
+    depth = surface_peers.as_frame(stored(folder / "sparse.png"))
+    return depth_trial(stored(folder / "truth.png"), depth, guide, peers)
 
 
 def stereo(folder: Path, disparities: int | None = None) -> Trial:
@@ -114,6 +114,7 @@ TASKS: list[tuple[str, str, str, Callable[[Path], Trial]]] = [
     ("Depth from 5% samples", "stereo", "mean", partial(sparse, guided=False)),
     ("Depth from 5% samples and a guide", "stereo", "mean", partial(sparse, guided=True)),
     ("Depth from a dense, noisy sensor", "stereo", "mean", dense),
+    ("Depth from a stereo camera", "stereo", "mean", camera),
     ("Depth from LiDAR, in metres", "lidar", "mean", lidar),
     ("Stereo indoors", "stereo", "bad", stereo),
     ("Stereo on the road", "stereo-road", "outliers", partial(stereo, disparities=128)),

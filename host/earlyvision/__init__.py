@@ -12,6 +12,9 @@ from earlyvision_hdl.spec.networks import load as _load
 _API = {
     **{module: names for network in _NETWORKS.values() for module, names in network.api.items()},
     "earlyvision.diagnostics.scoring": ["score", "Score"],
+    "earlyvision.fitting.api": ["fit", "Fitted"],
+    "earlyvision.fitting.outcome": ["Outcome"],
+    "earlyvision.fitting.preset": ["Preset"],
     "earlyvision.devices.opening": ["open_device"],
     "earlyvision_hdl.spec.errors": [
         "EarlyVisionError",

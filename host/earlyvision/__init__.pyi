@@ -3,6 +3,10 @@
 from earlyvision.devices.opening import open_device as open_device
 from earlyvision.diagnostics.scoring import Score as Score
 from earlyvision.diagnostics.scoring import score as score
+from earlyvision.fitting.api import Fitted as Fitted
+from earlyvision.fitting.api import fit as fit
+from earlyvision.fitting.outcome import Outcome as Outcome
+from earlyvision.fitting.preset import Preset as Preset
 from earlyvision.networks.flow.api import Flow as Flow
 from earlyvision.networks.flow.api import flow as flow
 from earlyvision.networks.flow.api import flow_sequence as flow_sequence

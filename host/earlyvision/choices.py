@@ -11,6 +11,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Switching = Literal["analog", "hybrid", "stochastic"]
 SWITCHINGS: tuple[Switching, ...] = get_args(Switching)
 DEFAULT_BOARD = "ulx3s-85f"
+FIT_SECONDS = 300
 
 
 def check_effort(effort: Effort) -> Effort:

@@ -39,6 +39,18 @@ class Core:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Fitting:
+    """The parts that `earlyvision fit` and presets need. `earlyvision.fitting` defines their types."""
+
+    constants: str
+    """A list of `Constant`."""
+    preset: str
+    """The shipped preset, as `package:file`. It also says which sets of constants there are."""
+    pose: str
+    """A function from an `Example` and an effort to a `Trial`."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Network:
     """Where a network's parts are. It has one name in every package, which its jobs give as `engine`."""
 
@@ -62,6 +74,7 @@ class Network:
     benchmarks: str | None = None
     """A function that returns a list of `Benchmark`."""
     core: Core | None = None
+    fitting: Fitting | None = None
 
 
 _NETWORKS = [
@@ -88,6 +101,11 @@ _NETWORKS = [
             recipe="earlyvision.networks.surface.recipe:SurfaceRecipe",
             options="earlyvision.networks.surface.cli:add_export_options",
         ),
+        fitting=Fitting(
+            constants="earlyvision.networks.surface.presets:CONSTANTS",
+            preset="earlyvision.networks.surface:preset.json",
+            pose="earlyvision.networks.surface.fitting:pose",
+        ),
     ),
     Network(
         name="flow",
@@ -106,6 +124,11 @@ _NETWORKS = [
             recipe="earlyvision.networks.flow.recipe:FlowRecipe",
             frames_per_result=2,
         ),
+        fitting=Fitting(
+            constants="earlyvision.networks.flow.presets:CONSTANTS",
+            preset="earlyvision.networks.flow:preset.json",
+            pose="earlyvision.networks.flow.fitting:pose",
+        ),
     ),
     Network(
         name="stereo",
@@ -123,6 +146,11 @@ _NETWORKS = [
             model="earlyvision_sim.model.stereo.video:output_data",
             recipe="earlyvision.networks.stereo.recipe:StereoRecipe",
             options="earlyvision.networks.stereo.cli:add_export_options",
+        ),
+        fitting=Fitting(
+            constants="earlyvision.networks.stereo.presets:CONSTANTS",
+            preset="earlyvision.networks.stereo:preset.json",
+            pose="earlyvision.networks.stereo.fitting:pose",
         ),
     ),
     Network(
@@ -196,3 +224,10 @@ def find_core(name: str) -> Core:
         exported = [network.name for network in NETWORKS.values() if network.core]
         raise InputError(f"the {name} engine has no video core; choose from {', '.join(exported)}")
     return core
+
+
+def find_fitting(name: str) -> Fitting:
+    fittings = {network.name: network.fitting for network in NETWORKS.values() if network.fitting}
+    if name not in fittings:
+        raise InputError(f"{name!r} has no constants to fit; choose from {', '.join(fittings)}")
+    return fittings[name]

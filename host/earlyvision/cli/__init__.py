@@ -19,9 +19,9 @@ from typing import Any, NoReturn
 from earlyvision_hdl.spec.errors import EarlyVisionError, InputError
 from earlyvision_hdl.spec.networks import NETWORKS, load
 
-from . import bench, build, demo, export, flash, info, reproduce, score, selftest
+from . import bench, build, demo, export, fit, flash, info, reproduce, score, selftest
 
-_SHARED_VERBS = score, demo, reproduce, bench, build, flash, export, selftest, info
+_SHARED_VERBS = score, fit, demo, reproduce, bench, build, flash, export, selftest, info
 INTERRUPTED, PIPE_CLOSED = 130, 141
 """What shells report after Ctrl-C, and after SIGPIPE."""
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

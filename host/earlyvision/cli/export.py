@@ -37,12 +37,12 @@ def configure(parser: ArgumentParser) -> None:
     preset.add_argument(
         "--size", type=_size, metavar="WIDTHxHEIGHT", help="the size of the frames (default: 640x480)"
     )
+    preset.add_argument("--effort", choices=EFFORTS, help="how many steps to make (default: full)")
     preset.add_argument(
-        "--effort",
         "--preset",
-        choices=EFFORTS,
-        default="full",
-        help="how many steps to make (default: %(default)s)",
+        type=_preset,
+        metavar="quick|full|FILE.json",
+        help="an effort with the shipped constants, or the constants from `fit`",
     )
     own_options = {
         name: load(each.options)(parser.add_argument_group(name))
@@ -59,6 +59,12 @@ def _address(word: str) -> int:
         raise ArgumentTypeError(f"{word} is no address; give one such as 0x10000000") from None
 
 
+def _preset(word: str) -> str | Path:
+    if word not in EFFORTS and Path(word).suffix.lower() != ".json":
+        raise ArgumentTypeError(f"{word} is no preset; give {', '.join(EFFORTS)} or a .json file")
+    return word if word in EFFORTS else Path(word)
+
+
 def _size(word: str) -> tuple[int, int]:
     if not (found := re.fullmatch(r"([1-9][0-9]*)[xX×]([1-9][0-9]*)", word)):
         raise ArgumentTypeError(f"{word} is no size; give one such as 640x480")
@@ -73,9 +79,9 @@ def run(arguments: Namespace) -> None:
     from ..files.write import check_outputs, make_folder, write_all
     from ..networks.common.frames import check_size
 
-    engine, given = arguments.engine, _own_options(arguments)
+    engine, given = arguments.engine, _shared_options(arguments) | _own_options(arguments)
     stages = find_image(DEFAULT_BOARD, engine, stages=arguments.stages).limits.stages
-    recipe, implied = load(find_core(engine).recipe).from_options(stages, effort=arguments.effort, **given)
+    recipe, implied = load(find_core(engine).recipe).from_options(stages, **given)
     frame = arguments.size or implied
     height, width = frame or (_USUAL_FRAME[0], min(_USUAL_FRAME[1], arguments.line_width or _USUAL_FRAME[1]))
     line_width = max(2, width) if arguments.line_width is None else arguments.line_width
@@ -105,6 +111,18 @@ def run(arguments: Namespace) -> None:
                 "Registers": str(arguments.output / f"{shape.name}.md"),
             }
         )
+
+
+def _shared_options(arguments: Namespace) -> dict[str, Any]:
+    """The effort and the constants, which every recipe takes."""
+    from ..fitting.preset import as_preset
+
+    effort, preset = arguments.effort, arguments.preset
+    if isinstance(preset, Path):
+        return {"effort": effort or "full", "constants": as_preset(preset, arguments.engine)}
+    if effort and preset and effort != preset:
+        raise InputError(f"--effort {effort} contradicts --preset {preset}; leave one out")
+    return {"effort": effort or preset or "full"}
 
 
 def _own_options(arguments: Namespace) -> dict[str, Any]:

@@ -72,6 +72,12 @@ def add_job_options(parser: ArgumentParser, *, device: str = "model") -> None:
     parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
 
 
+def add_preset_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--preset", type=Path, metavar="FILE.json", help="constants from `fit` (default: the shipped ones)"
+    )
+
+
 def add_plot_option(parser: ArgumentParser, what: str) -> None:
     parser.add_argument("--plot", type=png_path, metavar="PNG", help=f"save a picture of {what}")
 

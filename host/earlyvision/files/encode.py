@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _PILLOW_FORMATS = {".png": "PNG", ".pgm": "PPM", ".pfm": "PPM"}
 FLO_HEADER, FLO_TAG = "<4sii", b"PIEH"
 """A Middlebury flow file begins with its tag, its width and its height."""
+KITTI_DISPARITY_STEPS = 256
 KITTI_FLOW_STEPS, KITTI_FLOW_ZERO = 64, 2**15
 GDAL_NO_DATA = 42113
 """The TIFF tag in which a file declares the value of its missing pixels, as text."""
@@ -121,7 +122,7 @@ def _pick(path: Path, what: str, encoders: dict[str, Encoder]) -> Encoder:
 
 def _kitti_disparity(path: Path, disparity: NDArray[np.float32]) -> bytes:
     """Encode in KITTI's format, in 256ths of a pixel. A value of 0 would mean unknown, so it becomes 1."""
-    return encode(path, np.maximum(np.rint(256 * disparity), 1).astype(np.uint16))
+    return encode(path, np.maximum(np.rint(KITTI_DISPARITY_STEPS * disparity), 1).astype(np.uint16))
 
 
 def _middlebury_flow(flow: NDArray[np.float32]) -> bytes:

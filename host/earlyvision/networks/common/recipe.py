@@ -1,7 +1,7 @@
 """Chooses a core's preset: the job that the host would plan for such frames, without their pixels."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from earlyvision_hdl.spec.raster import Shape
 from earlyvision_hdl.spec.video.preset import Preset
 
 from ...choices import Effort
+from ...fitting.preset import Preset as FittedPreset
 
 _ANY_MEMORY = 1 << 31
 
@@ -20,6 +21,8 @@ class Recipe(ABC):
     """What a core is to do. A subclass gives `job`, which is also how the model does the same."""
 
     effort: Effort = "full"
+    constants: FittedPreset | None = field(default=None, kw_only=True)
+    """The network's constants, if they are not the shipped ones."""
 
     @classmethod
     def from_options(cls, stages: int, **options: Any) -> tuple[Self, Shape | None]:
@@ -38,7 +41,9 @@ class Recipe(ABC):
         return Preset.of(self.job(*self.blanks(frame)).compile(Limits(stages, frame[1], _ANY_MEMORY)), frame)
 
     def __str__(self) -> str:
+        fields = vars(self) | {"constants": self.constants and "fitted"}
         return ", ".join(
             f"{name} {value:.4g}" if isinstance(value, float) else f"{name} {value}"
-            for name, value in vars(self).items()
+            for name, value in fields.items()
+            if value is not None
         )

@@ -17,9 +17,11 @@ from earlyvision_hdl.spec.lattice import LINE_FULL
 from ...choices import DEFAULT_BOARD, Effort, check_effort
 from ...devices.opening import Device, run_job
 from ...devices.runs import Report, Run
+from ...fitting.preset import Preset, PresetSource, as_preset
 from ..common.frames import as_rgb_pair
 from ..common.sequence import Task, answers
 from ..common.steady import Steady
+from . import presets
 from .schedule import schedule
 from .segments import segment
 
@@ -62,6 +64,7 @@ def flow(
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
+    preset: PresetSource = None,
     lines: bool = False,
     progress: bool = False,
 ) -> Flow:
@@ -73,6 +76,7 @@ def flow(
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: "quick" makes fewer rounds of warping than "full", so it is faster and less accurate.
+        preset: Constants from `fit`, or their file. The default is the shipped ones.
         lines: Also find the motion boundaries and the segments, which costs one more trip.
         progress: Show a board's progress on standard error.
 
@@ -83,7 +87,7 @@ def flow(
         InputError: An argument cannot be used, or the frames are beyond the device's limits.
         DeviceError: The device is absent, silent or faulty.
     """
-    job = pose(first, second, effort=effort, lines=lines)
+    job = pose(first, second, effort=effort, preset=as_preset(preset, "flow"), lines=lines)
     return answer(run_job(job, device, board=board, progress=progress))
 
 
@@ -93,6 +97,7 @@ def flow_sequence(
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
+    preset: PresetSource = None,
     lines: bool = False,
 ) -> Generator[Flow | None, None, None]:
     """Find the flow from each frame of a recording or a live source to the next, over one connection.
@@ -104,6 +109,7 @@ def flow_sequence(
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: "quick" makes fewer rounds of warping than "full", so it is faster and less accurate.
+        preset: Constants from `fit`, or their file. The default is the shipped ones.
         lines: Also find the motion boundaries and the segments, which costs one more trip.
 
     Returns:
@@ -115,10 +121,10 @@ def flow_sequence(
         DeviceError: The device is absent, silent or faulty.
     """
     check_effort(effort)
-    steady = Steady()
+    steady, loaded = Steady(), as_preset(preset, "flow")
 
     def task(pair: tuple[NDArray, NDArray]) -> Task[Flow]:
-        return Task([pose(*pair, effort=effort, lines=lines, steady=steady)], answer)
+        return Task([pose(*pair, effort=effort, preset=loaded, lines=lines, steady=steady)], answer)
 
     copies = map(np.array, frames)  # a camera may reuse its buffer
     return answers(pairwise(copies), task, FlowJob.engine, device, board)
@@ -129,12 +135,14 @@ def pose(
     second: ArrayLike,
     *,
     effort: Effort = "full",
+    preset: Preset | None = None,
     lines: bool = False,
     steady: Steady | None = None,
 ) -> FlowJob:
     steady = steady or Steady()
     frames = luma(as_rgb_pair(first, second, ("the first frame", "the second frame"), steady))
-    return schedule(frames, effort=check_effort(effort), lines=lines, steady=steady)
+    constants = presets.choose(check_effort(effort), preset)
+    return schedule(frames, constants, effort=effort, lines=lines, steady=steady)
 
 
 def answer(run: Run[FlowResult]) -> Flow:

@@ -8,7 +8,7 @@ from typing import Any
 from earlyvision_hdl.spec.errors import InputError
 
 from ...cli.frames import Done, Frame, add_output_options, add_picture_option, run_frames
-from ...cli.options import add_job_options
+from ...cli.options import add_job_options, add_preset_option
 from ...cli.score import add_truth_options
 
 
@@ -22,6 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     add_picture_option(parser, "--plot", "a picture of frame, flow, lines and segments")
     add_truth_options(parser)
     add_job_options(parser)
+    add_preset_option(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -29,16 +30,19 @@ def run(arguments: Namespace) -> None:
     from ...files.encode import encode_labels, encode_mask, flow_encoder
     from ...files.listing import is_sequence, listed
     from ...files.read import PICTURE_SUFFIXES, read_image
+    from ...fitting.preset import as_preset
     from ..common.sequence import Task
     from ..common.steady import Steady
     from . import api
 
-    steady = Steady()
+    steady, preset = Steady(), as_preset(arguments.preset, "flow")
 
     def pose(frame: Frame) -> Task[Done]:
         first, second = map(read_image, frame.inputs)
         encode_flow, pictures = flow_encoder(frame.output), frame.pictures
-        job = api.pose(first, second, effort=arguments.effort, lines=bool(pictures), steady=steady)
+        job = api.pose(
+            first, second, effort=arguments.effort, preset=preset, lines=bool(pictures), steady=steady
+        )
 
         def answer(run: Run[Any]) -> Done:
             result = api.answer(run)

@@ -13,6 +13,7 @@ from earlyvision_hdl.spec.stereo.job import StereoJob, StereoResult, check_dispa
 from ...choices import DEFAULT_BOARD, Effort, check_effort
 from ...devices.opening import Device, run_job
 from ...devices.runs import Report, Run
+from ...fitting.preset import Preset, PresetSource, as_preset
 from ..common.frames import as_rgb_pair
 from ..common.sequence import Task, answers, as_pair
 from ..common.steady import Steady
@@ -46,6 +47,7 @@ def stereo(
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
+    preset: PresetSource = None,
     progress: bool = False,
 ) -> Stereo:
     """Find the disparity of each pixel of a rectified pair.
@@ -58,6 +60,7 @@ def stereo(
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: The network settles in one trip, so "quick" and "full" give the same result.
+        preset: Constants from `fit`, or their file. The default is the shipped ones.
         progress: Show a board's progress on standard error.
 
     Returns:
@@ -68,7 +71,8 @@ def stereo(
         DeviceError: The device is absent, silent or faulty.
     """
     check_effort(effort)
-    return answer(run_job(pose(left, right, disparities), device, board=board, progress=progress))
+    job = pose(left, right, disparities, preset=as_preset(preset, "stereo"))
+    return answer(run_job(job, device, board=board, progress=progress))
 
 
 def stereo_sequence(
@@ -78,6 +82,7 @@ def stereo_sequence(
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
+    preset: PresetSource = None,
 ) -> Generator[Stereo | None, None, None]:
     """Find the disparity of each rectified pair of a recording or a live source, over one connection.
 
@@ -89,6 +94,7 @@ def stereo_sequence(
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: The network settles in one trip, so "quick" and "full" give the same result.
+        preset: Constants from `fit`, or their file. The default is the shipped ones.
 
     Returns:
         A generator with one result for each pair. A pair that cannot be used logs a warning and gives `None`.
@@ -99,19 +105,25 @@ def stereo_sequence(
     """
     check_effort(effort)
     check_disparities(disparities)
-    steady = Steady()
+    steady, loaded = Steady(), as_preset(preset, "stereo")
 
     def task(pair: tuple[ArrayLike, ArrayLike]) -> Task[Stereo]:
-        return Task([pose(*as_pair(pair, "left and right"), disparities, steady)], answer)
+        return Task([pose(*as_pair(pair, "left and right"), disparities, steady, loaded)], answer)
 
     return answers(pairs, task, StereoJob.engine, device, board)
 
 
-def pose(left: ArrayLike, right: ArrayLike, disparities: int, steady: Steady | None = None) -> StereoJob:
+def pose(
+    left: ArrayLike,
+    right: ArrayLike,
+    disparities: int,
+    steady: Steady | None = None,
+    preset: Preset | None = None,
+) -> StereoJob:
     check_disparities(disparities)
     steady = steady or Steady()
     pair = as_rgb_pair(left, right, ("the left picture", "the right picture"), steady)
-    return schedule(pair, int(disparities), steady)
+    return schedule(pair, int(disparities), steady, preset)
 
 
 def answer(run: Run[StereoResult]) -> Stereo:

@@ -7,7 +7,7 @@ from typing import Any
 from earlyvision_hdl.spec.errors import InputError
 
 from ...cli.frames import Done, Frame, add_output_options, add_picture_option, run_frames
-from ...cli.options import add_job_options
+from ...cli.options import add_job_options, add_preset_option
 from ...cli.score import add_truth_options
 
 
@@ -34,6 +34,7 @@ def configure(parser: ArgumentParser) -> None:
     add_picture_option(parser, "--plot", "a picture of pair, disparity and occlusions")
     add_truth_options(parser)
     add_job_options(parser)
+    add_preset_option(parser)
 
 
 def add_export_options(group: _ArgumentGroup) -> list[Action]:
@@ -46,6 +47,7 @@ def run(arguments: Namespace) -> None:
     from ...files.encode import disparity_encoder, encode_mask
     from ...files.listing import is_sequence, listed, partners
     from ...files.read import PICTURE_SUFFIXES, read_image
+    from ...fitting.preset import as_preset
     from ..common.sequence import Task
     from ..common.steady import Steady
     from . import api
@@ -55,7 +57,7 @@ def run(arguments: Namespace) -> None:
             "stereo takes two pictures or two folders; for more, name the right ones after --right"
         )
     api.check_disparities(arguments.disparities)
-    steady = Steady()
+    steady, preset = Steady(), as_preset(arguments.preset, "stereo")
 
     def pose(frame: Frame) -> Task[Done]:
         left, right = map(read_image, frame.inputs)
@@ -72,7 +74,7 @@ def run(arguments: Namespace) -> None:
                 files[path] = plot(left, right, result)
             return Done(files, result.report, result.disparity)
 
-        return Task([api.pose(left, right, arguments.disparities, steady)], answer)
+        return Task([api.pose(left, right, arguments.disparities, steady, preset)], answer)
 
     cameras = (
         (arguments.inputs, arguments.right) if arguments.right else ([path] for path in arguments.inputs)

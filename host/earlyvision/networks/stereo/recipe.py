@@ -27,7 +27,9 @@ class StereoRecipe(Recipe):
 
     def job(self, *frames: NDArray) -> StereoJob:
         """Left and right in RGB, at one exposure."""
-        return StereoJob(stereo_words(np.array(frames, np.uint8)), self.disparities, schedule.constants())
+        return StereoJob(
+            stereo_words(np.array(frames, np.uint8)), self.disparities, schedule.chosen(self.constants)
+        )
 
     def blanks(self, frame: Shape) -> list[NDArray]:
         return [np.zeros((*frame, 3), np.uint8)] * 2

@@ -18,6 +18,7 @@ from earlyvision_hdl.spec.surface.job import SurfaceJob
 from ...choices import DEFAULT_BOARD, Effort, Kind, check_effort
 from ...devices.opening import Device, run_job
 from ...devices.runs import Report, Run
+from ...fitting.preset import Preset, PresetSource, as_preset
 from ..common.frames import as_rgb
 from ..common.sequence import Task, answers, as_pair
 from ..common.steady import Steady
@@ -71,6 +72,7 @@ def surface(
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
+    preset: PresetSource = None,
     fill_distance: FillDistance = None,
     no_data: float | None = None,
     kind: Kind | None = None,
@@ -88,6 +90,7 @@ def surface(
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: "quick" makes fewer steps than "full", so it is faster and less accurate.
+        preset: Constants from `fit`, or their file. The default is the shipped ones.
         fill_distance: Pixels further than this from every sample stay missing; "all" fills every pixel.
             The default is 16, and more wherever the samples are too sparse for that.
         no_data: The one value, besides NaN and infinity, that marks a missing sample. 0 is then a real value.
@@ -108,6 +111,7 @@ def surface(
         depth,
         guide,
         effort=effort,
+        preset=check_preset(preset, plate),
         fill_distance=fill_distance,
         no_data=no_data,
         kind=kind,
@@ -123,6 +127,7 @@ def surface_sequence(
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
+    preset: PresetSource = None,
     fill_distance: FillDistance = None,
     no_data: float | None = None,
     kind: Kind | None = None,
@@ -138,6 +143,7 @@ def surface_sequence(
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: "quick" makes fewer steps than "full", so it is faster and less accurate.
+        preset: Constants from `fit`, or their file. The default is the shipped ones.
         fill_distance: Pixels further than this from every sample stay missing, as in `surface`.
         no_data: The value that marks a missing sample, as in `surface`.
         kind: "depth", "disparity" or "height", as in `surface`. By default it is found, and then held.
@@ -159,6 +165,7 @@ def surface_sequence(
     pose = partial(
         Problem.pose,
         effort=effort,
+        preset=check_preset(preset, plate),
         fill_distance=fill_distance,
         no_data=no_data,
         kind=kind,
@@ -183,6 +190,12 @@ def check_fill_distance(fill_distance: FillDistance) -> float | None:
     return distance
 
 
+def check_preset(preset: PresetSource, plate: bool) -> Preset:
+    if plate and preset is not None:
+        raise InputError("a preset is for the membrane, and the plate has its own constants; leave one out")
+    return as_preset(preset, "surface")
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """A validated frame, with the job for a device and what is needed to make a `Surface` of its result."""
@@ -203,6 +216,7 @@ class Problem:
         guide: ArrayLike | None = None,
         *,
         effort: Effort = "full",
+        preset: Preset | None = None,
         fill_distance: FillDistance = None,
         no_data: float | None = None,
         kind: Kind | None = None,
@@ -232,7 +246,9 @@ class Problem:
         job = (
             plate_schedule(levels, colours, effort, steady, units.step)
             if plate
-            else schedule(levels, colours, effort=effort, lines=lines, steady=steady, unit=units.step)
+            else schedule(
+                levels, colours, effort=effort, preset=preset, lines=lines, steady=steady, unit=units.step
+            )
         )
         shape = size[1:] if np.ndim(depth) == 1 and size[0] == 1 else size
         return cls(job, samples, shape, verdict.kind, units, distance, lines)

@@ -9,7 +9,7 @@ from earlyvision_hdl.spec.errors import InputError
 
 from ...choices import KINDS
 from ...cli.frames import Done, Frame, Sources, add_output_options, add_picture_option, run_frames
-from ...cli.options import add_job_options
+from ...cli.options import add_job_options, add_preset_option
 from ...cli.score import add_truth_options
 
 
@@ -50,6 +50,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--kind", choices=KINDS, help="what the values are (default: found from the data)")
     add_truth_options(parser)
     add_job_options(parser)
+    add_preset_option(parser)
 
 
 def add_export_options(group: _ArgumentGroup) -> list[Action]:
@@ -86,7 +87,7 @@ def run(arguments: Namespace) -> None:
     from ...files.read import DEPTH_SUFFIXES, PICTURE_SUFFIXES, read_image, read_marked_depth
     from ..common.sequence import Task
     from ..common.steady import Steady
-    from .api import Problem, check_fill_distance
+    from .api import Problem, check_fill_distance, check_preset
     from .units import narrow
 
     depths, guides = arguments.inputs, arguments.guide or []
@@ -97,14 +98,16 @@ def run(arguments: Namespace) -> None:
     if arguments.creases and not arguments.plate:
         raise InputError("only a plate has creases; add --plate")
     check_fill_distance(arguments.fill_distance)
-    steady = Steady()
+    steady, preset = Steady(), check_preset(arguments.preset, arguments.plate)
 
     def pose(frame: Frame) -> Task[Done]:
         output, pictures = frame.output, frame.pictures
         (depth, declared), guide = read_marked_depth(frame.inputs[0]), [*map(read_image, frame.inputs[1:])]
         no_data = declared if arguments.no_data is None else arguments.no_data
         options = {name: getattr(arguments, name) for name in ("effort", "fill_distance", "kind", "plate")}
-        problem = Problem.pose(depth, *guide, no_data=no_data, lines=bool(pictures), steady=steady, **options)
+        problem = Problem.pose(
+            depth, *guide, no_data=no_data, lines=bool(pictures), preset=preset, steady=steady, **options
+        )
         samples = problem.samples
         stored = samples.frame[np.isfinite(samples.frame)].astype(samples.dtype)  # a void keeps its marker
         dtype = stored_type(output, stored, problem.units.tolerance)

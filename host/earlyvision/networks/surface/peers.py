@@ -57,6 +57,14 @@ def total_variation(depth: Frame) -> Frame:
     return _bilateral(denoise_tv_chambolle(nearest(depth), 0.8, 2e-5, 100))
 
 
+def background_and_median(disparity: Frame, guide: Guide) -> Frame:
+    """For a depth camera's disparities. Speckles are dropped, and a hole takes its farther end."""
+    kept = disparity * (np.abs(disparity - ndimage.median_filter(nearest(disparity), 5)) < 8)
+    ends = np.stack([_from_the_left(kept), np.fliplr(_from_the_left(np.fliplr(kept)))])
+    filled = nearest(np.where(ends.all(axis=0), ends.min(axis=0), ends.max(axis=0)))
+    return opencv().bilateralFilter(_weighted_median(filled, guide, 1, 30), 15, 1.2, 3)
+
+
 def visible_triangles(depth: Frame) -> Frame:
     """For LiDAR. A return that lies far behind another within 2 pixels was seen through it, and is dropped.
 
@@ -65,6 +73,12 @@ def visible_triangles(depth: Frame) -> Frame:
     inverse = np.divide(1, depth, out=np.zeros_like(depth), where=depth != 0)
     hidden = 1.35 * inverse < ndimage.maximum_filter(inverse, 5)
     return np.divide(1, triangles(inverse * ~hidden))
+
+
+def _from_the_left(depth: Frame) -> Frame:
+    """Give each pixel the last sample in its row so far."""
+    last = np.maximum.accumulate(np.where(depth != 0, np.arange(depth.shape[1]), 0), axis=1)
+    return np.take_along_axis(depth, last, axis=1)
 
 
 def _weighted_median(depth: Frame, guide: Guide, radius: int, colour: float) -> Frame:

@@ -1,11 +1,14 @@
 """The surface network's constants, for sparse and for dense samples, and the blend between them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ...choices import Effort
+from ...fitting.constants import Constant
+from ...fitting.preset import Preset as FittedPreset
+from ...fitting.preset import shipped
 
 
 @dataclass(frozen=True)
@@ -29,27 +32,27 @@ class Preset:
 
 
 _RATIOS = {"data_weight", "scale", "opening", "guide_knee"}
-"""These fields and their `coarse_` counterparts are blended geometrically, and the others linearly."""
+"""A preset file holds the base-2 logarithms of these fields, and of their `coarse_` counterparts."""
 
-# By effort and by whether there is a guide: the sparse preset, then the dense one.
-_PRESETS = {
-    ("full", False): (
-        Preset(0.19, 0.1, 0.061, 4.0, 0.5, 0.042, 1.16, -1.4, 1.75, 1, 1.9375),
-        Preset(0.029, 0.091, 0.12, 1.6, 0.35, 0.14, 1.75, -2.4, 0.0, 2, 1.875),
+CONSTANTS = [
+    *(
+        Constant(f"{level}{name}", -10, 8, 0.5)
+        for level in ("", "coarse_")
+        for name in ("data_weight", "scale", "opening")
     ),
-    ("full", True): (
-        Preset(0.3, 0.18, 0.31, 4.1, 9.0, 1.0, 1.21, -1.6, 2.25, 3, 1.9375, 1.2, 3.4, 8.9),
-        Preset(0.016, 0.083, 0.11, 1.5, 0.68, 0.052, 1.60, -2.4, 0.0, 3, 1.6875, 0.89, 2.4, 19.0),
-    ),
-    ("quick", False): (
-        Preset(0.21, 0.13, 0.083, 4.0, 0.5, 0.042, 1.16, -1.3, 1.75, 1, 1.9375),
-        Preset(0.025, 0.099, 0.16, 1.8, 0.32, 0.12, 1.75, -2.6, 0.0, 2, 1.9375),
-    ),
-    ("quick", True): (
-        Preset(0.31, 0.23, 0.34, 28.0, 8.6, 1.0, 1.23, -1.1, 2.5, 3, 1.9375, 1.1, 3.1, 6.3),
-        Preset(0.023, 0.11, 0.14, 1.5, 0.58, 0.08, 1.72, -2.9, 0.0, 3, 1.9375, 1.1, 2.6, 22.0),
-    ),
-}
+    Constant("power", 0.5, 4, 0.1),
+    Constant("rest", -8, -0.25, 0.3),
+    Constant("sample_bias", 0, 3.75, 0.3),
+    Constant("eta_shift", 0, 3, 0.5),
+    Constant("omega", 1, 1.9375, 0.05),
+    Constant("guide_gain", 0, 8, 0.2, "*-guided"),
+    Constant("coarse_guide_gain", 0, 8, 0.4, "*-guided"),
+    Constant("guide_knee", 0, 7, 0.4, "*-guided"),
+]
+
+
+def set_name(effort: Effort, guided: bool, dense: bool) -> str:
+    return f"{effort}/{'dense' if dense else 'sparse'}{'-guided' if guided else ''}"
 
 
 def denseness(density: float) -> float:
@@ -57,12 +60,13 @@ def denseness(density: float) -> float:
     return float(np.clip(np.log2(16 * density) / 3.5, 0, 1))
 
 
-def choose(effort: Effort, guided: bool, density: float) -> Preset:
-    sparse, dense = _PRESETS[effort, guided]
+def choose(effort: Effort, guided: bool, density: float, fitted: FittedPreset | None = None) -> Preset:
+    sparse, dense = (
+        (fitted or shipped("surface")).sets[set_name(effort, guided, each)] for each in (False, True)
+    )
     share = denseness(density)
     blend: dict[str, Any] = {}
-    for field in fields(Preset):
-        a, b = getattr(sparse, field.name), getattr(dense, field.name)
-        is_ratio = field.name.removeprefix("coarse_") in _RATIOS
-        blend[field.name] = a * (b / a) ** share if is_ratio else a + (b - a) * share
+    for name in sparse:
+        value = sparse[name] + (dense[name] - sparse[name]) * share
+        blend[name] = 2**value if name.removeprefix("coarse_") in _RATIOS else value
     return Preset(**{**blend, "eta_shift": round(blend["eta_shift"])})

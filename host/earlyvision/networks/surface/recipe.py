@@ -76,7 +76,7 @@ class SurfaceRecipe(Recipe):
         units = Units(low=0, high=self.farthest, step=2.0**-self.shift, low_level=0)
         levels = units.to_levels(frames[0])
         summary = schedule.Summary(max(1, self.noise / units.step), self.density, background=0)
-        job = schedule.plan(levels, frames[1] if self.guided else None, summary, self.effort)
+        job = schedule.plan(levels, frames[1] if self.guided else None, summary, self.effort, self.constants)
         # A preset knows no mean depth to start the voids from, so the coarsest level spreads its samples.
         *finer, top = job.levels
         spreads = [SPREAD] * (2 * -(-sum(halved(levels.shape, len(finer))) // 2))
@@ -87,7 +87,7 @@ class SurfaceRecipe(Recipe):
 
     def preset(self, frame: Shape, stages: int) -> Preset:
         constants, every = (
-            presets.choose(self.effort, self.guided, self.density),
+            presets.choose(self.effort, self.guided, self.density, self.constants),
             np.arange(CONTRASTS, dtype=np.uint8),
         )
         codes = [

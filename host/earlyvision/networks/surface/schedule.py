@@ -12,6 +12,7 @@ from earlyvision_hdl.spec.surface.job import SurfaceJob
 from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, data_resistance
 
 from ...choices import Effort
+from ...fitting.preset import Preset as FittedPreset
 from ..common.annealing import anneal
 from ..common.steady import Steady
 from . import presets, statistics
@@ -54,6 +55,7 @@ def schedule(
     *,
     effort: Effort,
     lines: bool,
+    preset: FittedPreset | None = None,
     steady: Steady | None = None,
     unit: float = 1.0,
 ) -> SurfaceJob:
@@ -66,15 +68,21 @@ def schedule(
     noise = steady.size("noise", statistics.noise(samples), unit)
     density = steady.size("density", statistics.density(samples))
     span = steady.size("span", statistics.span(samples), unit) if lines else None
-    return plan(samples, guide, Summary(noise, density, statistics.background(samples, steady), span), effort)
+    return plan(
+        samples, guide, Summary(noise, density, statistics.background(samples, steady), span), effort, preset
+    )
 
 
 def plan(
-    samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, summary: Summary, effort: Effort
+    samples: NDArray[np.uint16],
+    guide: NDArray[np.uint8] | None,
+    summary: Summary,
+    effort: Effort,
+    fitted: FittedPreset | None = None,
 ) -> SurfaceJob:
     """Return a job whose steps and tables depend only on `summary` and on the frame's size."""
     noise, density = summary.noise, summary.density
-    preset = presets.choose(effort, guide is not None, density)
+    preset = presets.choose(effort, guide is not None, density, fitted)
     depth = min(_MAX_LEVELS, 1 + (max(samples.shape) - 1).bit_length())
 
     # With few samples and no guide, the best guess at an edge is half way between the samples on its sides.
