@@ -43,7 +43,7 @@ def test_pyramid(block, make_case, line_width, tmp_path):
 
 @pytest.mark.parametrize("stages", [1, 2, 3])
 def test_every_stage_count_gives_the_models_bits(stages, tmp_path):
-    limits = Limits(stages, line_width=12, memory_words=2048)
+    limits = Limits(stages, line_width=12, memory_words=4096)
     sizes = {5: (7, 12), 3: (5, 7), 10: (1, 9), 6: (6, 1), 1: (1, 1), 0: (3, 4)}
     jobs = [random_job(seed, *shape) for seed, shape in sizes.items()]
     run_engine(SurfaceEngine, tmp_path, limits, jobs)

@@ -1,5 +1,7 @@
 """The step of a scalar field, which the surface and the plate share: a neuron, its data term and its move."""
 
+from collections.abc import Callable
+
 from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data
 
@@ -25,13 +27,19 @@ def is_joined(code: Value, own: data.View, neighbour: data.View, step: data.View
 
 
 def add_relaxation(
-    m: Module, phases: PhaseSchedule, step: data.View, resistance: Value, delta: Value, data_resistance: Value
+    m: Module,
+    phases: PhaseSchedule,
+    step: data.View,
+    resistance: Value,
+    delta: Value,
+    data_resistance: Callable[[Value], Value],
 ) -> tuple[data.View, Signal]:
     """Add a neuron, and return its pixel and its new state, `RELAXATION_LATENCY` after `resistance`.
 
-    `resistance` and `delta` give each of the neuron's four bonds in turn. The data term is a fifth bond, of
-    `data_resistance`, from the pixel's `state` to its `sample`. That bond is open if the pixel is not
-    `sampled`, and during a spreading step.
+    `resistance` and `delta` give each of the neuron's four bonds in turn. The data term is a fifth bond,
+    from the pixel's `state` to its `sample`, which is open if the pixel is not `sampled` and during a
+    spreading step. `data_resistance` is given that bond's Δ in `phases.pixels`, and returns its resistance
+    as it must be when `resistance` begins.
     """
     m.submodules.neuron = neuron = NeuronCell()
     beats, centre, spreading = phases.beats, phases.window.at(0, 0), step.action == Action.SPREAD
@@ -46,7 +54,7 @@ def add_relaxation(
         neuron.first.eq(phases.marker("first", first)),
         neuron.resistance.eq(resistance),
         neuron.delta.eq(beats.delay_to("late_delta", delta, first + neuron.delta_lag)),
-        neuron.data_resistance.eq(Mux(anchored, data_resistance, lattice.OPEN)),
+        neuron.data_resistance.eq(Mux(anchored, data_resistance(data_delta), lattice.OPEN)),
         neuron.data_delta.eq(phases.keep_until("data_delta", data_delta, first + neuron.delta_lag)),
     ]
 

@@ -35,6 +35,11 @@ def saturate(value: Value, form: Format) -> Value:
     return narrow(Mux(fits, value, Mux(negative, form.lowest, form.highest)), shape(form))
 
 
+def magnitude(value: Value) -> Value:
+    """Return the size of a signed value, less 1 if it is negative. This ones' complement needs no adder."""
+    return Mux(value[-1], ~value[:-1], value[:-1])
+
+
 def lookup(table: Iterable[int], index: Value) -> Value:
     """Return an entry of a small constant table, built in logic. Past its end the table reads 0."""
     entries = [int(entry) for entry in table][: 2 ** len(index)]

@@ -90,7 +90,9 @@ class Stage(Scanner):
         resistance = beats.register("r", Mux(binary, Mux(on, formats.BROKEN, 0), resistance))
         line = beats.register("v", Mux(binary, Mux(on, lattice.LINE_FULL, 0), line))
 
-        leaving, moved = add_relaxation(m, phases, step, resistance, delta, coupling.data_resistance)
+        leaving, moved = add_relaxation(
+            m, phases, step, resistance, delta, lambda _: coupling.data_resistance
+        )
         lines = Mux(step.omega.any(), phases.gather_lines(line, _LEAVING_BEAT), leaving.lines)
         phases.emit(self.o, leaving, _LEAVING_BEAT, state=moved, lines=lines)
         return m

@@ -29,7 +29,8 @@ class Filter(Scanner):
         pipe = Pipeline(m, self.i.valid)
         around = Neighbourhood(pipe, window)
         fields = self.filter(m, around, registers)
-        fields |= around.later([name for name, _ in self.gives if name not in fields], self.lag - 2)
+        if unchanged := [name for name, _ in self.gives if name not in fields]:
+            fields |= around.later(unchanged, self.lag - 2)
 
         result = Signal(self.o.payload.shape(), reset_less=True)
         m.d.comb += self.o.payload.eq(result)

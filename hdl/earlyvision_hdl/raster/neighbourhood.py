@@ -21,7 +21,7 @@ class Neighbourhood:
     """The age of a `row` that is made straight from a `column`."""
 
     def __init__(self, pipe: Pipeline, window: Window) -> None:
-        self.pipe, self._window = pipe, window
+        self.pipe, self.window = pipe, window
         pipe.enter(window.rows)
         self._at_left: list[Value] = [window.at(0, 0).west == CUT]
         # These look a column ahead, so that they are ready when their pixel reaches the centre.
@@ -30,7 +30,7 @@ class Neighbourhood:
 
     def column(self, field: str) -> Three:
         """Return a field of the pixel above, the pixel itself and the one below, at `column_age`."""
-        above, own, below = (self._window.at(down, 0)[field] for down in (-1, 0, 1))
+        above, own, below = (self.window.at(down, 0)[field] for down in (-1, 0, 1))
         return (
             self.pipe.register(f"{field}_above", Mux(self._at_top, own, above)),
             self.pipe.register(f"{field}_middle", own),
@@ -56,7 +56,7 @@ class Neighbourhood:
 
     def later(self, fields: Sequence[str], age: int) -> dict[str, Value]:
         """Return some of a pixel's own fields, at `age`."""
-        centre = self._window.at(0, 0)
+        centre = self.window.at(0, 0)
         layout = data.StructLayout({name: centre[name].shape() for name in fields})
         delayed = layout(self.pipe.delay(f"{fields[0]}_at_{age}", Cat(centre[name] for name in fields), age))
         return {name: delayed[name] for name in fields}

@@ -37,6 +37,8 @@ class Scanner(wiring.Component):
     gives: ClassVar[data.StructLayout]
     lag: ClassVar[int]
     clocks: ClassVar[int] = 1
+    notes: ClassVar[data.StructLayout | None] = None
+    """What it hands on from one row to the next, through its window."""
 
     number: Signal
     i: stream.Interface
@@ -64,7 +66,7 @@ class Scanner(wiring.Component):
         m.d.comb += bus.payload.eq(write)
         registers = Registers(m, bus)
 
-        m.submodules.window = window = Window(self.takes, top_fields, self._line_width)
+        m.submodules.window = window = Window(self.takes, top_fields, self._line_width, self.notes)
         m.d.comb += [
             window.pitch.eq(registers.low_bits(ChainRegisters.pitch, window.pitch.shape())),
             window.rewind.eq(registers.written(ChainRegisters.pitch)),

@@ -19,14 +19,22 @@ from .block import FrameBlock, set_frame
 class _Doubler(FrameBlock):
     """What the two axes share: a datapath that stalls with `o`. The size is the fine frame's."""
 
+    def __init__(self, line_width: int, takes: int, gives: int, voids: bool) -> None:
+        self._voids = voids
+        super().__init__(line_width, takes, gives)
+
+    def _blend(self, pipe: Pipeline, near: Signal, far: Signal) -> Signal:
+        """Return 3·near + far. A void takes the other's value first."""
+        if self._voids:
+            near, far = (
+                pipe.register("filled_near", Mux(near.any(), near, far)),
+                pipe.register("filled_far", Mux(far.any(), far, near)),
+            )
+        return pipe.register("blend", ((near << 1) + near + far)[: len(near) + 2])
+
     def _offer(self, m: Module, pipe: Pipeline, value: Value, due: Value) -> None:
         """Offer `value` on `o` once for each beat on which `due` is high, as many beats later as its age."""
         m.d.comb += [self.o.payload.eq(value), self.o.valid.eq(pipe.valid("dues", due, pipe.age(value)))]
-
-
-def _blend(pipe: Pipeline, near: Signal, far: Signal) -> Signal:
-    """Return 3·near + far, a beat later."""
-    return pipe.register("blend", ((near << 1) + near + far)[: len(near) + 2])
 
 
 class _RowDoubler(_Doubler):
@@ -72,7 +80,7 @@ class _RowDoubler(_Doubler):
         age = pipe.age(lines[0])
         near = pipe.register("near", Mux(pipe.delay("near_line", near_line, age), lines[1], lines[0]))
         far = pipe.register("far", Mux(pipe.delay("far_line", far_line, age), lines[1], lines[0]))
-        self._offer(m, pipe, _blend(pipe, near, far), reading)
+        self._offer(m, pipe, self._blend(pipe, near, far), reading)
         return m
 
 
@@ -104,7 +112,7 @@ class _ColumnDoubler(_Doubler):
             with m.Else():
                 m.d.sync += [near.eq(far), far.eq(near)]
 
-        rounded = pipe.register("rounded", round_off(_blend(pipe, near, far), 4))
+        rounded = pipe.register("rounded", round_off(self._blend(pipe, near, far), 4))
         self._offer(m, pipe, rounded, raster.step)
         return m
 
@@ -112,17 +120,21 @@ class _ColumnDoubler(_Doubler):
 class Upsampler(FrameBlock):
     """After `start`, takes the frame a level above `width` × `height`, and gives that size.
 
-    Up to a pixel a clock. It rounds once, with ties up. Stalls lose nothing.
+    Up to a pixel a clock. It rounds once, with ties up. Stalls lose nothing. With `voids`, a value of 0 is
+    missing and has no weight, so that a fine pixel is 0 only if all four of the coarse ones are.
     """
 
-    def __init__(self, line_width: int) -> None:
+    def __init__(self, line_width: int, *, voids: bool = False) -> None:
+        self._voids = voids
         super().__init__(line_width, WORD_BITS, WORD_BITS)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        m.submodules.rows = rows = _RowDoubler(self.line_width, WORD_BITS, WORD_BITS + 2)
+        m.submodules.rows = rows = _RowDoubler(self.line_width, WORD_BITS, WORD_BITS + 2, self._voids)
         m.submodules.between = between = SkidBuffer(WORD_BITS + 2)
-        m.submodules.columns = columns = _ColumnDoubler(self.line_width, WORD_BITS + 2, WORD_BITS)
+        m.submodules.columns = columns = _ColumnDoubler(
+            self.line_width, WORD_BITS + 2, WORD_BITS, self._voids
+        )
         for axis in (rows, columns):
             set_frame(m, axis, self.width, self.height, self.start)
         wiring.connect(m, wiring.flipped(self.i), rows.i)

@@ -18,14 +18,26 @@ class Window(wiring.Component):
     of frames: it wraps from one row's end to the next row's start, and its user must disregard what lies
     over an edge. To save RAM, the top row keeps only the fields named in `top_fields`; the rest read 0.
     Pulse `rewind` when `pitch` changes.
+
+    With a layout of `notes`, whatever is on `note` comes back on `noted` exactly `pitch` pixels later. So a
+    result that is found for one row is at hand in the next.
     """
 
     i: stream.Interface
     pitch: Signal
     rewind: Signal
     rows: data.View
+    note: data.View
+    noted: data.View
 
-    def __init__(self, pixel: data.StructLayout, top_fields: Sequence[str], line_width: int) -> None:
+    def __init__(
+        self,
+        pixel: data.StructLayout,
+        top_fields: Sequence[str],
+        line_width: int,
+        notes: data.StructLayout | None = None,
+    ) -> None:
+        self._notes = notes
         self._pixel = pixel
         self._top_fields = top_fields
         self._longest = pitch(line_width)
@@ -35,6 +47,7 @@ class Window(wiring.Component):
                 "pitch": In(range(self._longest + 1)),
                 "rewind": In(1),
                 "rows": Out(data.ArrayLayout(data.ArrayLayout(pixel, 3), 3)),
+                **({} if notes is None else {"note": In(notes), "noted": Out(notes)}),
             }
         )
 
@@ -56,6 +69,10 @@ class Window(wiring.Component):
         # RAM's slow read path.
         entering = Cat(bottom[-1], *(middle[-1][name] for name in self._top_fields))
         leaving = Cat(middle[-1], *(top[-1][name] for name in self._top_fields))
+        if self._notes is not None:
+            noted = Signal(self._notes, reset_less=True)
+            m.d.comb += self.noted.eq(noted)
+            entering, leaving = Cat(entering, self.note), Cat(leaving, noted)
         m.submodules.lines = lines = memory.Memory(
             shape=len(entering), depth=1 << ceil_log2(self._longest - 1), init=[]
         )

@@ -2,22 +2,30 @@
 
 from amaranth import Cat, Module, Mux
 from amaranth.build import Platform
-from amaranth.lib import wiring
+from amaranth.lib import stream, wiring
 
 from ..engine.base import Engine
 from ..engine.channels import Channels
 from ..engine.registers import Registers
-from ..lib.width_converters import add_down_converter
+from ..lib.fixed import shape
+from ..lib.streams import add_fork
+from ..lib.width_converters import add_down_converter, add_up_converter
 from ..raster.block import set_frame
 from ..raster.chain import Chain
 from ..raster.downsampler import SampleDownsampler
 from ..raster.upsampler import Upsampler
+from ..spec.surface import formats
 from ..spec.surface.registers import REGISTERS, Source
+from .assessor import Assessor
+from .limiter import Limiter
+from .screen import Screen
 from .stage import Stage
 
 
 class SurfaceEngine(Engine):
-    """A launch either halves a frame of samples, or makes one trip through the stages. `mode` says which.
+    """A launch either halves a frame of samples, or makes one trip through the chain. `mode` says which.
+
+        samples, states, bonds → screen → stages → assessor → limiter → results, confidences
 
     A trip may write its states over those it reads, because writing trails reading.
     """
@@ -28,8 +36,9 @@ class SurfaceEngine(Engine):
         m = Module()
         line_width = self.limits.line_width
         m.submodules.downsampler = downsampler = SampleDownsampler(line_width)
-        m.submodules.upsampler = upsampler = Upsampler(line_width)
-        m.submodules.chain = chain = Chain({Stage: self.limits.stages}, ["state"], line_width)
+        m.submodules.upsampler = upsampler = Upsampler(line_width, voids=True)
+        scanners = {Screen: 1, Stage: self.limits.stages, Assessor: 1}
+        m.submodules.chain = chain = Chain(scanners, ["state", "confidence"], line_width)
 
         registers = Registers(m, self.control.registers)
         wiring.connect(m, wiring.flipped(self.control.registers), chain.registers)
@@ -51,14 +60,10 @@ class SurfaceEngine(Engine):
 
         # A pixel for the chain is a state, a sample and a byte of bond codes, from those channels in use.
         taking, pixel = chain.taken, chain.i.payload
-        state = Mux(upsampling, upsampler.o.payload, Mux(stored, states.payload, background))
-        sampled = mode.sampled & samples.payload.any()
-        seed = Mux(sampled, samples.payload | 1, state & ~1)
         codes = add_down_converter(m, "codes", channels[REGISTERS.bonds], clear=start)
         m.d.comb += [
-            pixel.state.eq(Mux(mode.seeded, seed, state)),
-            pixel.sample.eq(samples.payload),
-            pixel.sampled.eq(sampled),
+            pixel.state.eq(Mux(upsampling, upsampler.o.payload, Mux(stored, states.payload, background))),
+            pixel.sample.eq(Mux(mode.sampled, samples.payload, 0)),
             Cat(pixel.north, pixel.west).eq(Mux(mode.guided, codes.payload, 0)),
             chain.i.valid.eq(
                 Mux(upsampling, upsampler.o.valid, states.valid | ~stored)
@@ -75,11 +80,29 @@ class SurfaceEngine(Engine):
             samples.ready.eq(downsampler.i.ready | taking),
         ]
 
-        wanted = ~(mode.even_only & chain.o.payload.colour)
+        # The limiter watches the samples as they are halved, and otherwise takes the chain's states.
+        m.submodules.limiter = limiter = Limiter()
+        surface, assessed = add_fork(m, chain.o, "surface", "assessed")
+        wanted = ~(mode.even_only & surface.payload.colour)
         m.d.comb += [
-            results.payload.eq(Mux(mode.downsample, downsampler.o.payload, chain.o.payload.pixel.state)),
-            results.valid.eq(downsampler.o.valid | (chain.o.valid & wanted)),
+            limiter.start.eq(start),
+            limiter.measuring.eq(mode.measure),
+            limiter.clipping.eq(mode.clip),
+            limiter.i.payload.eq(Mux(mode.measure, samples.payload, surface.payload.pixel.state)),
+            limiter.i.valid.eq(Mux(mode.measure, samples.valid, surface.valid & wanted)),
+            surface.ready.eq(limiter.i.ready),
+            results.payload.eq(Mux(mode.downsample, downsampler.o.payload, limiter.o.payload)),
+            results.valid.eq(downsampler.o.valid | limiter.o.valid),
             downsampler.o.ready.eq(results.ready),
-            chain.o.ready.eq(results.ready | ~wanted),
+            limiter.o.ready.eq(results.ready),
         ]
+
+        confidences = stream.Signature(shape(formats.CONFIDENCE)).create()
+        m.d.comb += [
+            confidences.payload.eq(assessed.payload.pixel.confidence),
+            confidences.valid.eq(assessed.valid & mode.assess),
+            assessed.ready.eq(confidences.ready),
+        ]
+        words = add_up_converter(m, "confidences", confidences, flush=~chain.busy)
+        wiring.connect(m, words, channels[REGISTERS.confidences])
         return m

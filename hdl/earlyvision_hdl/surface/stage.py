@@ -1,13 +1,16 @@
 """One step of the surface lattice, made as a frame streams by."""
 
-from amaranth import Module, Mux, Signal
+from functools import partial
+
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data
 
-from ..lattice.line_processor import LineProcessor, add_line_processor
+from ..engine.registers import Registers
+from ..lattice.line_processor import LineProcessor, add_line_processor, logarithm
 from ..lattice.phase_schedule import PhaseSchedule, shifts_by
 from ..lattice.relaxation import RELAXATION_LATENCY, add_relaxation, guide_bias, is_joined
-from ..lib.fixed import narrow, shape
+from ..lib.fixed import magnitude, narrow, saturate, shape
 from ..raster.scanner import BOND_CODES, Scanner
 from ..spec import lattice
 from ..spec.raster import BOND, CUT
@@ -21,13 +24,15 @@ PIXEL = data.StructLayout(
         "state": shape(lattice.STATE),
         "sample": shape(lattice.STATE),
         "sampled": 1,  # the sample is not 0
+        "doubt": shape(formats.DOUBT),
         **BOND_CODES,
     }
 )
 
-_BOND = data.StructLayout({"around": SURROUNDINGS, "code": shape(BOND), "touches_sample": 1})
+_BOND = data.StructLayout({"around": SURROUNDINGS, "code": shape(BOND), "touches_sample": 1, "vertical": 1})
 
-_LEAVING_BEAT = 1 + StrainCell.latency + LineProcessor.latency + RELAXATION_LATENCY
+_RESISTANCE_BEAT = 1 + StrainCell.latency + LineProcessor.latency
+_LEAVING_BEAT = _RESISTANCE_BEAT + RELAXATION_LATENCY
 
 
 class Stage(Scanner):
@@ -49,27 +54,48 @@ class Stage(Scanner):
         m.submodules.strain = cell = StrainCell()
         m.d.comb += [
             cell.advance.eq(beats.advance),
-            cell.eta_shift.eq(coupling.eta_shift),
+            cell.eta.eq(coupling.eta),
             cell.i.eq(bond.around),
         ]
         delta = beats.enter(cell.delta, beats.age(bond) + cell.delta_latency)
         strain = beats.enter(cell.strain, beats.age(bond) + cell.latency)
 
         bias = guide_bias(bond.code) - Mux(bond.touches_sample, coupling.sample_bias, 0)
+        # The threshold is first needed two beats after the strain, once its logarithm is known.
+        offsets, age = registers[REGISTERS.offsets], beats.age(strain)
+        vertical = beats.delay_to("vertical", bond.vertical, age)
+        nearer = beats.delay_to("nearer", ~delta[-1], age)
+        offset = beats.register("offset", Mux(vertical, offsets.vertical, 0) + Mux(nearer, offsets.nearer, 0))
+        threshold = beats.register("threshold", saturate(step.threshold + offset, lattice.THRESHOLD))
         line, resistance = add_line_processor(
             m,
             beats,
             self.next_registers,
-            step.threshold,
+            threshold,
             strain,
             narrow(bias, shape(lattice.BIAS)),
             bond.around.joined,
         )
 
-        leaving, moved = add_relaxation(m, phases, step, resistance, delta, coupling.data_resistance)
+        data_resistance = partial(self._data_resistance, phases, registers)
+        leaving, moved = add_relaxation(m, phases, step, resistance, delta, data_resistance)
+        moved |= leaving.state.any() & ~moved.any()  # only a void is 0
         state = Mux(step.action == Action.READ_LINES, phases.gather_lines(line, _LEAVING_BEAT), moved)
         phases.emit(self.o, leaving, _LEAVING_BEAT, state=state)
         return m
+
+    def _data_resistance(self, phases: PhaseSchedule, registers: Registers, delta: Value) -> Value:
+        """Return the step's data resistance, plus the screen's doubt and the outlier neuron's release."""
+        pipe = phases.pixels
+        misfit = logarithm(pipe, magnitude(delta))[formats.MISFIT_DROPPED_BITS :]
+        behind = pipe.delay_to("behind", delta[-1], pipe.age(misfit))
+        release = pipe.read(registers.table(REGISTERS.releases), Cat(misfit, behind))
+        doubt = pipe.delay_to("doubt", phases.window.at(0, 0).doubt, pipe.age(misfit))
+        base = registers.element(REGISTERS.data_resistances, self.number)
+        total = pipe.register("released", pipe.register("doubted", base + guide_bias(doubt)) + release)
+        return phases.keep_until(
+            "data_resistance", saturate(total, lattice.DATA_RESISTANCE), _RESISTANCE_BEAT
+        )
 
 
 def _choose_bond(m: Module, phases: PhaseSchedule, step: data.View) -> data.View:
@@ -81,6 +107,7 @@ def _choose_bond(m: Module, phases: PhaseSchedule, step: data.View) -> data.View
         m.d.comb += [
             chosen.code.eq(code),
             chosen.touches_sample.eq(near.sampled | far.sampled),
+            chosen.vertical.eq(bond.down != 0),
             around.own.eq(near.state),
             around.neighbour.eq(far.state),
             around.joined.eq(is_joined(code, near, far, step)),

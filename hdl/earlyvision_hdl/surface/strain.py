@@ -6,7 +6,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..lattice.neuron import DELTA
-from ..lib.fixed import saturate, shape
+from ..lib.fixed import magnitude, saturate, shape
 from ..lib.pipeline import Pipeline
 from ..spec import lattice
 from ..spec.surface import formats
@@ -36,7 +36,7 @@ class StrainCell(wiring.Component):
 
     advance: Signal
     i: data.View
-    eta_shift: Signal
+    eta: Signal
     delta: Signal
     strain: Signal
 
@@ -45,7 +45,7 @@ class StrainCell(wiring.Component):
             {
                 "advance": In(1),
                 "i": In(SURROUNDINGS),
-                "eta_shift": In(shape(formats.ETA_SHIFT)),
+                "eta": In(shape(formats.ETA)),
                 "delta": Out(DELTA),
                 "strain": Out(shape(lattice.STRAIN)),
             }
@@ -58,16 +58,15 @@ class StrainCell(wiring.Component):
 
         delta = pipe.register("difference", Mux(bond.joined, bond.neighbour - bond.own, 0))
         rises = [pipe.register(f"rise_{end}", bond.after[end] - bond.before[end]) for end in range(2)]
-        sloped = pipe.register("sloped", bond.joined & bond.flanked & self.eta_shift.any())
+        sloped = pipe.register("sloped", bond.joined & bond.flanked & self.eta.any())
 
         slope = pipe.register("slope", Mux(sloped, rises[0] + rises[1], 0))
 
-        # The ones' complement is a magnitude that needs no adder.
-        steepness = Mux(slope[-1], ~slope[:-1], slope[:-1])
-        weighted = pipe.register("weighted", (steepness >> self.eta_shift)[:-1])
+        steepness = magnitude(slope)
+        weighted = pipe.register("weighted", Mux(self.eta[1], steepness >> ~self.eta[0], steepness >> 2))
 
-        magnitude = pipe.delay_to("magnitude", abs(delta)[: lattice.STATE.bits], pipe.age(weighted))
-        strain = pipe.register("total", saturate(magnitude + weighted, lattice.STRAIN))
+        size = pipe.delay_to("size", abs(delta)[: lattice.STATE.bits], pipe.age(weighted))
+        strain = pipe.register("total", saturate(size + weighted, lattice.STRAIN))
         m.d.comb += [
             self.delta.eq(pipe.check(delta, self.delta_latency)),
             self.strain.eq(pipe.check(strain, self.latency)),

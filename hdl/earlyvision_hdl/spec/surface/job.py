@@ -12,14 +12,15 @@ from ..errors import InputError
 from ..job import Limits, Program, Words
 from ..raster import halved
 from ..steps import unpack_lines
-from ..tables import Tables
-from .plan import Level, Readout
+from .plan import Assessment, Level, Readout
 from .program import compile_program
 
 
 @dataclass(frozen=True)
 class SurfaceResult:
     surface: NDArray[np.uint16]
+    """It lies within the range of the samples, except that a void is 0."""
+    confidence: NDArray[np.uint8] | None
     lines: NDArray[np.uint8] | None
     """The line processors of each pixel's north bond and west bond, from 0 to `LINE_FULL`: 2×H×W."""
 
@@ -29,11 +30,11 @@ class SurfaceJob:
     engine: ClassVar[str] = "surface"
 
     samples: NDArray[np.uint16]
-    tables: Tables
     levels: Sequence[Level]
     """The pyramid, finest first. The levels run coarsest first, each starting from the last one upsampled."""
     background: int
     """The state from which the coarsest level starts."""
+    assessment: Assessment | None = None
     readout: Readout | None = None
 
     def __post_init__(self) -> None:
@@ -48,8 +49,13 @@ class SurfaceJob:
                 raise InputError(f"the bonds of level {number} must have the shape {shape}")
 
     def compile(self, limits: Limits) -> Program:
-        return compile_program(self.samples, self.tables, self.levels, self.background, self.readout, limits)
+        return compile_program(
+            self.samples, self.levels, self.background, self.assessment, self.readout, limits
+        )
 
     def decode(self, reads: Sequence[Words]) -> SurfaceResult:
-        surface = reads[0].reshape(self.samples.shape)
-        return SurfaceResult(surface, unpack_lines(reads[1], surface.shape) if self.readout else None)
+        shape, confidence = self.samples.shape, None
+        if self.assessment:
+            confidence = reads[1].astype("<u2").view(np.uint8)[: self.samples.size].reshape(shape)
+        lines = unpack_lines(reads[-1], shape) if self.readout else None
+        return SurfaceResult(reads[0].reshape(shape), confidence, lines)

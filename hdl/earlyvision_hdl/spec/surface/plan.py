@@ -1,16 +1,21 @@
-"""The parts of a surface job: the steps to make at each level. `formats` gives the units."""
+"""The parts of a surface job: the rounds of steps to make at each level. `formats` gives the units."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import lattice
 from ..errors import InputError
+from ..formats import check_table
 from ..raster import CUT
 from ..steps import Action, Step
-from .registers import REGISTERS
+from ..tables import Tables
+from . import formats
+from .registers import REGISTERS, Seeding
+
+_COUNTS = 1 << formats.COUNT.bits
 
 
 def data_resistance(conductance: float) -> int:
@@ -21,28 +26,80 @@ def data_resistance(conductance: float) -> int:
 
 @dataclass(frozen=True)
 class Coupling:
-    """What stays the same through a level's steps."""
+    """How the bonds conduct, besides what the tables and the steps say. The registers give the meanings."""
 
-    data_resistance: int = 0
     sample_bias: int = 0
-    eta_shift: int = 0
+    eta: int = 0
+    nearer: int = 0
+    vertical: int = 0
 
     def __post_init__(self) -> None:
-        REGISTERS.coupling.words(**asdict(self))
+        REGISTERS.coupling.words(sample_bias=self.sample_bias, eta=self.eta)
+        REGISTERS.offsets.words(nearer=self.nearer, vertical=self.vertical)
+
+
+@dataclass(frozen=True)
+class Trust:
+    """How far each sample is believed. By default all are believed alike."""
+
+    tolerance: int = 0
+    """Two values agree if they differ by no more than this."""
+    doubts: NDArray[np.int64] = field(default_factory=lambda: np.zeros((2, 2, _COUNTS, _COUNTS), np.int64))
+    """By whether a sample is mixed and lone, and by how many neighbours are nearer and how many agree."""
+    releases: NDArray[np.int64] = field(default_factory=lambda: np.zeros((2, formats.MISFITS), np.int64))
+    """By whether a sample is behind the surface, and by its misfit."""
+
+    def __post_init__(self) -> None:
+        lattice.STATE.check(self.tolerance, "tolerance")
+        check_table("doubts", self.doubts.ravel(), formats.DOUBT, len(formats.DOUBT_FIELDS) * _COUNTS**2)
+        check_table("releases", self.releases.ravel(), formats.RELEASE, 2 * formats.MISFITS)
+
+
+@dataclass(frozen=True)
+class Round:
+    """Steps that share their tables."""
+
+    steps: Sequence[Step]
+    data_resistances: Sequence[int]
+    """One for each step."""
+    tables: Tables
+    coupling: Coupling = field(default_factory=Coupling)
+    trust: Trust = field(default_factory=Trust)
+    seeding: Seeding = Seeding.NONE
+
+    def __post_init__(self) -> None:
+        if len(self.data_resistances) != len(self.steps):
+            raise InputError("a round needs a data resistance for each of its steps")
+        lattice.DATA_RESISTANCE.check([0, *self.data_resistances], "a data resistance")
 
 
 @dataclass(frozen=True)
 class Level:
-    steps: Sequence[Step]
-    coupling: Coupling
+    rounds: Sequence[Round]
     bonds: NDArray[np.uint8] | None = None
     """The guide's codes for each pixel's north bond and west bond: 2×H×W."""
-    seeded: bool = False
-    """Start each sampled pixel at its sample, and mark only those as filled for `Action.SPREAD`."""
+    masking: bool = False
+    """Make a void of each pixel that has no sample in its 3×3 window. Finer levels inherit the voids."""
 
     def __post_init__(self) -> None:
+        if not self.rounds:
+            raise InputError("a level needs at least one round")
         if self.bonds is not None and (self.bonds.dtype != np.uint8 or self.bonds.max() >= CUT):
             raise InputError(f"bond codes must be uint8, and under {CUT}")
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Asks for each pixel's confidence: its credit, less the logarithm of its steepest bond and a penalty."""
+
+    credits: NDArray[np.int64]
+    """By the range of the pixel's state."""
+    unsampled: int = 0
+    isolated: int = 0
+
+    def __post_init__(self) -> None:
+        check_table("credits", self.credits, formats.CREDIT, formats.RANGES)
+        REGISTERS.penalties.words(unsampled=self.unsampled, isolated=self.isolated)
 
 
 @dataclass(frozen=True)
@@ -50,9 +107,8 @@ class Readout:
     """Asks for the line processors of the finished surface, as its depth alone drives them."""
 
     threshold: int
-    eta_shift: int = 0
+    tables: Tables
 
     @property
-    def level(self) -> Level:
-        step = Step(self.threshold, action=Action.READ_LINES)
-        return Level([step], Coupling(eta_shift=self.eta_shift))
+    def round(self) -> Round:
+        return Round([Step(self.threshold, action=Action.READ_LINES)], [0], self.tables)

@@ -1,8 +1,13 @@
-"""Turns a surface job into the planes and the script that run it on a chain of a given length."""
+"""Turns a surface job into the planes and the script that run it on a chain of a given length.
+
+Writing trails reading, so planes can share the store. Each coarse level's states lie at the end of the
+result's plane, the confidences replace the finest bond codes, and the lines replace the samples.
+"""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import dataclass, replace
 from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,42 +15,48 @@ from numpy.typing import NDArray
 from ..job import Coding, Extent, Limits, Program, Words
 from ..layout import Layout, pack_bytes
 from ..raster import BOND, Shape, halved, pitch
+from ..registers import Entry
 from ..script import Script
 from ..steps import trips
-from ..tables import Tables
-from .plan import Level, Readout
-from .registers import REGISTERS, Source
+from . import formats
+from .plan import Assessment, Level, Readout, Round
+from .registers import REGISTERS, Seeding, Source
 
 
 def compile_program(
     frame: Words,
-    tables: Tables,
     levels: Sequence[Level],
     background: int,
+    assessment: Assessment | None,
     readout: Readout | None,
     limits: Limits,
 ) -> Program:
     layout = Layout(limits)
     layout.check_frame(*frame.shape)
-    shapes = [halved(frame.shape, number) for number in range(len(levels))]
-    engine = _ScriptWriter(limits.stages, tables, background)
+    engine = _ScriptWriter(limits.stages, background, assessment)
 
+    # Even a job of one level halves its frame, because that is when the samples' range is measured.
     samples = [layout.store(frame)]
-    for shape in shapes[:-1]:
-        samples.append(layout.reserve(prod(halved(shape))))
-        engine.downsample(shape, samples[-2], samples[-1])
+    for number in range(max(1, len(levels) - 1)):
+        samples.append(layout.reserve(prod(halved(frame.shape, number + 1))))
+        engine.downsample(halved(frame.shape, number), *samples[-2:], measure=number == 0)
 
-    state = None
-    for level, shape, sampled in reversed(list(zip(levels, shapes, samples, strict=True))):
+    result, coarser, bytes_length = layout.reserve(frame.size), None, (frame.size + 1) // 2
+    reads = [result]
+    for number, level in reversed(list(enumerate(levels))):
+        shape = halved(frame.shape, number)
+        states = Extent(result.address + result.length - prod(shape), prod(shape))
         bonds = None if level.bonds is None else layout.store(_pack_bonds(level.bonds))
-        coarser, state = state, layout.reserve(prod(shape))
-        engine.relax(level, shape, coarser, sampled, bonds, state)
-    assert state is not None
+        planes = _Planes(coarser, samples[number], bonds, states)
+        if number == 0 and assessment:
+            reads.append(bonds or layout.reserve(bytes_length))
+            planes = replace(planes, confidences=reads[-1])
+        engine.relax(level, shape, planes, finest=number == 0)
+        coarser = states
 
-    reads = [state]
     if readout:
-        reads.append(layout.reserve((frame.size + 1) // 2))
-        engine.read_lines(readout, shapes[0], state, reads[1])
+        reads.append(Extent(samples[0].address, bytes_length))
+        engine.read_lines(readout, frame.shape, result, reads[-1])
     return layout.finish(engine.script, reads, engine.max_cycles, Coding.DEPTH)
 
 
@@ -54,62 +65,99 @@ def _pack_bonds(bonds: NDArray[np.uint8]) -> Words:
     return pack_bytes(north | west << BOND.bits)
 
 
+@dataclass(frozen=True)
+class _Planes:
+    """Where a level reads and writes."""
+
+    coarser: Extent | None
+    samples: Extent
+    bonds: Extent | None
+    states: Extent
+    confidences: Extent | None = None
+
+
 class _ScriptWriter:
     """Writes the script, one launch of the engine at a time."""
 
-    def __init__(self, stages: int, tables: Tables, background: int) -> None:
+    def __init__(self, stages: int, background: int, assessment: Assessment | None) -> None:
         self.script = Script()
         self.max_cycles = 0
         self._stages = stages
-        tables.write(self.script)
-        self.script.write(REGISTERS.background, background)
+        self._held: dict[Entry, list[int]] = {}
+        self._set(REGISTERS.background, background)
+        if assessment:
+            self._set(REGISTERS.credits, assessment.credits)
+            self._set(REGISTERS.penalties, unsampled=assessment.unsampled, isolated=assessment.isolated)
 
-    def downsample(self, shape: Shape, fine: Extent, coarse: Extent) -> None:
-        self._set_size(shape)
-        self.script.write(REGISTERS.mode, downsample=True)
+    def downsample(self, shape: Shape, fine: Extent, coarse: Extent, *, measure: bool) -> None:
+        self._set(REGISTERS.mode, downsample=True, measure=measure)
         self.script.write_channels(REGISTERS, samples=fine, results=coarse)
         self._launch(shape)
 
-    def relax(
-        self,
-        level: Level,
-        shape: Shape,
-        coarser: Extent | None,
-        samples: Extent,
-        bonds: Extent | None,
-        state: Extent,
-    ) -> None:
+    def relax(self, level: Level, shape: Shape, planes: _Planes, *, finest: bool) -> None:
         """The first trip starts from the coarser level or the background, and the others work in place."""
-        inputs = {"sampled": True, "guided": bonds is not None}
-        source = Source.UPSAMPLED if coarser else Source.BACKGROUND
-        self._set_level(level, shape)
-        self.script.write(REGISTERS.mode, source=source, seeded=level.seeded, **inputs)
-        self.script.write_channels(REGISTERS, states=coarser, samples=samples, bonds=bonds, results=state)
-        for number, steps in enumerate(trips(level.steps, self._stages)):
-            if number == 1:
-                self.script.write(REGISTERS.mode, source=Source.STORED, **inputs)
-                self.script.write(REGISTERS.states, state)
-            self.script.write(REGISTERS.steps, steps)
-            self._launch(shape)
+        self.script.write_channels(
+            REGISTERS,
+            states=planes.coarser,
+            samples=planes.samples,
+            bonds=planes.bonds,
+            results=planes.states,
+        )
+        source = Source.UPSAMPLED if planes.coarser else Source.BACKGROUND
+        inputs = {"sampled": True, "guided": planes.bonds is not None}
+        for count, each in enumerate(level.rounds, 1):
+            self._set_round(each)
+            all_steps = trips(each.steps, self._stages)
+            for trip, steps in enumerate(all_steps):
+                last = finest and count == len(level.rounds) and trip == len(all_steps) - 1
+                assess = last and planes.confidences is not None
+                if assess:
+                    self.script.write(REGISTERS.confidences, planes.confidences)
+                resistances = each.data_resistances[trip * self._stages :][: self._stages]
+                self._set(REGISTERS.mode, source=source, clip=last, assess=assess, **inputs)
+                self._set(
+                    REGISTERS.screening, seeding=Seeding.NONE if trip else each.seeding, masking=level.masking
+                )
+                self._set(REGISTERS.steps, steps)
+                self._set(
+                    REGISTERS.data_resistances, np.pad(resistances or [0], (0, self._stages))[: self._stages]
+                )
+                self._launch(shape)
+                if source != Source.STORED:
+                    source = Source.STORED
+                    self.script.write(REGISTERS.states, planes.states)
 
-    def read_lines(self, readout: Readout, shape: Shape, state: Extent, lines: Extent) -> None:
-        [steps] = trips(readout.level.steps, self._stages)
-        self._set_level(readout.level, shape)
-        self.script.write(REGISTERS.mode, source=Source.STORED, even_only=True)
-        self.script.write_channels(REGISTERS, states=state, results=lines)
-        self.script.write(REGISTERS.steps, steps)
+    def read_lines(self, readout: Readout, shape: Shape, states: Extent, lines: Extent) -> None:
+        [steps] = trips(readout.round.steps, self._stages)
+        self._set_round(readout.round)
+        self._set(REGISTERS.mode, source=Source.STORED, even_only=True)
+        self._set(REGISTERS.screening, seeding=Seeding.NONE)
+        self._set(REGISTERS.steps, steps)
+        self.script.write_channels(REGISTERS, states=states, results=lines)
         self._launch(shape)
 
-    def _set_size(self, shape: Shape) -> None:
-        self.script.write(REGISTERS.width, shape[1])
-        self.script.write(REGISTERS.height, shape[0])
+    def _set_round(self, plan: Round) -> None:
+        tables, coupling, trust = plan.tables, plan.coupling, plan.trust
+        doubts = trust.doubts.reshape(len(formats.DOUBT_FIELDS), -1)
+        self._set(REGISTERS.sigmoid, excess=tables.excess, line=tables.line)
+        self._set(REGISTERS.drives, tables.drive)
+        self._set(REGISTERS.releases, trust.releases.ravel())
+        self._set(REGISTERS.doubts, **dict(zip(formats.DOUBT_FIELDS, doubts, strict=True)))
+        self._set(REGISTERS.coupling, sample_bias=coupling.sample_bias, eta=coupling.eta)
+        self._set(REGISTERS.offsets, nearer=coupling.nearer, vertical=coupling.vertical)
+        self._set(REGISTERS.tolerance, trust.tolerance)
 
-    def _set_level(self, level: Level, shape: Shape) -> None:
-        self._set_size(shape)
-        self.script.write(REGISTERS.pitch, pitch(shape[1]))
-        self.script.write(REGISTERS.coupling, **asdict(level.coupling))
+    def _set(self, entry: Entry, value: Any = None, /, **fields: Any) -> None:
+        """Write an entry, unless it already holds these words."""
+        words = entry.words(value, **fields)
+        if self._held.get(entry) != words:
+            self._held[entry] = words
+            self.script.set(entry.address, words)
 
     def _launch(self, shape: Shape) -> None:
         height, width = shape
+        self._set(REGISTERS.width, width)
+        self._set(REGISTERS.height, height)
+        self._set(REGISTERS.pitch, pitch(width))
         self.script.launch()
-        self.max_cycles += 20 * (height + self._stages) * (width + 20)
+        self.max_cycles += 20 * (height + self._stages + 2) * (width + 20)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.lattice import LINE_FULL
 from earlyvision_hdl.spec.plate.job import PlateJob
+from earlyvision_hdl.spec.surface.formats import CONFIDENCE
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 
 from ...choices import DEFAULT_BOARD, Effort, Kind, check_effort
@@ -25,9 +26,10 @@ from ..common.steady import Steady
 from ..plate.schedule import schedule as plate_schedule
 from .kind import check_kind, find_kind, in_front
 from .samples import Samples, check_guide_size, check_no_data, enlarge, find_samples, scatter
-from .schedule import schedule
+from .schedule import constants_for, plan
+from .summary import Summary, summarise
 from .units import Units, fit_units, narrow
-from .voids import fillable
+from .voids import within
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +46,11 @@ class Surface:
     """The same depth as 64-bit floats, before it is rounded to the input's type."""
     filled: NDArray[np.bool_]
     """True where there is a depth, and false where the pixel was left missing."""
+    confidence: NDArray[np.float32] | None
+    """How likely each pixel is to be right, from 0 to 1. It is 0 where the pixel was left missing.
+
+    It is `None` if the call had `confidence=False` or `plate=True`.
+    """
     lines: NDArray[np.bool_] | None
     """True where the depth breaks between a pixel and its north or west neighbour.
 
@@ -76,6 +83,7 @@ def surface(
     fill_distance: FillDistance = None,
     no_data: float | None = None,
     kind: Kind | None = None,
+    confidence: bool = True,
     lines: bool = False,
     plate: bool = False,
     progress: bool = False,
@@ -92,10 +100,11 @@ def surface(
         effort: "quick" makes fewer steps than "full", so it is faster and less accurate.
         preset: Constants from `fit`, or their file. The default is the shipped ones.
         fill_distance: Pixels further than this from every sample stay missing; "all" fills every pixel.
-            The default is 16, and more wherever the samples are too sparse for that.
+            The default is about 16, and more wherever the samples are too sparse for that.
         no_data: The one value, besides NaN and infinity, that marks a missing sample. 0 is then a real value.
         kind: What the values are. "depth" grows away from the sensor, "disparity" grows towards it, and
             "height" has no near side. By default it is found from the data.
+        confidence: Also find each pixel's confidence. Without it, a board has fewer bytes to send back.
         lines: Also find where the depth breaks, which costs one more trip through the engine.
         plate: Fit a thin plate, which keeps slopes and creases. It runs on the plate engine.
         progress: Show a board's progress on standard error.
@@ -115,6 +124,7 @@ def surface(
         fill_distance=fill_distance,
         no_data=no_data,
         kind=kind,
+        confidence=confidence,
         lines=lines,
         plate=plate,
     )
@@ -131,6 +141,7 @@ def surface_sequence(
     fill_distance: FillDistance = None,
     no_data: float | None = None,
     kind: Kind | None = None,
+    confidence: bool = True,
     lines: bool = False,
     plate: bool = False,
 ) -> Generator[Surface | None, None, None]:
@@ -147,6 +158,7 @@ def surface_sequence(
         fill_distance: Pixels further than this from every sample stay missing, as in `surface`.
         no_data: The value that marks a missing sample, as in `surface`.
         kind: "depth", "disparity" or "height", as in `surface`. By default it is found, and then held.
+        confidence: Also find each pixel's confidence. Without it, a board has fewer bytes to send back.
         lines: Also find where the depth breaks, which costs one more trip through the engine.
         plate: Fit a thin plate, which keeps slopes and creases. It runs on the plate engine.
 
@@ -169,6 +181,7 @@ def surface_sequence(
         fill_distance=fill_distance,
         no_data=no_data,
         kind=kind,
+        confidence=confidence,
         lines=lines,
         plate=plate,
         steady=Steady(),
@@ -204,7 +217,7 @@ class Problem:
     samples: Samples
     shape: tuple[int, ...]
     """The shape that the result will have."""
-    kind: Kind
+    summary: Summary
     units: Units
     fill_distance: float | None
     lines: bool
@@ -220,6 +233,7 @@ class Problem:
         fill_distance: FillDistance = None,
         no_data: float | None = None,
         kind: Kind | None = None,
+        confidence: bool = True,
         lines: bool = False,
         plate: bool = False,
         steady: Steady | None = None,
@@ -243,36 +257,50 @@ class Problem:
         )
         levels = scatter(units.to_levels(samples.frame, samples.known), size)
         _warn_of_outliers(values, units)
+        summary = summarise(levels, verdict.kind, units, steady, masked=distance is None, lines=lines)
+        log.debug(f"the sampling is {summary.sampling}, with a scale of {summary.noise:.3g} steps")
+        constants = constants_for(summary, effort, colours is not None, preset)
         job = (
             plate_schedule(levels, colours, effort, steady, units.step)
             if plate
-            else schedule(
-                levels, colours, effort=effort, preset=preset, lines=lines, steady=steady, unit=units.step
-            )
+            else plan(levels, colours, summary, effort, constants, confidence=confidence)
         )
         shape = size[1:] if np.ndim(depth) == 1 and size[0] == 1 else size
-        return cls(job, samples, shape, verdict.kind, units, distance, lines)
+        return cls(job, samples, shape, summary, units, distance, lines)
 
     def answer(self, run: Run[Any]) -> Surface:
         samples, shape, size = self.samples, self.shape, (1, *self.shape)[-2:]
-        filled = enlarge(fillable(samples.known, self.fill_distance), size)
-        lines = processors = creases = None
+        confidence = lines = processors = creases = bends = None
         if isinstance(self.job, PlateJob):
             levels, (*bends, breaks) = run.result.states[-1], run.result.lines
-            bent = np.array(bends) * _bonds_within(filled) > LINE_FULL / 2
-            creases = bent.any(axis=(0, 1)).reshape(shape) if self.lines else None
         else:
-            levels, breaks = run.result.surface, run.result.lines
+            levels, confidence, breaks = run.result.surface, run.result.confidence, run.result.lines
+        filled = levels != 0
+        if self.fill_distance is not None:
+            filled &= enlarge(within(samples.known, self.fill_distance), size)
         depth = self.units.to_depth(levels, samples.no_data)
         unrounded = np.where(filled, depth, enlarge(samples.frame, size)).reshape(shape)
 
+        if confidence is not None:
+            confidence = (confidence * filled / np.float32(CONFIDENCE.highest)).reshape(shape)
         if self.lines:
             shares = breaks * _bonds_within(filled) / LINE_FULL
             processors = shares.astype(np.float32).reshape(2, *shape)
             lines = np.asarray((processors > 0.5).any(axis=0))
-        rounded = narrow(unrounded, samples.dtype, samples.no_data)
+        if self.lines and bends:
+            creases = (
+                (np.array(bends) * _bonds_within(filled) > LINE_FULL / 2).any(axis=(0, 1)).reshape(shape)
+            )
         return Surface(
-            rounded, unrounded, filled.reshape(shape), lines, processors, run.report, self.kind, creases
+            depth=narrow(unrounded, samples.dtype, samples.no_data),
+            unrounded=unrounded,
+            filled=filled.reshape(shape),
+            confidence=confidence,
+            lines=lines,
+            line_processors=processors,
+            report=run.report,
+            kind=self.summary.kind,
+            creases=creases,
         )
 
 

@@ -31,6 +31,7 @@ def configure(parser: ArgumentParser) -> None:
     add_output_options(
         parser, "the surface, in the input's units", ["png", "pgm", "pfm", "tif", "tiff", "npy"]
     )
+    add_picture_option(parser, "--confidence", "how sure each pixel is, from 0 to 255")
     add_picture_option(parser, "--lines", "where the depth breaks")
     parser.add_argument("--plate", action="store_true", help="a thin plate, which keeps slopes and creases")
     add_picture_option(parser, "--creases", "where a plate's slope breaks")
@@ -39,7 +40,7 @@ def configure(parser: ArgumentParser) -> None:
         "--fill-distance",
         type=_fill_distance,
         metavar="PIXELS|all",
-        help="leave pixels missing this far from every sample (default: 16, and more for sparse data)",
+        help="leave pixels missing this far from every sample (default: about 16, more for sparse data)",
     )
     parser.add_argument(
         "--no-data",
@@ -97,6 +98,8 @@ def run(arguments: Namespace) -> None:
         raise InputError("there is no DEPTH to fill; see `earlyvision surface --help`")
     if arguments.creases and not arguments.plate:
         raise InputError("only a plate has creases; add --plate")
+    if arguments.confidence and arguments.plate:
+        raise InputError("a plate has no confidence; leave out --plate or --confidence")
     check_fill_distance(arguments.fill_distance)
     steady, preset = Steady(), check_preset(arguments.preset, arguments.plate)
 
@@ -105,9 +108,8 @@ def run(arguments: Namespace) -> None:
         (depth, declared), guide = read_marked_depth(frame.inputs[0]), [*map(read_image, frame.inputs[1:])]
         no_data = declared if arguments.no_data is None else arguments.no_data
         options = {name: getattr(arguments, name) for name in ("effort", "fill_distance", "kind", "plate")}
-        problem = Problem.pose(
-            depth, *guide, no_data=no_data, lines=bool(pictures), preset=preset, steady=steady, **options
-        )
+        options |= {"confidence": "confidence" in pictures, "lines": bool(pictures.keys() - {"confidence"})}
+        problem = Problem.pose(depth, *guide, no_data=no_data, preset=preset, steady=steady, **options)
         samples = problem.samples
         stored = samples.frame[np.isfinite(samples.frame)].astype(samples.dtype)  # a void keeps its marker
         dtype = stored_type(output, stored, problem.units.tolerance)
@@ -118,6 +120,9 @@ def run(arguments: Namespace) -> None:
             files = {output: encode(output, pixels, None if no_data is None else samples.no_data)}
             for name in pictures.keys() & {"lines", "creases"}:
                 files[pictures[name]] = encode_mask(pictures[name], getattr(result, name))
+            if result.confidence is not None:
+                grey = np.rint(255 * result.confidence).astype(np.uint8)
+                files[pictures["confidence"]] = encode(pictures["confidence"], grey)
             if "plot" in pictures:
                 from .plot import plot
 

@@ -14,13 +14,12 @@ from ...diagnostics.scoring import check_comparable
 from ...files.read import read_image, read_marked_depth
 from ...fitting.constants import Constants
 from ...fitting.examples import Example
-from ...fitting.preset import shipped
 from ...fitting.trial import Crop
 from ..common.frames import as_rgb
-from ..common.steady import Steady
-from . import presets, schedule, statistics
+from . import presets, schedule
 from .api import Problem
 from .samples import find_samples
+from .summary import Summary
 from .units import Units
 
 
@@ -32,7 +31,7 @@ class SurfaceTrial:
     levels: NDArray[np.uint16]
     guide: NDArray[np.uint8] | None
     units: Units
-    summary: schedule.Summary
+    summary: Summary
     effort: Effort
     truth: NDArray[np.float64]
     known: NDArray[np.bool_]
@@ -44,13 +43,11 @@ class SurfaceTrial:
 
     @property
     def set(self) -> str:
-        dense = presets.denseness(self.summary.density) >= 0.5
-        return presets.set_name(self.effort, self.guide is not None, dense)
+        return presets.set_name(self.effort, self.summary.sampling, self.guide is not None)
 
     def errors(self, crop: Crop, constants: Constants) -> NDArray[np.floating]:
         guide = None if self.guide is None else self.guide[crop]
-        preset = shipped("surface").with_set(self.set, constants)
-        job = schedule.plan(self.levels[crop], guide, self.summary, self.effort, preset)
+        job = schedule.plan(self.levels[crop], guide, self.summary, self.effort, constants)
         depth, truth = self.units.to_depth(model.run(job).surface), self.truth[crop]
         errors = np.abs(depth - truth)
         return errors if self.typical_depth is None else errors * self.typical_depth**2 / (depth * truth)
@@ -61,7 +58,7 @@ def pose(example: Example, effort: Effort) -> SurfaceTrial:
     picture = example.find("color", "colour", "guide")
     guide = None if picture is None else as_rgb(read_image(picture), "the guide")
     options: dict[str, Any] = {"no_data": no_data} | example.options("kind", "no_data")
-    problem = Problem.pose(depth, guide, effort=effort, **options)
+    problem = Problem.pose(depth, guide, effort=effort, confidence=False, **options)
     levels = problem.job.samples
 
     values, declared = read_marked_depth(example.file("truth"))
@@ -71,15 +68,12 @@ def pose(example: Example, effort: Effort) -> SurfaceTrial:
     if not problem.units.low <= typical <= problem.units.high:
         raise InputError("most of its truth lies outside the range of its samples; give both in one unit")
 
-    summary = schedule.Summary(
-        statistics.noise(levels), statistics.density(levels), statistics.background(levels, Steady())
-    )
-    camera = problem.units.inverse and presets.denseness(summary.density) >= 0.5
+    camera = problem.units.inverse and problem.summary.sampling == "camera"
     return SurfaceTrial(
         levels,
         guide,
         problem.units,
-        summary,
+        problem.summary,
         effort,
         truth.blanked(levels.shape),
         truth.known,

@@ -1,76 +1,74 @@
-"""Plans a surface job: the tables, and the steps of each level, from the samples' own statistics."""
+"""Plans a surface job: the rounds of each level, the confidence and the lines."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from earlyvision_hdl.spec import lattice, tables
-from earlyvision_hdl.spec.steps import SPREAD
+from earlyvision_hdl.spec.raster import Shape, halved
+from earlyvision_hdl.spec.surface import formats
 from earlyvision_hdl.spec.surface.job import SurfaceJob
-from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, data_resistance
+from earlyvision_hdl.spec.surface.plan import Assessment, Level, Readout, Round
+from earlyvision_hdl.spec.surface.registers import Seeding
 
 from ...choices import Effort
-from ...fitting.preset import Preset as FittedPreset
-from ..common.annealing import anneal
-from ..common.steady import Steady
-from . import presets, statistics
+from ...fitting.constants import Constants
+from ...fitting.preset import Preset, shipped
 from .guide import bond_codes, contrasts
-from .presets import Preset
+from .presets import Law, set_name
+from .rounds import make_round
+from .summary import Summary
 
-STEPS = {"quick": 24, "full": 72}
-"""The number of steps at each pyramid level. A chain of 24 stages makes them in one trip, or in three."""
-_SPREADING_STEPS = {"quick": 48, "full": 72}
-"""The number of steps at level 0 when it starts by spreading the samples, which takes 28 at most."""
 
-_MAX_LEVELS = 7
-_SCALE_GROWTH, _DATA_WEIGHT_GROWTH = 4, 32
-"""The factors by which t and C_d grow from one coarse level to the next."""
-_CALMING_SHARE = 0.25
-"""Over this last share of a level's steps, the over-relaxation factor ω falls to 1."""
+class _Steps(NamedTuple):
+    """The number of steps in each part of a schedule. A chain of 24 stages makes 24 in a trip."""
+
+    coarse: int
+    middle: int
+    fine: int
+    polish: int
+
+
+_STEPS = {"quick": _Steps(24, 24, 24, 0), "full": _Steps(48, 24, 24, 24)}
+_SPREADING_STEPS = {"quick": _Steps(24, 0, 16, 24), "full": _Steps(24, 0, 16, 48)}
+"""With few samples and no guide, the best guess at an edge is half way between the samples on its sides.
+
+Spreading each sample over its own patch of level 0 finds that, and leaves level 1 nothing to add.
+"""
 _SPREAD_REACH = 1.7
 """How far each sample is spread, as a multiple of the mean distance between samples."""
+_MAX_LEVELS = 7
+_MASKED_SPREADS = 4
+"""One level above the mask, this many steps spread the samples over all that will not be a void."""
+
+_LINE_POWER, _LINE_REST = 1.5, -2.0
 _LINE_NOISES, _LINE_SPANS = 2.0, 0.015
 """A line is reported at a jump of this many σ, or of this share of the depth's range if that is more.
 
 The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope, from counting as breaks.
 """
 
-
-@dataclass(frozen=True)
-class Summary:
-    """The statistics of the quantised samples that a schedule depends on. `statistics` defines them."""
-
-    noise: float
-    density: float
-    background: int
-    span: float | None = None
-    """If this is given, the job also reads out the line processors."""
+_SURE_RISE = 1 / 8
+"""A sampled pixel has full confidence if its steepest bond rises by no more than this many σ."""
+_DENSE_PENALTIES, _SPARSE_PENALTIES = (2.0, 3.5), (0.25, 0.5)
+"""By how many octaves the error is greater beside a sample than at one, and further from any."""
+_RANGE_POWER = 2.5
+"""On scan lines, the error of a depth grows as this power of the depth."""
 
 
-def schedule(
-    samples: NDArray[np.uint16],
-    guide: NDArray[np.uint8] | None,
-    *,
-    effort: Effort,
-    lines: bool,
-    preset: FittedPreset | None = None,
-    steady: Steady | None = None,
-    unit: float = 1.0,
-) -> SurfaceJob:
-    """Plan a job for quantised `samples`, in which 0 is missing, and an optional H×W×3 `guide`.
+def constants_for(summary: Summary, effort: Effort, guided: bool, preset: Preset | None) -> Constants:
+    return (preset or shipped("surface")).sets[set_name(effort, summary.sampling, guided)]
 
-    There must be at least one sample. In a sequence, `steady` holds the statistics from frame to frame, and
-    `unit` is this frame's quantisation step.
-    """
-    steady = steady or Steady()
-    noise = steady.size("noise", statistics.noise(samples), unit)
-    density = steady.size("density", statistics.density(samples))
-    span = steady.size("span", statistics.span(samples), unit) if lines else None
-    return plan(
-        samples, guide, Summary(noise, density, statistics.background(samples, steady), span), effort, preset
-    )
+
+def law_of(number: int, constants: Constants) -> Law:
+    """Return the constants of a level's first round."""
+    if number < 2:
+        return Law.of(constants, ("fine", "middle")[number])
+    growths = (constants[f"coarse.{name}_growth"] * (min(number, 4) - 2) for name in ("scale", "resistance"))
+    return Law.of(constants, "coarse").raised(*growths)
 
 
 def plan(
@@ -78,59 +76,66 @@ def plan(
     guide: NDArray[np.uint8] | None,
     summary: Summary,
     effort: Effort,
-    fitted: FittedPreset | None = None,
+    constants: Constants,
+    *,
+    confidence: bool = False,
 ) -> SurfaceJob:
-    """Return a job whose steps and tables depend only on `summary` and on the frame's size."""
-    noise, density = summary.noise, summary.density
-    preset = presets.choose(effort, guide is not None, density, fitted)
-    depth = min(_MAX_LEVELS, 1 + (max(samples.shape) - 1).bit_length())
+    """Plan a job for quantised `samples`, in which 0 is missing, and an optional H×W×3 `guide`.
 
-    # With few samples and no guide, the best guess at an edge is half way between the samples on its sides.
-    # Spreading each sample over its own patch finds that, and leaves level 1 nothing to add.
-    spreading = guide is None and presets.denseness(density) < 0.5
-    spreads = [SPREAD] * int(np.ceil(_SPREAD_REACH / np.sqrt(density))) if spreading else []
-
+    The steps and tables depend only on `summary`, `constants` and the frame's size.
+    """
+    masking = summary.masking_level
+    top = min((max(samples.shape) - 1).bit_length(), _MAX_LEVELS - 1 if masking is None else masking + 1)
+    spreading = guide is None and summary.sampling == "sparse"
     levels = []
     for number, contrast in zip(
-        range(depth), repeat(None) if guide is None else contrasts(guide), strict=False
+        range(top + 1), repeat(None) if guide is None else contrasts(guide), strict=False
     ):
-        count = STEPS[effort]
-        if number == 0:
-            if spreading:
-                count = _SPREADING_STEPS[effort] - len(spreads)
-            steps = spreads + anneal(
-                count, noise * preset.scale, preset.opening, preset.omega, _CALMING_SHARE
-            )
-        elif number == 1 and spreading:
-            steps = []
-        else:
-            scale = noise * preset.coarse_scale * _SCALE_GROWTH ** (number - 1)
-            steps = anneal(count, scale, preset.coarse_opening, preset.omega, _CALMING_SHARE)
-        gain = preset.coarse_guide_gain if number else preset.guide_gain
-        bonds = None if contrast is None else bond_codes(contrast, gain, preset.guide_knee)
-        seeded = number == depth - 1 or (number == 0 and spreading)
-        levels.append(Level(steps, _coupling(preset, number), bonds, seeded))
+        law = law_of(number, constants)
+        spreads = 0 if number < top else _top_spreads(halved(samples.shape, top), masking == top - 1)
+        if spreading and number == 0:
+            spreads = 2 * int(np.ceil(_SPREAD_REACH / np.sqrt(summary.density) / 2))
+        counts = (_SPREADING_STEPS if spreading else _STEPS)[effort]
+        rounds = [_round(law, summary, counts[max(0, 2 - number)], Seeding.TRUSTED, spreads)]
+        if number == 0 and counts.polish:
+            rounds.append(_round(Law.of(constants, "polish"), summary, counts.polish, Seeding.NONE))
+        bonds = None if contrast is None else bond_codes(contrast, law.guide_gain, 2**law.guide_knee)
+        levels.append(Level(rounds, bonds, masking=number == masking))
 
-    return SurfaceJob(
-        samples=samples,
-        tables=tables.robust_tables(preset.power, preset.rest),
-        levels=levels,
-        background=summary.background,
-        readout=None if summary.span is None else _readout(preset, noise, summary.span),
+    assessment = _assessment(summary) if confidence else None
+    readout = None if summary.span is None else _readout(summary.noise, summary.span)
+    return SurfaceJob(samples, levels, summary.background, assessment, readout)
+
+
+def _top_spreads(shape: Shape, masked_below: bool) -> int:
+    """Return an even number of steps that spreads the top level's samples over all of it that matters."""
+    return _MASKED_SPREADS if masked_below else 2 * -(-sum(shape) // 2)
+
+
+def _round(law: Law, summary: Summary, count: int, seeding: Seeding, spreads: int = 0) -> Round:
+    if summary.kind == "height":
+        law = law.two_sided()
+    if summary.scan_axis == 1:
+        law = replace(law, skew=-law.skew)
+    return make_round(law, summary.noise, count, seeding, spreads)
+
+
+def _assessment(summary: Summary) -> Assessment:
+    octaves = np.full(formats.RANGES, np.log2(_SURE_RISE * summary.noise))
+    if summary.sampling == "lines" and summary.infinity is not None:
+        per_octave = lattice.CODES >> formats.LOG_DROPPED_BITS
+        states = 2 ** (formats.RANGE_DROPPED_BITS + (np.arange(formats.RANGES) + 0.5) / per_octave)
+        nearness = np.maximum(states - summary.infinity, 1) / max(summary.background - summary.infinity, 1)
+        octaves += _RANGE_POWER * np.log2(nearness)
+    credits = np.rint(formats.CONFIDENCE.highest + formats.CONFIDENCE_PER_OCTAVE * octaves).astype(np.int64)
+    penalties = _SPARSE_PENALTIES if summary.sampling in ("sparse", "lines") else _DENSE_PENALTIES
+    return Assessment(
+        credits.clip(0, formats.CREDIT.highest),
+        *(round(formats.CONFIDENCE_PER_OCTAVE * each) for each in penalties),
     )
 
 
-def _coupling(preset: Preset, number: int) -> Coupling:
-    if number == 0:
-        return Coupling(
-            data_resistance(preset.data_weight),
-            round(lattice.QUARTERS * preset.sample_bias),
-            preset.eta_shift,
-        )
-    weight = preset.coarse_data_weight * _DATA_WEIGHT_GROWTH ** (number - 1)
-    return Coupling(data_resistance(weight), 0, preset.eta_shift)
-
-
-def _readout(preset: Preset, noise: float, span: float) -> Readout:
-    half_on = tables.half_on(preset.power, preset.rest)
-    return Readout(tables.threshold(max(_LINE_NOISES * noise, _LINE_SPANS * span) / half_on))
+def _readout(noise: float, span: float) -> Readout:
+    jump = max(_LINE_NOISES * noise, _LINE_SPANS * span)
+    threshold = tables.threshold(jump / tables.half_on(_LINE_POWER, _LINE_REST))
+    return Readout(threshold, tables.robust_tables(_LINE_POWER, _LINE_REST))

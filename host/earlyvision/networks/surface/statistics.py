@@ -12,6 +12,9 @@ _MEDIAN_DIFFERENCE = 0.954
 _MEDIAN_BEND = 0.826
 """The median distance of one such sample from the line between two others, in standard deviations."""
 _SCAN_LINE_GAPS = 3
+_CLOSE = 3
+_SCAN_LINE_RATIO = 2
+"""On scan lines, samples within `_CLOSE` pixels are this many times as common one way as the other."""
 
 
 def density(samples: NDArray[np.uint16]) -> float:
@@ -70,6 +73,31 @@ def noise(samples: NDArray[np.uint16]) -> float:
         if axis_gap >= _SCAN_LINE_GAPS * gap:
             sizes.append(_typical(across))
     return max(1.0, max(sizes) / _MEDIAN_DIFFERENCE)
+
+
+def scan_axis(samples: NDArray[np.uint16]) -> int | None:
+    """Return the axis that crosses the scan lines, or `None` if the samples lie evenly both ways."""
+    known = samples != 0
+    across_rows, across_columns = _close_pairs(known.T), _close_pairs(known)
+    if min(samples.shape) <= _CLOSE or max(across_rows, across_columns) < _MIN_PAIRS / 4:
+        return None
+    if across_columns > _SCAN_LINE_RATIO * across_rows:
+        return 0
+    return 1 if across_rows > _SCAN_LINE_RATIO * across_columns else None
+
+
+def _close_pairs(known: NDArray[np.bool_]) -> int:
+    """Count the pairs of samples that are a few pixels apart in one row."""
+    return sum(np.count_nonzero(known[:, gap:] & known[:, :-gap]) for gap in range(1, _CLOSE + 1))
+
+
+def rise(samples: NDArray[np.uint16], axis: int) -> float:
+    """Return the typical change in a pixel from one scan line to the next, as 1 or more."""
+    gaps, differences = _neighbours_in_rows(samples if axis else samples.T)
+    if not (between := gaps >= _SCAN_LINE_GAPS).any():
+        return noise(samples)
+    between &= gaps <= 2 * np.quantile(gaps[between], 0.25)
+    return max(1.0, _typical(differences[between] / gaps[between]))
 
 
 def mean(samples: NDArray[np.uint16]) -> int:

@@ -1,4 +1,4 @@
-"""Decides which pixels are near enough to a sample to be filled. The others are voids, and stay missing."""
+"""Chooses how far from the samples the surface reaches. Beyond that lie voids, which stay missing."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,45 +6,41 @@ from scipy import ndimage
 
 Mask = NDArray[np.bool_]
 
-USUAL_FILL_DISTANCE = 16
+USUAL_MASKING_LEVEL = 3
+"""The gateware masks at a level of the pyramid. From level n, a sample reaches 2^(n+1) − 1 pixels or more."""
 
+_FIRST_LEVEL = 2
 _MIN_SPARSE_TILES = 8
 """Isolated samples in fewer tiles than this count as speckle in a void, and not as a sparse region."""
 
 
-def fillable(known: Mask, fill_distance: float | None) -> Mask:
-    """Return a mask of the pixels within `fill_distance` of a sample.
+def masking_level(known: Mask) -> int:
+    """Return the lowest level, from the usual one up, at which the gateware leaves no holes between samples.
 
-    The default distance is 16 pixels, and more in regions whose samples are too sparse for that. A region's
-    spacing is the radius at which its dilated samples merge into a solid patch. Samples at the rim of a void
-    merge with those behind them, so a void never increases the distance.
+    A region's spacing is the radius at which its dilated samples merge into a solid patch. Samples at the rim
+    of a void merge with those behind them, so a void never raises the level.
     """
-    if fill_distance is not None:
-        return _near(known, fill_distance)
-
-    filled = _near(known, USUAL_FILL_DISTANCE)
-    extent = max(np.ptp(axis) for axis in np.nonzero(known))
+    tiles = _occupied(known, 1 << _FIRST_LEVEL)
+    extent = max(np.ptp(axis) for axis in np.nonzero(tiles))
     # A profile has few samples in a patch, so it needs longer patches for the same evidence.
-    patch = 3 if min(known.shape) > USUAL_FILL_DISTANCE else 12
-    apart, radius = known, 1
-    while radius < extent and not filled.all():
-        apart = apart & ~_solid(_grow(known, radius), patch * radius)
-        radius *= 2
-        if _occupied_tiles(apart, radius) < min(
-            _MIN_SPARSE_TILES, _occupied_tiles(known, radius) / _MIN_SPARSE_TILES
-        ):
+    patch = 3 if min(known.shape) > 2 << USUAL_MASKING_LEVEL else 12
+    apart, level = tiles, _FIRST_LEVEL
+    while (radius := 1 << level - _FIRST_LEVEL) < extent:
+        apart = apart & ~_solid(_grow(tiles, radius), patch * radius)
+        sparse, occupied = (_occupied(each, 2 * radius).sum() for each in (apart, tiles))
+        if sparse < min(_MIN_SPARSE_TILES, occupied / _MIN_SPARSE_TILES):
             break
-        if 2 * radius > USUAL_FILL_DISTANCE:
-            filled |= _near(apart, 2 * radius)
-    return filled
+        level += 1
+    return max(USUAL_MASKING_LEVEL, level + (level > USUAL_MASKING_LEVEL))
 
 
-def _near(mask: Mask, distance: float) -> Mask:
-    return ndimage.distance_transform_edt(~mask) <= distance
+def within(known: Mask, distance: float) -> Mask:
+    """Return a mask of the pixels that are no further than `distance` from a sample."""
+    return np.ones_like(known) if np.isinf(distance) else ndimage.distance_transform_edt(~known) <= distance
 
 
 def _grow(mask: Mask, radius: int) -> Mask:
-    return ndimage.maximum_filter(mask, _square(mask, radius), mode="nearest")
+    return ndimage.maximum_filter(mask, [2 * min(radius, side) + 1 for side in mask.shape], mode="nearest")
 
 
 def _solid(mask: Mask, radius: int) -> Mask:
@@ -52,12 +48,8 @@ def _solid(mask: Mask, radius: int) -> Mask:
     return _grow(~_grow(~mask, radius), radius)
 
 
-def _square(mask: Mask, radius: int) -> list[int]:
-    return [2 * min(radius, side) + 1 for side in mask.shape]
-
-
-def _occupied_tiles(mask: Mask, side: int) -> int:
-    """How many square tiles hold some of `mask`."""
+def _occupied(mask: Mask, side: int) -> Mask:
+    """Return which square tiles hold some of `mask`."""
     for axis, length in enumerate(mask.shape):
         mask = np.logical_or.reduceat(mask, np.arange(0, length, side), axis)
-    return int(mask.sum())
+    return mask

@@ -13,5 +13,10 @@ def round_off(values: Integers, bits: int) -> Integers:
     return values + (1 << bits - 1) >> bits
 
 
+def magnitude(values: Integers) -> Integers:
+    """Return each value's size, less 1 if it is negative: the ones' complement."""
+    return np.maximum(values, ~values)
+
+
 def saturate(values: Integers, form: Format) -> Integers:
     return values.clip(form.lowest, form.highest)

@@ -95,6 +95,6 @@ class BondCodes:
         north[0] = west[:, 0] = CUT
         self._north, self._west = Checkered(north, CUT), Checkered(west, CUT)
 
-    def at(self, colour: int, down: int, right: int) -> Integers:
-        """Those on one side of each pixel of `colour`."""
-        return (self._north if down else self._west).at(colour, max(down, 0), max(right, 0))
+    def at(self, colour: int, down: int, right: int, along: int = 0) -> Integers:
+        """Those on one side of each pixel of `colour`, or of the pixel that is `along` to its right."""
+        return (self._north if down else self._west).at(colour, max(down, 0), max(right, 0) + along)

@@ -25,13 +25,19 @@ def downsample_frames(frames: Integers) -> Integers:
     return round_off(binomial(binomial(frames, ACROSS)[..., ::2], DOWN)[..., ::2, :], 4)
 
 
-def _double_rows(coarse: Integers, height: int) -> Integers:
+def _double_rows(coarse: Integers, height: int, voids: bool) -> Integers:
     rows = np.arange(height)
     far = (rows // 2 + 2 * (rows % 2) - 1).clip(0, len(coarse) - 1)
-    return 3 * coarse[rows // 2] + coarse[far]
+    near, far = coarse[rows // 2], coarse[far]
+    if voids and not coarse.all():
+        near, far = np.where(near, near, far), np.where(far, far, near)
+    return 3 * near + far
 
 
-def upsample(coarse: Integers, shape: Shape) -> Integers:
-    """Double a frame with its centres aligned: weights of ¾ and ¼ each way, and one rounding."""
+def upsample(coarse: Integers, shape: Shape, *, voids: bool = False) -> Integers:
+    """Double a frame with its centres aligned: weights of ¾ and ¼ each way, and one rounding.
+
+    With `voids`, a value of 0 is missing and has no weight.
+    """
     height, width = shape
-    return round_off(_double_rows(_double_rows(coarse, height).T, width).T, 4)
+    return round_off(_double_rows(_double_rows(coarse, height, voids).T, width, voids).T, 4)

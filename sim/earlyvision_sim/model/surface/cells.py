@@ -6,16 +6,17 @@ from functools import reduce
 import numpy as np
 
 from earlyvision_hdl.spec import lattice
+from earlyvision_hdl.spec.surface import formats
 
-from ..common.fixed import Integers, round_off, saturate
+from ..common.fixed import Integers, magnitude, round_off, saturate
 from ..common.lattice import weights
 
 
-def strain(delta: Integers, slope: Integers, eta_shift: int) -> Integers:
-    """m = |Δ| + η·|T|/4, where `slope` is T/4. Its magnitude is the ones' complement, as in the cell."""
+def strain(delta: Integers, slope: Integers, eta: int) -> Integers:
+    """m = |Δ| + η·|T|/4, where `slope` is T/4."""
     total = np.abs(delta)
-    if eta_shift:
-        total += np.maximum(slope, ~slope) >> eta_shift
+    if eta:
+        total += magnitude(slope) >> formats.ETA.highest - eta
     return saturate(total, lattice.STRAIN)
 
 

@@ -10,8 +10,10 @@ from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.raster import CUT, Shape, halved
 from earlyvision_hdl.spec.steps import Action, Step
+from earlyvision_hdl.spec.surface import formats
 from earlyvision_hdl.spec.surface.job import SurfaceJob
-from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout
+from earlyvision_hdl.spec.surface.plan import Assessment, Coupling, Level, Readout, Round, Trust
+from earlyvision_hdl.spec.surface.registers import Seeding
 
 from ...stimulus import random_tables, random_values
 
@@ -23,13 +25,13 @@ def random_frame(rng: Generator, shape: Shape, *, extreme: bool) -> NDArray[np.i
     return 20_000 + 9_000 * (np.indices(shape).sum(axis=0) > sum(shape) // 2) + rng.integers(300, size=shape)
 
 
-def random_samples(rng: Generator, shape: Shape, *, extreme: bool) -> NDArray[np.uint16]:
-    return (random_frame(rng, shape, extreme=extreme) * (rng.random(shape) < 0.4)).astype(np.uint16)
+def random_samples(rng: Generator, shape: Shape, *, extreme: bool, share: float = 0.4) -> NDArray[np.uint16]:
+    return (random_frame(rng, shape, extreme=extreme) * (rng.random(shape) < share)).astype(np.uint16)
 
 
-def random_level(rng: Generator, shape: Shape, steps: int, *, guided: bool, spreads: int = 0) -> Level:
-    """A level of `steps` steps, the first `spreads` of which spread."""
-    return Level(
+def random_round(rng: Generator, steps: int, *, spreads: int = 0) -> Round:
+    """A round of `steps` steps, the first `spreads` of which spread."""
+    return Round(
         steps=[
             Step(
                 threshold=int(rng.integers(-40, 70)),
@@ -38,31 +40,52 @@ def random_level(rng: Generator, shape: Shape, steps: int, *, guided: bool, spre
             )
             for number in range(steps)
         ],
-        coupling=Coupling(int(rng.integers(-10, 30)), int(rng.integers(1, 16)), int(rng.integers(4))),
-        bonds=rng.integers(CUT, size=(2, *shape), dtype=np.uint8) if guided else None,
-        seeded=spreads > 0,
+        data_resistances=rng.integers(-50, 20, steps).tolist(),
+        tables=random_tables(rng),
+        coupling=Coupling(
+            int(rng.integers(-16, 16)), int(rng.integers(4)), *random_values(rng, formats.OFFSET, 2).tolist()
+        ),
+        trust=Trust(
+            int(rng.integers(60, 200) << 8 * rng.integers(2)),
+            rng.integers(formats.DOUBT.highest + 1, size=Trust().doubts.shape),
+            random_values(rng, formats.RELEASE, Trust().releases.shape),
+        ),
+        seeding=Seeding.ALL if spreads else Seeding(rng.integers(2)),
     )
 
 
+def random_bonds(rng: Generator, shape: Shape) -> NDArray[np.uint8]:
+    return rng.integers(CUT, size=(2, *shape), dtype=np.uint8)
+
+
+def random_assessment(rng: Generator) -> Assessment:
+    credits = rng.integers(100, formats.CREDIT.highest + 1, formats.RANGES) >> rng.integers(
+        2, size=formats.RANGES
+    )
+    return Assessment(credits, *rng.integers(formats.PENALTY.highest + 1, size=2).tolist())
+
+
 def random_job(seed: int, height: int, width: int, *, steps: int = 3, levels: int = 3) -> SurfaceJob:
-    """The seed's low bits choose: 1, a guide; 2, extreme samples; 4, spreading; 8, no read-out."""
+    """The seed's low bits choose: 1, a guide; 2, extreme samples; 4, spreading and voids; 8, only the surface."""
     rng = np.random.default_rng(seed)
     guided, extreme, spreading, silent = (bool(seed >> bit & 1) for bit in range(4))
     shape = (height, width)
+    samples = random_samples(rng, shape, extreme=extreme, share=0.4 if spreading else 0.8)
     plan = [
-        random_level(
-            rng, halved(shape, number), steps, guided=guided, spreads=2 * (spreading and number == 0)
-        )
+        Level([random_round(rng, steps)], random_bonds(rng, halved(shape, number)) if guided else None)
         for number in range(levels)
     ]
-    if spreading and levels > 2:
-        plan[1] = replace(plan[1], steps=[])
+    if spreading:
+        samples[height // 3 :, width // 3 :] = 0
+        plan[0] = replace(plan[0], rounds=[random_round(rng, steps, spreads=2), random_round(rng, 2)])
+        if levels > 1:
+            plan[1] = replace(plan[1], rounds=[random_round(rng, 0)], masking=True)
     return SurfaceJob(
-        samples=random_samples(rng, shape, extreme=extreme),
-        tables=random_tables(rng),
+        samples=samples,
         levels=plan,
-        background=int(rng.integers(lattice.STATE.highest)),
-        readout=None if silent else Readout(int(rng.integers(10, 50)), int(rng.integers(4))),
+        background=int(rng.integers(1, lattice.STATE.highest)),
+        assessment=None if silent else random_assessment(rng),
+        readout=None if silent else Readout(int(rng.integers(10, 50)), random_tables(rng)),
     )
 
 

@@ -1,0 +1,72 @@
+"""The assessor, which gives each pixel of the finished surface its confidence."""
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data
+
+from ..engine.registers import Registers
+from ..lattice.line_processor import logarithm
+from ..lib.fixed import magnitude, saturate, shape
+from ..lib.pipeline import Pipeline
+from ..raster.filter import Filter
+from ..raster.neighbourhood import Neighbourhood
+from ..raster.scanner import BOND_CODES
+from ..spec import lattice
+from ..spec.raster import CUT
+from ..spec.surface import formats
+from ..spec.surface.registers import REGISTERS
+
+_RISE_BITS = (lattice.CODES * lattice.STRAIN.bits - 1).bit_length() - formats.LOG_DROPPED_BITS
+_AGE = 7
+
+
+class Assessor(Filter):
+    """The error of a depth grows with the steepest of its bonds, with its range, and where samples are few.
+
+    So the confidence is a table's credit for the range, less the logarithm of that rise. It saturates, and
+    then loses a penalty. It is 0 in a void, and at least 1 elsewhere.
+    """
+
+    takes = data.StructLayout({"state": shape(lattice.STATE), "sampled": 1, **BOND_CODES})
+    gives = data.StructLayout({"state": shape(lattice.STATE), "confidence": shape(formats.CONFIDENCE)})
+    top_fields = ("sampled",)
+    notes = data.StructLayout({"rise": _RISE_BITS})
+    lag = 2 + _AGE
+
+    def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
+        pipe, window = around.pipe, around.window
+        own, right, below = window.at(0, 0), window.at(0, 1), window.at(1, 0)
+
+        # A pixel's west and north bonds are the east and south bonds of earlier ones.
+        east = _rise(pipe, "east", own.state, right.state, right.west != CUT)
+        south = _rise(pipe, "south", own.state, below.state, below.north != CUT)
+        m.d.comb += window.note.rise.eq(south)
+        north = pipe.enter(window.noted.rise, pipe.age(south))
+        west = pipe.register("west", east, age=pipe.age(east))
+        across, down = _greater(pipe, "across", east, west), _greater(pipe, "down", south, north)
+        steepest = _greater(pipe, "steepest", across, down)
+
+        sides = [(-1, 0, own.north), (0, -1, own.west), (0, 1, right.west), (1, 0, below.north)]
+        beside = Cat(window.at(y, x).sampled & (code != CUT) for y, x, code in sides).any()
+        sampled, beside = pipe.delay("support", Cat(own.sampled, beside), _AGE - 1)
+        penalties = registers[REGISTERS.penalties]
+        penalty = Mux(sampled, 0, Mux(beside, penalties.unsampled, penalties.isolated))
+
+        state = pipe.delay("early_state", own.state, 2)
+        high_byte = state >> formats.RANGE_DROPPED_BITS
+        range_ = logarithm(pipe, high_byte)[formats.LOG_DROPPED_BITS :][: (formats.RANGES - 1).bit_length()]
+        credit = pipe.read(registers.table(REGISTERS.credits), range_)
+
+        shaped = pipe.register("shaped", credit - formats.CONFIDENCE_PER_RISE * steepest)
+        left = pipe.register("left", saturate(shaped, formats.CONFIDENCE) - penalty)
+        state = pipe.delay_to("state", state, _AGE)
+        return {"state": state, "confidence": Mux(state.any(), Mux(left[-1] | ~left.any(), 1, left[:-1]), 0)}
+
+
+def _rise(pipe: Pipeline, name: str, own: Value, other: Value, joined: Value) -> Value:
+    """Return the logarithm of the difference along a bond, three beats later."""
+    difference = pipe.register(f"{name}_difference", Mux(joined, other - own, 0))
+    return logarithm(pipe, magnitude(difference))[formats.LOG_DROPPED_BITS :]
+
+
+def _greater(pipe: Pipeline, name: str, a: Value, b: Value) -> Signal:
+    return pipe.register(name, Mux(a > b, a, b))

@@ -1,0 +1,63 @@
+"""Turns the real-valued constants of a round into the integers of its steps and tables."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from earlyvision_hdl.spec import lattice, tables
+from earlyvision_hdl.spec.formats import Format
+from earlyvision_hdl.spec.steps import SPREAD, Step
+from earlyvision_hdl.spec.surface import formats
+from earlyvision_hdl.spec.surface.plan import Coupling, Round, Trust
+from earlyvision_hdl.spec.surface.registers import Seeding
+
+from ..common.annealing import relaxation_factors
+from .presets import Law
+
+_CALMING_SHARE = 0.25
+"""Over this last share of a round's steps, the over-relaxation factor ω falls to 1."""
+_NO_DOUBT = 4
+"""The doubt of a sample about which nothing is known. Lower ones trust a sample more than that."""
+
+
+def make_round(law: Law, noise: float, count: int, seeding: Seeding, spreads: int = 0) -> Round:
+    """Return `spreads` spreading steps and then `count` relaxing ones, for samples whose σ is `noise`."""
+    done = np.linspace(0, 1, count)
+    octaves = law.first_scale + (law.last_scale - law.first_scale) * done + 4 * law.bulge * done * (1 - done)
+    scales = noise * 2 ** (octaves - law.lean - law.skew)
+    omegas = relaxation_factors(count, law.omega, _CALMING_SHARE)
+    steps = [Step(tables.threshold(scale), omega) for scale, omega in zip(scales, omegas, strict=True)]
+
+    resistances = lattice.QUARTERS * np.linspace(law.first_resistance, law.last_resistance, count)
+    resistances = _nearest(resistances - lattice.BIAS_PER_CODE * _NO_DOUBT, lattice.DATA_RESISTANCE)
+    coupling = Coupling(
+        int(_nearest(lattice.QUARTERS * law.sample_bias, formats.SAMPLE_BIAS)),
+        round(law.eta) + formats.ETA.highest,
+        *_nearest(2 * lattice.CODES * np.array([law.lean, law.skew]), formats.OFFSET).tolist(),
+    )
+    return Round(
+        [SPREAD] * spreads + steps,
+        [0] * spreads + resistances.tolist(),
+        tables.robust_tables(law.power, law.rest),
+        coupling,
+        _trust(law, noise),
+        Seeding.ALL if spreads else seeding,
+    )
+
+
+def _trust(law: Law, noise: float) -> Trust:
+    mixed, lone, nearer, agreeing = np.indices(Trust().doubts.shape)
+    octaves = law.mixed * mixed + law.lone * lone + law.nearer * nearer + law.agreeing * agreeing
+    doubts = _nearest(_NO_DOUBT + octaves * lattice.QUARTERS / lattice.BIAS_PER_CODE, formats.DOUBT)
+
+    per_octave = lattice.CODES >> formats.MISFIT_DROPPED_BITS
+    misfits = 2 ** ((np.arange(formats.MISFITS) + 0.5) / per_octave) / noise
+    releases = [
+        lattice.QUARTERS * power / 2 * np.log2(1 + (misfits / 2**scale) ** 2)
+        for scale, power in ((law.near_scale, law.near_power), (law.far_scale, law.far_power))
+    ]
+    tolerance = int(_nearest(noise * 2**law.tolerance, lattice.STATE))
+    return Trust(tolerance, doubts, _nearest(releases, formats.RELEASE))
+
+
+def _nearest(values: ArrayLike, form: Format) -> NDArray[np.int64]:
+    return np.rint(values).clip(form.lowest, form.highest).astype(np.int64)

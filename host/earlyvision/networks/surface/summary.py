@@ -1,0 +1,63 @@
+"""What the host measures in a frame. With the constants, that decides the whole schedule."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...choices import Kind
+from ..common.steady import Steady
+from . import statistics
+from .units import Units
+from .voids import USUAL_MASKING_LEVEL, masking_level
+
+Sampling = Literal["camera", "dense", "sparse", "lines"]
+
+_DENSE = 0.2
+"""Samples are dense from this share of the pixels up."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """Sizes are in the lattice's quantisation steps. `statistics` defines them."""
+
+    kind: Kind
+    noise: float
+    """The σ of the samples, or for scan lines the rise in a pixel from one to the next."""
+    density: float
+    background: int
+    scan_axis: int | None = None
+    masking_level: int | None = USUAL_MASKING_LEVEL
+    """With `None`, every pixel is filled."""
+    infinity: float | None = None
+    """The value that stands for infinite depth, if the values are inverse depths."""
+    span: float | None = None
+    """If this is given, the job also reads out the line processors."""
+
+    @property
+    def sampling(self) -> Sampling:
+        """Which of the fitted sets of constants suits the samples."""
+        if self.scan_axis is not None:
+            return "lines"
+        return "sparse" if self.density < _DENSE else "camera" if self.kind == "depth" else "dense"
+
+
+def summarise(
+    samples: NDArray[np.uint16], kind: Kind, units: Units, steady: Steady, *, masked: bool, lines: bool
+) -> Summary:
+    """Measure quantised `samples`, of which there is at least one. `steady` holds a sequence's figures."""
+    axis = steady.keep("scan axis", statistics.scan_axis(samples), lambda held: held is not None)
+    noise = statistics.noise(samples) if axis is None else statistics.rise(samples, axis)
+    level = masking_level(samples != 0) if masked else 0
+    level = steady.keep("masking level", level, lambda held: 0 <= held - level <= 1)
+    return Summary(
+        kind=kind,
+        noise=steady.size("noise", noise, units.step),
+        density=steady.size("density", statistics.density(samples)),
+        background=statistics.background(samples, steady),
+        scan_axis=axis,
+        masking_level=level if masked else None,
+        infinity=units.infinity_level,
+        span=steady.size("span", statistics.span(samples), units.step) if lines else None,
+    )
