@@ -20,9 +20,15 @@ memory_libmap -lib +/ice40/brams.txt -lib +/ice40/spram.txt
 # Yosys 0.71 permutes a RAM's contents with XORs, through which its unused, undefined bits spoil those in use.
 setundef -zero -params t:$__ICE40_RAM4K_
 
-# The design nearly fills the chip. This recipe makes the fewest LUTs, and each enable needs tiles of its own.
+synth_ice40 -device u -run map_ram:map_gates
+
+# The design nearly fills the chip. A short adder is smaller without a carry chain, whose ends take cells.
+techmap -map +/techmap.v t:$alu r:Y_WIDTH<=6 %i
+
+# This recipe makes the fewest LUTs, when it may take a whole clock. Each enable needs tiles of its own.
 scratchpad -copy abc9.script.flow3mfs abc9.script
-synth_ice40 -device u -dffe_min_ce_use 17 -run map_ram:
+scratchpad -set abc9.D 41000
+synth_ice40 -device u -dffe_min_ce_use 8 -run map_gates:
 """
 
 

@@ -56,7 +56,7 @@ def build(image: Image, folder: Path, progress: bool, seed: int | None) -> Build
                 with step(title, progress):
                     tools[name].run(arguments, work)
                     if is_ice40 and name == "yosys":
-                        ice40.ease_placement(work / _NETLIST)
+                        ice40.fit(work / _NETLIST)
         except BuildError as error:
             _copy_logs(work, folder)
             raise BuildError(f"{error} (the logs are in {folder})") from None
@@ -68,7 +68,7 @@ def build(image: Image, folder: Path, progress: bool, seed: int | None) -> Build
 
     inputs = [plan.digest(), *(tool.version.encode() for tool in tools.values())]
     if is_ice40:
-        inputs.append(Path(ice40.__file__).read_bytes())
+        inputs += ice40.sources()
     built = cached(image.name, inputs, make)
     _copy_logs(built, folder)
     report = write_report(image, folder, *_read_report(built / _ROUTING_REPORT), audited=True)

@@ -96,14 +96,15 @@ class Arbiter(ArbiterPorts):
 
 
 class DirectArbiter(ArbiterPorts):
-    """For a direct store: on each clock, the first of the clients that ask is served. Nothing is delayed.
+    """For a direct store: on each clock, the last of the clients that ask is served. Nothing is delayed.
 
-    So a client waits for as long as those before it keep asking, and they must pause now and then.
+    So a client waits for as long as those after it keep asking, and they must pause now and then. The last,
+    which in a system is the engine, never waits, so no path leads into it from the others.
     """
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        clients, memory = self.clients, self.memory
+        clients, memory = self.clients[::-1], self.memory
         asking = Cat(client.command.valid for client in clients)
         served = lowest(asking)
         m.d.comb += [

@@ -170,13 +170,13 @@ class DirectArbiterContract(Contract):
         asking = Cat(client.command.valid for client in design.clients)
         granted = asking & Cat(client.command.ready for client in design.clients)
         m.d.comb += [
-            Assert(granted == (asking & -asking)[: len(asking)], "serves the first client that asks"),
             Assert(offer.valid == granted.any(), "offers each command once"),
             Assert(design.idle == ~memory.r.valid, "is idle when nothing is left"),
-            Cover(design.clients[-1].r.valid & granted[0], "serves one client while it answers another"),
+            Cover(design.clients[0].r.valid & granted[-1], "serves one client while it answers another"),
         ]
         receiver = past(m, Mux(offer.payload.write, 0, granted))
         for n, client in enumerate(design.clients):
+            m.d.comb += Assert(granted[n] == (asking[n:] == 1), "serves the last client that asks")
             m.d.comb += Assert(client.r.valid == receiver[n], "gives words to their owner alone")
             with m.If(client.r.valid):
                 m.d.comb += Assert(client.r.payload == memory.r.payload, "changes no word read")
