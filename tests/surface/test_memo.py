@@ -6,7 +6,8 @@ import pytest
 from earlyvision_hdl.spec import lattice, tables
 from earlyvision_hdl.spec.steps import Step
 from earlyvision_hdl.spec.surface.job import SurfaceJob
-from earlyvision_hdl.spec.surface.plan import Coupling, Level, Readout, data_resistance
+from earlyvision_hdl.spec.surface.plan import Level, Readout, Round, data_resistance
+from earlyvision_hdl.spec.surface.registers import Seeding
 from earlyvision_sim import model
 from earlyvision_sim.reference.lines import Constants
 from earlyvision_sim.reference.surface import Membrane
@@ -28,8 +29,8 @@ def settle_lattice(samples, constants):
         constants.line_cost * UNIT**2, constants.gain_cost * UNIT**2, constants.sharpness
     )
     steps = [Step(threshold, omega=1 << lattice.OMEGA_FRACTION)] * 600
-    level = Level(steps, Coupling(data_resistance(constants.data_cost)), seeded=True)
-    result = model.run(SurfaceJob(samples, law, [level], 6 * UNIT, Readout(threshold)))
+    level = Level([Round(steps, [data_resistance(constants.data_cost)] * 600, law, seeding=Seeding.ALL)])
+    result = model.run(SurfaceJob(samples, [level], 6 * UNIT, readout=Readout(threshold, law)))
     north, west = result.lines / lattice.LINE_FULL
     return result.surface / UNIT, [north[1:], west[:, 1:]]
 

@@ -5,11 +5,12 @@ import pytest
 from earlyvision_hdl.lattice import line_processor as line
 from earlyvision_hdl.lattice import neuron
 from earlyvision_hdl.raster import chain, upsampler
-from earlyvision_hdl.surface import stage
+from earlyvision_hdl.surface import assessor, screen, stage
 from earlyvision_sim.benches.harness.frames import run_frames
 from earlyvision_sim.benches.harness.launch import run_bench
 from earlyvision_sim.benches.harness.mutants import Mutant
 from earlyvision_sim.benches.raster.cases import WORD, shapes, upsampling
+from earlyvision_sim.benches.surface.cases import assessing, run_filter, screening
 
 
 def neuron_bench(folder):
@@ -31,6 +32,14 @@ def chain_bench(folder):
 
 def upsampler_bench(folder):
     run_frames(upsampler.Upsampler(15), folder, WORD, upsampling, shapes(15))
+
+
+def screen_bench(folder):
+    run_filter(screen.Screen, screening, 11, folder)
+
+
+def assessor_bench(folder):
+    run_filter(assessor.Assessor, assessing, 11, folder)
 
 
 WRONG_OR_SHORT = "expected|stopped after"
@@ -58,6 +67,26 @@ MUTANTS = [
         "near.sampled",
         stage_bench,
         WRONG_OR_SHORT,
+    ),
+    Mutant(
+        "releases both sides alike",
+        stage,
+        "delta[-1], pipe.age",
+        "delta[-1] & 0, pipe.age",
+        stage_bench,
+        WRONG_OR_SHORT,
+    ),
+    Mutant(
+        "calls a wire lone",
+        screen,
+        "on_both_sides(0) | ",
+        "on_both_sides(0) & ",
+        screen_bench,
+        WRONG_OR_SHORT,
+    ),
+    Mutant("joins a void from below", screen, "void | to_north", "void", screen_bench, WRONG_OR_SHORT),
+    Mutant(
+        "forgets the north bond", assessor, "south, north)", "south, south)", assessor_bench, WRONG_OR_SHORT
     ),
     Mutant("ignores a full FIFO", chain, " & room & ", " & ", chain_bench, WRONG_OR_SHORT),
     Mutant("joins a row's end to the next", chain, " & ~head.first_column", "", chain_bench, WRONG_OR_SHORT),

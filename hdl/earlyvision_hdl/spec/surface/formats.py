@@ -10,8 +10,7 @@ from ..lattice import CODES
 SLOPE_DROPPED_BITS = 2
 """T is summed from states without these low bits, which makes it T/4."""
 ETA = Format(2)
-ETAS = (0, 0.25, 0.5, 1)
-"""The slope's weight η for each code."""
+"""The slope's weight η is 0, ¼, ½ or 1."""
 
 # What else drives a line processor.
 SAMPLE_BIAS = Format(6, signed=True)

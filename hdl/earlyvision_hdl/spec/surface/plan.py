@@ -10,10 +10,14 @@ from .. import lattice
 from ..errors import InputError
 from ..formats import check_table
 from ..raster import CUT
+from ..registers import Entry
 from ..steps import Action, Step
 from ..tables import Tables
 from . import formats
 from .registers import REGISTERS, Seeding
+
+Settings = dict[Entry, list[int]]
+"""The words for some entries of the register map."""
 
 _COUNTS = 1 << formats.COUNT.bits
 
@@ -34,8 +38,9 @@ class Coupling:
     vertical: int = 0
 
     def __post_init__(self) -> None:
-        REGISTERS.coupling.words(sample_bias=self.sample_bias, eta=self.eta)
-        REGISTERS.offsets.words(nearer=self.nearer, vertical=self.vertical)
+        formats.SAMPLE_BIAS.check(self.sample_bias, "sample_bias")
+        formats.ETA.check(self.eta, "eta")
+        formats.OFFSET.check([self.nearer, self.vertical], "an offset")
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,21 @@ class Round:
             raise InputError("a round needs a data resistance for each of its steps")
         lattice.DATA_RESISTANCE.check([0, *self.data_resistances], "a data resistance")
 
+    @property
+    def settings(self) -> Settings:
+        """What all of the round's trips share."""
+        tables, coupling, trust = self.tables, self.coupling, self.trust
+        doubts = zip(formats.DOUBT_FIELDS, trust.doubts.reshape(len(formats.DOUBT_FIELDS), -1), strict=True)
+        return {
+            REGISTERS.sigmoid: REGISTERS.sigmoid.words(excess=tables.excess, line=tables.line),
+            REGISTERS.drives: REGISTERS.drives.words(tables.drive),
+            REGISTERS.releases: REGISTERS.releases.words(trust.releases.ravel()),
+            REGISTERS.doubts: REGISTERS.doubts.words(**dict(doubts)),
+            REGISTERS.coupling: REGISTERS.coupling.words(sample_bias=coupling.sample_bias, eta=coupling.eta),
+            REGISTERS.offsets: REGISTERS.offsets.words(nearer=coupling.nearer, vertical=coupling.vertical),
+            REGISTERS.tolerance: REGISTERS.tolerance.words(trust.tolerance),
+        }
+
 
 @dataclass(frozen=True)
 class Level:
@@ -99,7 +119,14 @@ class Assessment:
 
     def __post_init__(self) -> None:
         check_table("credits", self.credits, formats.CREDIT, formats.RANGES)
-        REGISTERS.penalties.words(unsampled=self.unsampled, isolated=self.isolated)
+        formats.PENALTY.check([self.unsampled, self.isolated], "a penalty")
+
+    @property
+    def settings(self) -> Settings:
+        return {
+            REGISTERS.credits: REGISTERS.credits.words(self.credits),
+            REGISTERS.penalties: REGISTERS.penalties.words(unsampled=self.unsampled, isolated=self.isolated),
+        }
 
 
 @dataclass(frozen=True)

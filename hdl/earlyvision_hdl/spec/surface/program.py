@@ -18,8 +18,7 @@ from ..raster import BOND, Shape, halved, pitch
 from ..registers import Entry
 from ..script import Script
 from ..steps import trips
-from . import formats
-from .plan import Assessment, Level, Readout, Round
+from .plan import Assessment, Level, Readout, Settings
 from .registers import REGISTERS, Seeding, Source
 
 
@@ -83,11 +82,10 @@ class _ScriptWriter:
         self.script = Script()
         self.max_cycles = 0
         self._stages = stages
-        self._held: dict[Entry, list[int]] = {}
+        self._held: Settings = {}
         self._set(REGISTERS.background, background)
         if assessment:
-            self._set(REGISTERS.credits, assessment.credits)
-            self._set(REGISTERS.penalties, unsampled=assessment.unsampled, isolated=assessment.isolated)
+            self._load(assessment.settings)
 
     def downsample(self, shape: Shape, fine: Extent, coarse: Extent, *, measure: bool) -> None:
         self._set(REGISTERS.mode, downsample=True, measure=measure)
@@ -106,7 +104,7 @@ class _ScriptWriter:
         source = Source.UPSAMPLED if planes.coarser else Source.BACKGROUND
         inputs = {"sampled": True, "guided": planes.bonds is not None}
         for count, each in enumerate(level.rounds, 1):
-            self._set_round(each)
+            self._load(each.settings)
             all_steps = trips(each.steps, self._stages)
             for trip, steps in enumerate(all_steps):
                 last = finest and count == len(level.rounds) and trip == len(all_steps) - 1
@@ -129,30 +127,22 @@ class _ScriptWriter:
 
     def read_lines(self, readout: Readout, shape: Shape, states: Extent, lines: Extent) -> None:
         [steps] = trips(readout.round.steps, self._stages)
-        self._set_round(readout.round)
+        self._load(readout.round.settings)
         self._set(REGISTERS.mode, source=Source.STORED, even_only=True)
         self._set(REGISTERS.screening, seeding=Seeding.NONE)
         self._set(REGISTERS.steps, steps)
         self.script.write_channels(REGISTERS, states=states, results=lines)
         self._launch(shape)
 
-    def _set_round(self, plan: Round) -> None:
-        tables, coupling, trust = plan.tables, plan.coupling, plan.trust
-        doubts = trust.doubts.reshape(len(formats.DOUBT_FIELDS), -1)
-        self._set(REGISTERS.sigmoid, excess=tables.excess, line=tables.line)
-        self._set(REGISTERS.drives, tables.drive)
-        self._set(REGISTERS.releases, trust.releases.ravel())
-        self._set(REGISTERS.doubts, **dict(zip(formats.DOUBT_FIELDS, doubts, strict=True)))
-        self._set(REGISTERS.coupling, sample_bias=coupling.sample_bias, eta=coupling.eta)
-        self._set(REGISTERS.offsets, nearer=coupling.nearer, vertical=coupling.vertical)
-        self._set(REGISTERS.tolerance, trust.tolerance)
-
     def _set(self, entry: Entry, value: Any = None, /, **fields: Any) -> None:
-        """Write an entry, unless it already holds these words."""
-        words = entry.words(value, **fields)
-        if self._held.get(entry) != words:
-            self._held[entry] = words
-            self.script.set(entry.address, words)
+        self._load({entry: entry.words(value, **fields)})
+
+    def _load(self, settings: Settings) -> None:
+        """Write each entry, unless it already holds these words."""
+        for entry, words in settings.items():
+            if self._held.get(entry) != words:
+                self._held[entry] = words
+                self.script.set(entry.address, words)
 
     def _launch(self, shape: Shape) -> None:
         height, width = shape

@@ -32,7 +32,7 @@ class SurfaceRegisters(LatticeRegisters):
         formats.RELEASE,
     )
     doubts = Table(
-        "The screen's doubt of a sample, at 8 times the number of nearer neighbours plus the number that agree",
+        "The doubt of a sample, at 8 times the number of nearer neighbours plus the number that agree",
         1 << 2 * formats.COUNT.bits,
         **{
             name: number(formats.DOUBT, f"If it is {name.replace('_', ' ')}") for name in formats.DOUBT_FIELDS

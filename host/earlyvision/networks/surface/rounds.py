@@ -27,8 +27,8 @@ def make_round(law: Law, noise: float, count: int, seeding: Seeding, spreads: in
     omegas = relaxation_factors(count, law.omega, _CALMING_SHARE)
     steps = [Step(tables.threshold(scale), omega) for scale, omega in zip(scales, omegas, strict=True)]
 
-    resistances = lattice.QUARTERS * np.linspace(law.first_resistance, law.last_resistance, count)
-    resistances = _nearest(resistances - lattice.BIAS_PER_CODE * _NO_DOUBT, lattice.DATA_RESISTANCE)
+    quarters = lattice.QUARTERS * np.linspace(law.first_resistance, law.last_resistance, count)
+    resistances = _nearest(quarters - lattice.BIAS_PER_CODE * _NO_DOUBT, lattice.DATA_RESISTANCE)
     coupling = Coupling(
         int(_nearest(lattice.QUARTERS * law.sample_bias, formats.SAMPLE_BIAS)),
         round(law.eta) + formats.ETA.highest,

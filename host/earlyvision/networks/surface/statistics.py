@@ -88,7 +88,7 @@ def scan_axis(samples: NDArray[np.uint16]) -> int | None:
 
 def _close_pairs(known: NDArray[np.bool_]) -> int:
     """Count the pairs of samples that are a few pixels apart in one row."""
-    return sum(np.count_nonzero(known[:, gap:] & known[:, :-gap]) for gap in range(1, _CLOSE + 1))
+    return sum(int(np.count_nonzero(known[:, gap:] & known[:, :-gap])) for gap in range(1, _CLOSE + 1))
 
 
 def rise(samples: NDArray[np.uint16], axis: int) -> float:

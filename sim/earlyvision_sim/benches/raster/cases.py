@@ -24,6 +24,8 @@ def downsampling(rng: np.random.Generator, shape: Shape) -> Case:
     return Case(shape, {"i": samples.ravel().tolist()}, {"value": downsample_samples(samples)})
 
 
-def upsampling(rng: np.random.Generator, shape: Shape) -> Case:
+def upsampling(rng: np.random.Generator, shape: Shape, *, voids: bool = False) -> Case:
     coarse = random_frame(rng, halved(shape), extreme=True)
-    return Case(shape, {"i": coarse.ravel().tolist()}, {"value": upsample(coarse, shape)})
+    if voids:
+        coarse *= rng.random(coarse.shape) < 0.5
+    return Case(shape, {"i": coarse.ravel().tolist()}, {"value": upsample(coarse, shape, voids=voids)})

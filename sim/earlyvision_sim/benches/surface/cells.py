@@ -4,6 +4,7 @@ from typing import Any
 
 import cocotb
 import numpy as np
+from cocotb.triggers import ClockCycles
 
 from earlyvision_hdl.lattice.line_processor import LineProcessor
 from earlyvision_hdl.lattice.neuron import DELTA, MOVE, NeuronCell
@@ -17,9 +18,10 @@ from earlyvision_hdl.surface.strain import SURROUNDINGS, StrainCell
 
 from ...model.common.lattice import drive, line, resistance
 from ...model.surface import cells as model
+from ...model.surface.engine import clip
 from ...stimulus import random_values
 from ..harness.beats import play
-from ..harness.drivers import assert_same, pack_all, power_up
+from ..harness.drivers import EVERY_WAY, Pauses, Sink, Source, assert_same, pack_all, power_up, pulse
 from ..harness.registers import RegisterWriter
 
 COUNT = 400
@@ -29,8 +31,8 @@ COUNT = 400
 async def strain_cell(dut: Any) -> None:
     await power_up(dut)
     flank = Format(lattice.STATE.bits - formats.SLOPE_DROPPED_BITS)
-    for eta_shift in range(formats.ETA_SHIFT.highest + 1):
-        rng = np.random.default_rng(eta_shift)
+    for eta in range(formats.ETA.highest + 1):
+        rng = np.random.default_rng(eta)
         own, neighbour = random_values(rng, lattice.STATE, (2, COUNT))
         after, before = random_values(rng, flank, (2, 2, COUNT))
         joined, flanked = rng.random((2, COUNT)) < 0.9
@@ -43,13 +45,13 @@ async def strain_cell(dut: Any) -> None:
             joined=joined,
             flanked=flanked,
         )
-        dut.eta_shift.value = eta_shift
+        dut.eta.value = eta
         outputs = {"delta": StrainCell.delta_latency, "strain": StrainCell.latency}
-        got = await play(dut, {"i": (np.array(bonds, object), 0)}, outputs, COUNT, gaps=0.3 * (eta_shift % 2))
+        got = await play(dut, {"i": (np.array(bonds, object), 0)}, outputs, COUNT, gaps=0.3 * (eta % 2))
 
         delta, slope = (neighbour - own) * joined, (after - before).sum(axis=0) * (joined & flanked)
-        assert_same(got["delta"], delta % (1 << DELTA.width), f"Δ, seed {eta_shift}")
-        assert_same(got["strain"], model.strain(delta, slope, eta_shift), f"strain, seed {eta_shift}")
+        assert_same(got["delta"], delta % (1 << DELTA.width), f"Δ, seed {eta}")
+        assert_same(got["strain"], model.strain(delta, slope, eta), f"strain, seed {eta}")
 
 
 @cocotb.test()
@@ -118,3 +120,26 @@ async def neuron_cell(dut: Any) -> None:
         move = model.move(list(resistances.T), list(deltas.T), omega)
         assert_same(got["move"][::BONDS], move % (1 << MOVE.width), f"move, seed {omega}")
         assert_same(got["connected"][::BONDS], ~is_open.all(axis=1), f"connected, seed {omega}")
+
+
+@cocotb.test()
+@cocotb.parametrize(pauses=EVERY_WAY)
+async def limiter_cell(dut: Any, pauses: Pauses) -> None:
+    """Each measurement replaces the last, and holds while words pass, clipped or not."""
+    source, sink = Source(dut, "i", pauses.gaps), Sink(dut, "o", pauses.stalls)
+    dut.start.value = dut.measuring.value = dut.clipping.value = 0
+    await power_up(dut)
+    for seed, samples in enumerate([[0, 9, 40_000, 0], [700], [1, 65_535], [0], [5000, 300, 0, 4000]]):
+        dut.measuring.value = 1
+        await pulse(dut, dut.start)
+        await source.send(samples)
+        await ClockCycles(dut.clk, 2)
+        dut.measuring.value = 0
+        words = np.append(random_values(np.random.default_rng(seed), lattice.STATE, 40), samples)
+        for clipping in (0, 1):
+            dut.clipping.value = clipping
+            await pulse(dut, dut.start)
+            cocotb.start_soon(source.send(words.tolist()))
+            expected = clip(words, np.array(samples)) if clipping else words
+            assert_same(np.array(await sink.take(words.size)), expected, f"seed {seed}")
+            await sink.expect_silence(5)

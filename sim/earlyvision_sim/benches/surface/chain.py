@@ -1,25 +1,26 @@
 """A stage alone, and a chain of them, against the model's lattice."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cocotb
 import numpy as np
 from cocotb.triggers import ClockCycles, RisingEdge
+from numpy.typing import NDArray
 
 from earlyvision_hdl.raster.scanner import coloured
 from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.raster import CUT, Shape, pitch
 from earlyvision_hdl.spec.steps import Action
-from earlyvision_hdl.spec.surface.plan import Level
+from earlyvision_hdl.spec.surface import formats
+from earlyvision_hdl.spec.surface.plan import Round
 from earlyvision_hdl.spec.surface.registers import REGISTERS
-from earlyvision_hdl.spec.tables import Tables
 from earlyvision_hdl.surface.stage import PIXEL, Stage
 
 from ...model.common.fixed import Integers
 from ...model.surface.lattice import Lattice, relax
-from ...model.surface.stimulus import random_frame, random_level, random_samples
-from ...stimulus import random_tables
+from ...model.surface.screen import cut_voids
+from ...model.surface.stimulus import random_bonds, random_frame, random_round, random_samples
 from ..harness.drivers import (
     EVERY_WAY,
     Pauses,
@@ -35,40 +36,39 @@ from ..harness.drivers import (
 from ..harness.launch import setting
 from ..harness.registers import RegisterWriter
 
-TABLES: Tables = random_tables(np.random.default_rng(0))
-
 
 @dataclass(frozen=True)
 class Frame:
+    """What the screen hands to the stages."""
+
     start: Integers
     samples: Integers
-    level: Level
+    doubts: Integers
+    codes: NDArray[np.uint8]
+    plan: Round
 
     @classmethod
     def random(cls, seed: int, shape: Shape, steps: int) -> "Frame":
         rng, extreme = np.random.default_rng(seed), seed % 2 == 1
+        start = random_frame(rng, shape, extreme=extreme)
         return cls(
-            random_frame(rng, shape, extreme=extreme),
-            random_samples(rng, shape, extreme=extreme).astype(np.int32),
-            random_level(rng, shape, steps, guided=True, spreads=seed % 3 == 2),
+            start,
+            random_samples(rng, shape, extreme=extreme).astype(np.int32) * (start != 0),
+            rng.integers(formats.DOUBT.highest + 1, size=shape),
+            cut_voids(start, random_bonds(rng, shape)),
+            random_round(rng, steps, spreads=seed % 3 == 2),
         )
 
     @property
     def fields(self) -> dict[str, Any]:
-        assert self.level.bonds is not None
-        north, west = self.level.bonds.copy()
-        return {
-            "state": self.start,
-            "sample": self.samples,
-            "sampled": self.samples > 0,
-            "north": north,
-            "west": west,
-        }
+        north, west = self.codes.copy()
+        planes = {"state": self.start, "sample": self.samples, "doubt": self.doubts}
+        return planes | {"sampled": self.samples > 0, "north": north, "west": west}
 
-
-async def _load_tables(registers: RegisterWriter) -> None:
-    await registers.write(REGISTERS.drives, TABLES.drive)
-    await registers.write(REGISTERS.sigmoid, excess=TABLES.excess, line=TABLES.line)
+    async def load(self, registers: RegisterWriter) -> None:
+        await registers.write(REGISTERS.pitch, pitch(self.start.shape[1]))
+        for entry, words in self.plan.settings.items():
+            await registers.set(entry.address, words)
 
 
 @cocotb.test()
@@ -78,13 +78,13 @@ async def stage(dut: Any) -> None:
     Source(dut, "i")
     dut.number.value = 5
     await power_up(dut)
-    await _load_tables(registers)
     shapes = [(5, 7), (1, 9), (6, 1), (4, setting("line_width")), (1, 1), (3, 2)]
     for seed, (height, width) in enumerate(shapes * 2):
         frame, colour = Frame.random(seed, (height, width), steps=1), seed // len(shapes)
-        step = replace(frame.level.steps[0], action=Action((seed + colour) % len(Action)))
-        await registers.write(REGISTERS.pitch, pitch(width))
-        await registers.write(REGISTERS.coupling, **asdict(frame.level.coupling))
+        step = replace(frame.plan.steps[0], action=Action((seed + colour) % len(Action)))
+        [data_resistance] = frame.plan.data_resistances
+        await frame.load(registers)
+        await registers.set(REGISTERS.data_resistances.address + 5, [data_resistance % 256, 0])
         await registers.set(REGISTERS.steps.address + 5, [step.word(colour), 0])
 
         fields = frame.fields
@@ -101,8 +101,8 @@ async def stage(dut: Any) -> None:
         got = await sink.take(size)
         await sink.expect_silence(10)
 
-        network = Lattice(frame.start, frame.samples, frame.level, TABLES)
-        network.step(step, colour)
+        network = Lattice(frame.start, frame.samples, frame.doubts, frame.codes, frame.plan)
+        network.step(step, data_resistance, colour)
         states = np.reshape(unpack_all(PIXEL, "state", got), (height, -1))
         assert_same(states[:, :width], network.state, f"seed {seed}, {step.action.name}")
         assert_same(
@@ -128,9 +128,9 @@ class _ChainBench:
 
     async def begin(self, frame: Frame) -> cocotb.task.Task[None]:
         height, width = frame.start.shape
-        await self.registers.write(REGISTERS.pitch, pitch(width))
-        await self.registers.write(REGISTERS.coupling, **asdict(frame.level.coupling))
-        await self.registers.write(REGISTERS.steps, [s.word(n % 2) for n, s in enumerate(frame.level.steps)])
+        await frame.load(self.registers)
+        await self.registers.write(REGISTERS.data_resistances, frame.plan.data_resistances)
+        await self.registers.write(REGISTERS.steps, [s.word(n % 2) for n, s in enumerate(frame.plan.steps)])
         self.dut.width.value, self.dut.height.value = width, height
         await ClockCycles(self.dut.clk, 1)
         await pulse(self.dut, self.dut.start)
@@ -142,7 +142,7 @@ class _ChainBench:
         got = await self.sink.take(frame.start.size)
         await self.sink.expect_silence(20)
         assert not self.dut.busy.value, f"seed {seed}: still busy after the frame"
-        expected = relax(frame.start, frame.samples, frame.level, TABLES)
+        expected = relax(frame.start, frame.samples, frame.doubts, frame.codes, frame.plan)
         assert_same(np.reshape(unpack_all(PIXEL, "state", got), shape), expected, f"seed {seed}")
         colours = np.indices(shape).sum(axis=0) % 2
         assert_same(np.reshape(np.array(got) >> lattice.STATE.bits, shape), colours, f"colours, seed {seed}")
@@ -153,7 +153,6 @@ class _ChainBench:
 async def chain_consecutive_frames(dut: Any, pauses: Pauses) -> None:
     bench = _ChainBench(dut, pauses)
     await power_up(dut)
-    await _load_tables(bench.registers)
     shapes = [(7, setting("line_width")), (1, 1), (5, 7), (1, 6), (4, 2), (5, 1)]
     for seed, shape in enumerate(shapes, len(shapes) * EVERY_WAY.index(pauses)):
         await bench.check(seed, shape)
@@ -163,7 +162,6 @@ async def chain_consecutive_frames(dut: Any, pauses: Pauses) -> None:
 async def chain_reset_in_mid_frame(dut: Any) -> None:
     bench = _ChainBench(dut, Pauses(stalls=0.5))
     await power_up(dut)
-    await _load_tables(bench.registers)
     for seed, clocks in enumerate([7, 130, 201]):
         sending = await bench.begin(Frame.random(seed, (12, 9), bench.stages))
         await ClockCycles(dut.clk, clocks)

@@ -14,7 +14,7 @@ _LOGARITHMS = (LOGARITHMS >> formats.LOG_DROPPED_BITS).astype(np.int16)
 
 
 def assess(
-    states: Integers, sampled: NDArray[np.bool_], codes: Integers, plan: Assessment
+    states: Integers, sampled: NDArray[np.bool_], codes: NDArray[np.uint8], plan: Assessment
 ) -> NDArray[np.uint8]:
     """`codes` are those of the north and west bonds, and are `CUT` beside a void."""
     steepest, beside = np.zeros(states.shape, np.int32), np.zeros_like(sampled)

@@ -1,6 +1,7 @@
 """The surface engine: a pyramid of samples, a lattice at each level, and what is read from the result."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.layout import pack_bytes
@@ -30,7 +31,7 @@ def run(job: SurfaceJob) -> SurfaceResult:
             states = relax(states, samples, doubts, codes, plan)
 
     surface = clip(states, samples)
-    planes = [surface]
+    planes: list[NDArray] = [surface]
     if job.assessment:
         planes.append(pack_bytes(assess(states, samples != 0, codes, job.assessment)))
     if job.readout:

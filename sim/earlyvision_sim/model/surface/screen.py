@@ -14,7 +14,7 @@ from earlyvision_hdl.spec.surface.registers import Seeding
 from ..common.fixed import Integers
 
 Mask = NDArray[np.bool_]
-_AROUND = [at for at in product((-1, 0, 1), repeat=2) if any(at)]
+_AROUND = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]
 
 
 def _around(frame: NDArray) -> dict[tuple[int, int], NDArray]:

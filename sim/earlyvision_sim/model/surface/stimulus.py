@@ -50,7 +50,7 @@ def random_round(rng: Generator, steps: int, *, spreads: int = 0) -> Round:
             rng.integers(formats.DOUBT.highest + 1, size=Trust().doubts.shape),
             random_values(rng, formats.RELEASE, Trust().releases.shape),
         ),
-        seeding=Seeding.ALL if spreads else Seeding(rng.integers(2)),
+        seeding=Seeding.ALL if spreads else Seeding(int(rng.integers(2))),
     )
 
 
@@ -66,7 +66,7 @@ def random_assessment(rng: Generator) -> Assessment:
 
 
 def random_job(seed: int, height: int, width: int, *, steps: int = 3, levels: int = 3) -> SurfaceJob:
-    """The seed's low bits choose: 1, a guide; 2, extreme samples; 4, spreading and voids; 8, only the surface."""
+    """The seed's bits choose: 1, a guide; 2, extreme samples; 4, spreading and voids; 8, no extras."""
     rng = np.random.default_rng(seed)
     guided, extreme, spreading, silent = (bool(seed >> bit & 1) for bit in range(4))
     shape = (height, width)
