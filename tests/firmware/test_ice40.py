@@ -7,7 +7,11 @@ from itertools import count
 
 import pytest
 
-from earlyvision_firmware.boards.ice40.arithmetic import absorb_inverters, merge_counter_loads
+from earlyvision_firmware.boards.ice40.arithmetic import (
+    absorb_inverters,
+    fill_comparators,
+    merge_counter_loads,
+)
 from earlyvision_firmware.boards.ice40.control_sets import merge_control_sets
 from earlyvision_firmware.boards.ice40.netlist import FLIP_FLOPS, Netlist
 
@@ -140,3 +144,14 @@ def test_a_subtracted_register_is_stored_inverted(kind):
     netlist = circuit.after(absorb_inverters, difference + others)
     operands = [netlist.driver(carry.pins["I1"], *FLIP_FLOPS) for carry in netlist.of_type("SB_CARRY")]
     assert [bool(each) for each in operands] == [True, True, True, False]  # a port cannot be inverted
+
+
+def test_flip_flops_of_one_control_set_move_into_a_comparator():
+    circuit = Circuit()
+    bits = [circuit.flip_flop("SB_DFFE", data) for data in DATA]
+    stranger, carried = circuit.flip_flop("SB_DFFSR", LOAD), "0"
+    for a, b in zip(DATA, bits, strict=True):
+        carried = circuit.add("SB_CARRY", "CO", I0=a, I1=b, CI=carried)
+    netlist = circuit.after(fill_comparators, [stranger, carried])
+    luts = {cell.pins["Q"]: netlist.own_lut(cell) for cell in netlist.of_type(*FLIP_FLOPS)}
+    assert {net for net, lut in luts.items() if lut and netlist.is_in_chain(lut)} == set(bits[1:])

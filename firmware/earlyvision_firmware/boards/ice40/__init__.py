@@ -8,7 +8,7 @@ cells that these passes can save.
 import json
 from pathlib import Path
 
-from .arithmetic import absorb_inverters, merge_counter_loads
+from .arithmetic import absorb_inverters, fill_comparators, merge_counter_loads
 from .control_sets import in_turns, merge_control_sets
 from .netlist import Netlist
 
@@ -19,6 +19,7 @@ def fit(netlist: Path) -> None:
     top = Netlist(design["modules"]["top"])
     absorb_inverters(top)  # first, so that no flip-flop moves to a new net, which the audit could not name
     merge_counter_loads(top)
+    fill_comparators(top)
     merge_control_sets(top)
     design["modules"]["top"]["cells"] = in_turns(top)
     netlist.write_text(json.dumps(design))

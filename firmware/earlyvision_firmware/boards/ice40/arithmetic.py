@@ -1,10 +1,12 @@
 """Saves logic cells beside the carry chains, where Yosys's mapping to LUTs does not look."""
 
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from .netlist import CARRY, FLIP_FLOPS, LUT, LUT_PINS, Cell, Levels, Net, Netlist, variables
+from .netlist import CARRY, FLIP_FLOPS, LUT, LUT_PINS, Cell, Levels, Net, Netlist, level, variables
 
 _OPPOSITES = {
     "SB_DFFSR": "SB_DFFSS",
@@ -186,3 +188,47 @@ def _read_inverted(netlist: Netlist, reader: Cell, net: Net, inverse: Net) -> No
         netlist.put_lut(reader.name, inputs, logic, reader.pins["O"])
     else:
         netlist.put(reader.name, reader.type, reader.pins | {"D": netlist.add_inverter(inverse)})
+
+
+def fill_comparators(netlist: Netlist) -> None:
+    """Move flip-flops that need no LUT into the cells of comparators, which use only their carries.
+
+    nextpnr gives a carry the cell of the LUT that has the same inputs. So each such flip-flop gets a LUT that
+    has those, ignores them, and passes on its data. Those that hold or follow the operands go first, as
+    their wires are short.
+    """
+    idle = [cell for cell in netlist.of_type(*FLIP_FLOPS) if not netlist.own_lut(cell)]
+    for chain in _chains(netlist):
+        empty = [carry for carry in chain if netlist.loads(carry.pins["CI"]) == [carry]]
+        operands = set(variables(net for carry in empty for net in _inputs(carry)))
+        near = [cell for cell in idle if _touches(cell, operands)]
+
+        # A chain's flip-flops must be of one control set: that of any which it has, or else the commonest.
+        sets = Counter(cell.controls for cell in _flip_flops_in(netlist, chain) or near or idle)
+        guests = [
+            cell
+            for controls, _ in sets.most_common(1)
+            for cell in dict.fromkeys(near + idle)
+            if cell.controls == controls
+        ]
+        for carry in empty[: len(guests)]:
+            guest = max(guests, key=partial(_touches, nets=set(_inputs(carry))))
+            _move_in(netlist, guest, carry)
+            guests.remove(guest)
+            idle.remove(guest)
+
+
+def _touches(flip_flop: Cell, nets: set[Net]) -> bool:
+    return flip_flop.pins["D"] in nets or flip_flop.pins["Q"] in nets
+
+
+def _flip_flops_in(netlist: Netlist, chain: list[Cell]) -> list[Cell]:
+    luts = [cell for carry in chain for cell in netlist.loads(carry.pins["CO"]) if cell.type == LUT]
+    readers = (cell for lut in luts for cell in netlist.loads(lut.pins["O"]))
+    return [cell for cell in readers if cell.type in FLIP_FLOPS and netlist.own_lut(cell) in luts]
+
+
+def _move_in(netlist: Netlist, flip_flop: Cell, carry: Cell) -> None:
+    data = flip_flop.pins["D"]
+    passed = netlist.add_lut([data, *_inputs(carry)], lambda levels: level(data, levels))
+    netlist.put(flip_flop.name, flip_flop.type, flip_flop.pins | {"D": passed})

@@ -12,7 +12,6 @@ from typing import Any
 
 from .netlist import FLIP_FLOPS, LUT_PINS, Cell, Levels, Net, Netlist, level, variables
 
-_CONTROLS = ("E", "R", "S")
 _SMALLEST_SET = 4
 
 
@@ -47,7 +46,7 @@ def in_turns(netlist: Netlist) -> dict[str, dict[str, Any]]:
 def _control_sets(netlist: Netlist) -> list[list[Cell]]:
     sets = defaultdict(list)
     for cell in netlist.of_type(*FLIP_FLOPS):
-        sets[tuple(cell.pins[pin] for pin in _CONTROLS if pin in cell.pins)].append(cell)
+        sets[cell.controls].append(cell)
     return list(sets.values())
 
 
@@ -56,7 +55,7 @@ def _inputs(flip_flop: Cell, lut: Cell | None) -> list[Net]:
     pins = flip_flop.pins
     data = lut.inputs if lut else [pins["D"]]
     held = [pins["Q"]] if "E" in pins else []
-    return variables([*data, *held, *(pins[pin] for pin in _CONTROLS if pin in pins)])
+    return variables([*data, *held, *flip_flop.controls])
 
 
 def _take_controls(netlist: Netlist, flip_flop: Cell, lut: Cell | None) -> None:

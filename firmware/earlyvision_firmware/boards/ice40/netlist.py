@@ -31,6 +31,11 @@ class Cell:
         """A LUT's inputs, without constants or repeats."""
         return variables(self.pins[pin] for pin in LUT_PINS)
 
+    @property
+    def controls(self) -> tuple[Net, ...]:
+        """A flip-flop's enable and reset. Those of a tile must all have the same."""
+        return tuple(self.pins[pin] for pin in ("E", "R", "S") if pin in self.pins)
+
     def logic(self, levels: Levels) -> int:
         """A LUT's output."""
         row = sum(level(self.pins[pin], levels) << bit for bit, pin in enumerate(LUT_PINS))
