@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.interpolate import griddata
 
 import earlyvision
 from earlyvision_sim import scenes
@@ -20,6 +21,53 @@ def test_a_plate_halves_the_membranes_error_on_a_roof_and_marks_it(seed):
     assert scene.error(result.depth) <= scene.error(earlyvision.surface(samples).depth) / 2
     assert min(scenes.precision_and_recall(result.lines, scene.edges, SPACING)) > 0.9
     assert min(scenes.precision_and_recall(result.creases, scene.creases, 3)) > 0.85
+    assert result.creases.sum() < 2 * scene.creases.sum()
+
+
+@pytest.mark.parametrize(("share", "step"), [(0.05, 0), (0.05, 20), (1, 0), (1, 8)])
+@pytest.mark.parametrize("hole", [0, 32])
+def test_a_plate_is_no_worse_than_the_membrane_on_level_ground(share, step, hole):
+    scene = scenes.roof(slope=0, step=step)
+    samples = scene.measure(share=share, noise=1)
+    samples[8 : 8 + hole, 40 : 40 + hole] = np.nan
+    plate = earlyvision.surface(samples, plate=True, lines=True, fill_distance="all")
+    assert scene.error(plate.depth) <= scene.error(earlyvision.surface(samples, fill_distance="all").depth)
+    assert not plate.creases.any()
+
+
+def test_a_plate_carries_a_slope_across_a_wide_hole():
+    y, x = np.indices((96, 128))
+    truth = 500.0 + 2 * x + y
+    samples = truth + np.random.default_rng(0).normal(0, 1, truth.shape)
+    samples[16:80, 32:96] = np.nan
+    found = earlyvision.surface(samples, plate=True, fill_distance="all").depth
+    assert np.abs(found - truth)[16:80, 32:96].mean() < 0.5
+
+
+def scanned(truth):
+    """Return the samples that a LiDAR with 2 cm of noise would take, in every fourth row."""
+    y, x = np.indices(truth.shape)
+    noisy = truth + np.random.default_rng(0).normal(0, 0.02, truth.shape)
+    return np.where((y % 4 == 0) & (x % 2 == 0), noisy, 0)
+
+
+ROAD = 1.65 * 720 / (np.indices((157, 95))[0] + 12.0)
+
+
+def test_a_plate_on_a_road_is_no_worse_than_linear_interpolation_of_inverse_depth():
+    samples = scanned(ROAD)
+    linear = 1 / griddata(np.argwhere(samples), 1 / samples[samples > 0], tuple(np.indices(ROAD.shape)))
+    found = earlyvision.surface(samples, plate=True).depth
+    assert np.abs(found - ROAD).mean() <= np.abs(linear - ROAD).mean()
+
+
+def test_a_plate_drops_the_returns_that_a_lidar_sees_through_a_nearer_object():
+    truth = ROAD.copy()
+    truth[40:100, 24:72] = 10
+    samples = scanned(truth)
+    samples[42:100:8, 25:72:6] = ROAD[42:100:8, 25:72:6]
+    found = earlyvision.surface(samples, plate=True, kind="depth").depth
+    assert np.abs(found - truth)[44:96, 28:68].mean() < 0.05
 
 
 @pytest.mark.parametrize("depth", [[[7.0]], [0, 0, 5.0, 0], np.full((4, 5), 300, np.uint16)])

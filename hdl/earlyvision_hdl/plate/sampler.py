@@ -12,7 +12,7 @@ from ..spec import lattice
 from ..spec.lattice import STATE
 from ..spec.plate import formats
 from ..spec.plate.registers import REGISTERS, Data
-from ..spec.raster import BOND, CUT
+from ..spec.raster import CUT
 
 LINES_BITS = lattice.BONDS * lattice.LINE.bits
 SLOPE = signed(STATE.bits - formats.SLOPE_FRACTION + 1)
@@ -25,14 +25,14 @@ _CARRIED = {
     "place": formats.HASH_BITS - 2,  # in raster order
     **BOND_CODES,
 }
-GIVEN = data.StructLayout({**_CARRIED, "datum": shape(STATE), "datum_lines": LINES_BITS})
+GIVEN = data.StructLayout({**_CARRIED, "datum": shape(STATE)})
 SAMPLED = data.StructLayout({**_CARRIED, "sample": shape(STATE), "sampled": 1})
 
 _AGE = Neighbourhood.row_age + 2
 
 
 class Sampler(Filter):
-    """The data channel's field is `datum` and `datum_lines`, and `mode` says what to make of them."""
+    """The word from the data channel is `datum`, and `mode` says what to make of it."""
 
     takes, gives = GIVEN, SAMPLED
     top_fields = ("datum",)
@@ -44,18 +44,13 @@ class Sampler(Filter):
         above, middle, _ = around.column("datum")
         before, own, _ = around.row("datum", middle)
         rise = pipe.register("rise", own - Mux(down, pipe.delay_to("above", above, pipe.age(own)), before))
-        slope = pipe.register("slope", rise.shift_left(formats.SLOPE_FRACTION) + formats.LEVEL)
+        slope = pipe.register("slope", rise.shift_left(formats.SLOPE_FRACTION) + formats.FLAT)
 
-        late = around.later(["state", "datum", "datum_lines", *BOND_CODES], _AGE)
-        line = late["datum_lines"].word_select(down, lattice.LINE.bits)
-        intact = (line < formats.INTACT) & (Mux(down, late["north"], late["west"]) != CUT)
-        sampled = Mux(measured, late["datum"].any(), intact)
-        fields = {
+        late = around.later(["state", "datum", *BOND_CODES], _AGE)
+        sampled = Mux(measured, late["datum"].any(), Mux(down, late["north"], late["west"]) != CUT)
+        return {
             "sample": Mux(measured, late["datum"], saturate(slope, STATE)),
             "sampled": sampled,
             "state": Mux(mode.seeded, Mux(sampled, late["datum"] | 1, late["state"] & ~1), late["state"]),
+            **{side: late[side] for side in BOND_CODES},
         }
-        for number, side in enumerate(BOND_CODES):
-            code = Mux(measured, late["datum_lines"].word_select(number, BOND.bits), 0)
-            fields[side] = Mux(late[side] == CUT, CUT, code)
-        return fields

@@ -194,7 +194,7 @@ _NETWORKS = [
     Network(
         name="plate",
         engine="earlyvision_hdl.plate.engine:PlateEngine",
-        sizes={"ulx3s-85f": [Size(4, 1280), Size(4, 2047), Size(2, 4095), Size(1, 8191)]},
+        sizes={"ulx3s-85f": [Size(8, 1280), Size(8, 2047), Size(3, 4095), Size(1, 8191)]},
         seed=2,
         model="earlyvision_sim.model.plate.engine:run",
         stimulus="earlyvision_sim.model.plate.stimulus:board_jobs",

@@ -1,16 +1,26 @@
 """What the plate lattice has beyond the surface's number formats.
 
-It relaxes one *field* at a time: the depth, or its slope down or across. A pixel of a field is two words, its
-state and its four line processors, which it keeps from step to step.
+It relaxes one *field* at a time: the depth, or its slope down or across. A pixel of a field has a state, and
+four line processors that it keeps from step to step. A slope is the rise over one pixel of its own level of
+the pyramid.
 """
 
 from ..formats import Format
 
 SLOPE_FRACTION = 3
-LEVEL = 1 << 15
+FLAT = 1 << 15
 """The state of a slope of 0."""
-INTACT = 8
-"""A bond whose line processor is under this gives a sample of the slope."""
+
+FLANK_DROPPED_BITS = 2
+"""The four states that flank a bond lose these bits, so that two rises add up to the slope across it."""
+
+TOLERANCE = Format(7)
+"""The code of the distance between a neuron and its sample beyond which the sample is an outlier."""
+RESISTANCE_PER_CODE = 2
+"""What each code beyond that adds to the data resistance. A sample's weight falls as the fourth power."""
+
+LEAN = Format(4)
+"""What is added to U on a bond to a lower neighbour, so that the higher of two surfaces grows."""
 
 CONTINUITY = Format(6)
 CONTINUITY_DROPPED_BITS = 5

@@ -1,54 +1,186 @@
 """Turns a plate job into the planes and the script that run it on a chain of a given length."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ..job import Coding, Extent, Limits, Program, Words
-from ..layout import Layout
-from ..raster import pitch
+from ..layout import Layout, pack_bytes
+from ..raster import BOND, Shape, halved, pitch
+from ..registers import Entry
 from ..script import Script
 from ..steps import trips
-from . import formats
-from .plan import Pass
-from .registers import REGISTERS, Data
+from .plan import ANY_STATE, Pass
+from .registers import REGISTERS, Data, Source
 
 
-def compile_program(data: Words, passes: Sequence[Pass], background: int, limits: Limits) -> Program:
-    """`data` is H×W×2: the samples, and their bonds' codes."""
-    layout, script, stages = Layout(limits), Script(), limits.stages
-    height, width, _ = data.shape
-    layout.check_frame(height, width)
-    samples, tables, launches = layout.store(data), None, 0
-    script.write(REGISTERS.width, width)
-    script.write(REGISTERS.height, height)
-    script.write(REGISTERS.pitch, pitch(width))
+@dataclass(frozen=True)
+class _Level:
+    shape: Shape
+    samples: Extent
+    bonds: Extent | None
 
-    # A field is relaxed where it lies, unless it is to be kept there.
-    fields: dict[Data, Extent] = {}
-    reads: list[Extent] = []
-    for each in passes:
-        source = fields.get(each.field)
-        target = source if source and source not in reads else layout.reserve(data.size)
-        depth = each.field == Data.SAMPLES
-        sloped = depth and len(fields) == len(Data)
-        given = samples if depth else fields[Data.SAMPLES]
-        slopes = {"down": fields[Data.DOWN], "across": fields[Data.ACROSS]} if sloped else {}
-        if each.tables is not tables:
-            tables = each.tables
-            tables.write(script)
-        script.write(REGISTERS.coupling, **each.coupling)
-        script.write(REGISTERS.background, background if depth else formats.LEVEL)
-        for number, steps in enumerate(trips(each.steps, stages)):
-            if number < 2:
-                fresh = not source
-                script.write(
-                    REGISTERS.mode, data=each.field, fresh=fresh, seeded=depth and fresh, sloped=sloped
-                )
-                script.write_channels(REGISTERS, field=source, data=given, results=target, **slopes)
-            if each.keys is not None and (keys := list(each.keys[number * stages :][:stages])):
-                script.write(REGISTERS.keys, keys)
-            script.write(REGISTERS.steps, steps)
-            script.launch()
-            source, launches = target, launches + 1
-        fields[each.field] = target
-        reads += [target] * each.kept
-    return layout.finish(script, reads, 40 * launches * (height + stages + 1) * (width + 20), Coding.PAIRS)
+
+@dataclass(frozen=True)
+class _Field:
+    """Where a field lies in the frame store. Its `lines` are there only if something will read them."""
+
+    level: int
+    states: Extent
+    lines: Extent | None
+
+
+@dataclass(frozen=True)
+class _Trip:
+    plan: Pass
+    steps: list[int]
+    keys: Sequence[int]
+    first: bool
+    last: bool
+    writes_lines: bool
+
+
+def compile_program(
+    samples: Words,
+    bonds: Sequence[NDArray[np.uint8]] | None,
+    passes: Sequence[Pass],
+    background: int,
+    limits: Limits,
+) -> Program:
+    layout = Layout(limits)
+    layout.check_frame(*samples.shape)
+    engine = _ScriptWriter(layout, limits.stages, background)
+
+    levels: list[_Level] = []
+    for number in range(passes[0].level + 1):
+        plane = engine.downsample(levels[-1]) if levels else layout.store(samples)
+        codes = layout.store(pack_bytes(bonds[number][0] | bonds[number][1] << BOND.bits)) if bonds else None
+        levels.append(_Level(halved(samples.shape, number), plane, codes))
+
+    for trip in _plan_trips(passes, limits.stages):
+        engine.relax(trip, levels[trip.plan.level])
+    return layout.finish(engine.script, engine.kept, engine.max_cycles, Coding.DEPTH)
+
+
+def _plan_trips(passes: Sequence[Pass], stages: int) -> list[_Trip]:
+    """Split the passes into trips. It works backwards, to find which trips' line processors are needed.
+
+    They are needed in the result, for continuity, and by a trip that is too short to renew both colours.
+    """
+    planned, needed = [], dict.fromkeys(Data, False)
+    for plan in reversed(passes):
+        words = trips(plan.steps, stages)
+        for number, steps in reversed(list(enumerate(words))):
+            part, last = slice(number * stages, (number + 1) * stages), number == len(words) - 1
+            writes_lines = needed[plan.field] or (last and plan.kept)
+            needed[plan.field] = plan.continuity > 0 or (writes_lines and len(plan.steps[part]) < 2)
+            planned.append(_Trip(plan, steps, (plan.keys or [])[part], number == 0, last, writes_lines))
+    return planned[::-1]
+
+
+class _SparingScript(Script):
+    """Leaves out each write that would not change its entry."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._held: dict[Entry, list[int]] = {}
+
+    def write(self, entry: Entry, value: Any = None, /, **fields: ArrayLike) -> None:
+        words = entry.words(value, **fields)
+        if words != self._held.get(entry):
+            self._held[entry] = words
+            self.set(entry.address, words)
+
+
+class _ScriptWriter:
+    """Writes the script, one launch of the engine at a time, and reserves the planes that each writes."""
+
+    def __init__(self, layout: Layout, stages: int, background: int) -> None:
+        self.script = _SparingScript()
+        self.kept: list[Extent] = []
+        self.max_cycles = 0
+        self._layout, self._stages = layout, stages
+        self._fields: dict[Data, _Field] = {}
+        self.script.write(REGISTERS.background, background)
+
+    def downsample(self, level: _Level) -> Extent:
+        """Return the samples of the level above."""
+        coarse = self._layout.reserve(prod(halved(level.shape)))
+        self.script.write(REGISTERS.mode, downsample=True)
+        self.script.write_channels(REGISTERS, data=level.samples, new_states=coarse)
+        self._launch(level.shape)
+        return coarse
+
+    def relax(self, trip: _Trip, level: _Level) -> None:
+        plan, script = trip.plan, self.script
+        if trip.first:
+            plan.tables.write(script)
+            script.write(REGISTERS.coupling, **plan.coupling)
+            script.write(REGISTERS.lean, plan.lean)
+            script.write(REGISTERS.tolerance, **plan.tolerance._asdict())
+        floor, ceiling = plan.bounds if trip.last else ANY_STATE
+        script.write(REGISTERS.floor, floor)
+        script.write(REGISTERS.ceiling, ceiling)
+        self._connect(trip, level)
+        if trip.keys:
+            script.write(REGISTERS.keys, trip.keys)
+        script.write(REGISTERS.steps, trip.steps)
+        self._launch(level.shape)
+
+    def _connect(self, trip: _Trip, level: _Level) -> None:
+        """Set the mode and the channels of a trip, and note where it leaves its field."""
+        plan, depth = trip.plan, trip.plan.field == Data.SAMPLES
+        old = self._fields.get(plan.field)
+        inputs = {
+            "states": old,
+            "down": self._fields.get(Data.DOWN) if depth else None,
+            "across": self._fields.get(Data.ACROSS) if depth else None,
+        }
+        states, lines = (old.states, old.lines) if old and old.level == plan.level else (None, None)
+        new_states = self._target(states, level)
+        new_lines = self._target(lines, level) if trip.writes_lines else None
+        bonds = level.bonds if depth else None
+
+        self.script.write(
+            REGISTERS.mode,
+            data=plan.field,
+            seeded=plan.seeded and trip.first,
+            guided=bonds is not None,
+            reads_lines=lines is not None,
+            writes_lines=trip.writes_lines,
+            **{name: _source(field, plan.level) for name, field in inputs.items()},
+        )
+        self.script.write_channels(
+            REGISTERS,
+            lines=lines,
+            data=level.samples if depth else self._fields[Data.SAMPLES].states,
+            bonds=bonds,
+            new_states=new_states,
+            new_lines=new_lines,
+            **{name: field.states for name, field in inputs.items() if field},
+        )
+        self._fields[plan.field] = _Field(plan.level, new_states, new_lines)
+        if plan.kept and trip.last and new_lines:
+            self.kept += [new_states, new_lines]
+
+    def _target(self, plane: Extent | None, level: _Level) -> Extent:
+        """A plane is rewritten where it lies, unless it is to be kept there."""
+        return plane if plane and plane not in self.kept else self._layout.reserve(prod(level.shape))
+
+    def _launch(self, shape: Shape) -> None:
+        height, width = shape
+        self.script.write(REGISTERS.width, width)
+        self.script.write(REGISTERS.height, height)
+        self.script.write(REGISTERS.pitch, pitch(width))
+        self.script.launch()
+        self.max_cycles += 40 * (height + self._stages + 1) * (width + 20)
+
+
+def _source(field: _Field | None, level: int) -> Source:
+    if field is None:
+        return Source.FRESH
+    return Source.STORED if field.level == level else Source.UPSAMPLED

@@ -15,7 +15,7 @@ from ..surface.peers import as_frame, triangles
 
 
 def benchmarks() -> list[Benchmark]:
-    scene = scenes.roof()
+    scene = scenes.roof(480, 640, slope=2)
     samples = scene.measure(share=0.05, noise=1)
 
     def solve(effort: Effort, device: Device) -> tuple[NDArray, Report]:
@@ -25,7 +25,7 @@ def benchmarks() -> list[Benchmark]:
     peers = {"griddata linear": partial(triangles, as_frame(samples))}
     return [
         Benchmark(
-            "128×96 of a roof with a step, from 5% samples",
+            "640×480 of a roof with a step, from 5% samples",
             "units",
             scene.error,
             {effort: partial(solve, effort) for effort in EFFORTS},

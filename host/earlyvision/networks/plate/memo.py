@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from earlyvision_hdl.spec import lattice, tables
 from earlyvision_hdl.spec.errors import InputError
@@ -12,14 +13,13 @@ from earlyvision_hdl.spec.plate import formats
 from earlyvision_hdl.spec.plate.job import PlateJob
 from earlyvision_hdl.spec.plate.plan import Pass
 from earlyvision_hdl.spec.plate.registers import Data
-from earlyvision_hdl.spec.steps import Step
+from earlyvision_hdl.spec.steps import SPREAD, Step
 from earlyvision_hdl.spec.surface.plan import data_resistance
 from earlyvision_sim.reference.lines import Constants
 
 from ...choices import Switching
 from ..common.annealing import anneal
 from ..surface import statistics
-from .schedule import spreading
 
 _CONTINUITY_COUNTS = lattice.QUARTERS / np.log(2) * 2**formats.CONTINUITY_DROPPED_BITS / lattice.LINE_FULL
 """The value of the continuity register when C_c equals the temperature."""
@@ -61,10 +61,10 @@ def memo_job(
 
     step, resistance = Step(threshold, 1 << lattice.OMEGA_FRACTION), data_resistance(constants.data_cost)
     # With the samples held, each other pixel joins its most similar neighbours. Then the lines settle.
-    joining = spreading(samples) + anneal(
+    joining = _spreading(samples) + anneal(
         _JOINING_STEPS, np.sqrt(constants.line_cost), _OPENING, _OMEGA, 0.25
     )
-    passes = [Pass(Data.SAMPLES, joining, tables.robust_tables(2, 0), _HELD)]
+    passes = [Pass(Data.SAMPLES, joining, tables.robust_tables(2, 0), _HELD, seeded=True)]
     random = np.random.default_rng(seed)
 
     def relax(count: int, resistance: int, continuity: int, *, kept: bool) -> Pass:
@@ -76,3 +76,9 @@ def memo_job(
         relax(count, resistance, continuity, kept=True) for count in np.diff(moments, prepend=0) if count
     ]
     return PlateJob(samples, passes, statistics.mean(samples))
+
+
+def _spreading(samples: NDArray[np.uint16]) -> list[Step]:
+    """The steps that take the samples to every pixel. There is an even number of them."""
+    farthest = int(ndimage.distance_transform_cdt(samples == 0, "taxicab").max())
+    return [SPREAD] * (farthest // 2 * 2 + 2)

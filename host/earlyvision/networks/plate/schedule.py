@@ -1,21 +1,23 @@
 """Plans a thin-plate job, which alternates between a weak membrane on each slope and one on the depth.
 
-The depth's membrane is at rest when the difference along each bond equals the slope there.
+The depth's membrane is at rest when the difference along each bond equals the slope there. The job goes down
+a pyramid, so the slopes reach across wide holes, and level 0 needs only one round.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
-from scipy.spatial import KDTree
 
-from earlyvision_hdl.spec import tables
-from earlyvision_hdl.spec.plate.formats import SLOPE_FRACTION
+from earlyvision_hdl.spec import lattice, tables
+from earlyvision_hdl.spec.plate.formats import SLOPE_FRACTION, TOLERANCE
 from earlyvision_hdl.spec.plate.job import PlateJob
-from earlyvision_hdl.spec.plate.plan import Pass
+from earlyvision_hdl.spec.plate.plan import Pass, Tolerance
 from earlyvision_hdl.spec.plate.registers import Data
-from earlyvision_hdl.spec.steps import SPREAD, Step
+from earlyvision_hdl.spec.raster import halved
+from earlyvision_hdl.spec.steps import SPREAD, Action, Step
 from earlyvision_hdl.spec.surface.plan import data_resistance
 
 from ...choices import Effort
@@ -23,45 +25,43 @@ from ..common.annealing import anneal
 from ..common.steady import Steady
 from ..surface import statistics
 from ..surface.guide import bond_codes, contrasts
-
-ROUNDS = {"quick": 4, "full": 10}
-_STEPS = 24
-_OMEGA, _CALMING_SHARE = 1.8, 0.25
-_POWER, _REST = 3.0, -3.0
-_EDGE_NOISES, _EDGE_SLOPES = 1.5, 0.6
-"""A line processor is half on at a jump of this many σ plus this many typical slopes."""
-_CREASE_NOISES, _CREASE_SLOPES = 0.2, 0.11
-"""The same for a crease in the last round. Here σ is divided by the distance between samples."""
-_DEPTH_WEIGHT, _SLOPE_WEIGHT = 0.035, 0.11
-"""The data weights C_d. The depth's is divided by the samples' density, and a slope's is used as it is."""
-_CREASE_OPENING, _SLOPE_OPENING = 3.4, 0.3
-"""The crease threshold and a slope's C_d in the first round, relative to their values in the last."""
-_JOINING_OPENING, _JOINING_OMEGA = 5, 1.5
-"""These set the steps after spreading, in which a pixel between two surfaces joins one of them."""
-_GUIDE_GAIN, _GUIDE_KNEE = 1.0, 9.0
-_PATCHES, _PATCH_SAMPLES = 1000, 9
-_MIN_NOISE = 16.0
-"""A floor on σ, in quantisation steps, so that rounding alone makes no crease."""
+from . import presets
+from .patches import noise_and_slope
+from .presets import Levels, Preset
 
 
-def spreading(samples: NDArray[np.uint16]) -> list[Step]:
-    """The steps that take the samples to every pixel. There is an even number of them."""
-    farthest = int(ndimage.distance_transform_cdt(samples == 0, "taxicab").max())
-    return [SPREAD] * (farthest // 2 * 2 + 2)
+class _Work(NamedTuple):
+    """A level has an opening pass over the depth, and then rounds over both slopes and the depth."""
+
+    opening_steps: int
+    rounds: int
+    slope_steps: int
+    depth_steps: int
 
 
-def noise_and_slope(samples: NDArray[np.uint16]) -> tuple[float, float]:
-    """Fit planes to random patches of samples, and return their median residual and median gradient."""
-    places = np.argwhere(samples)
-    if len(places) < _PATCH_SAMPLES:
-        return max(_MIN_NOISE, statistics.noise(samples)), 0.0
-    centres = np.random.default_rng(0).choice(places, _PATCHES)
-    patches = places[KDTree(places).query(centres, _PATCH_SAMPLES)[1]]
-    offsets, depths = patches - patches.mean(axis=1, keepdims=True), samples[*patches.T].T[..., np.newaxis]
-    rises = depths - depths.mean(axis=1, keepdims=True)
-    slopes = np.linalg.pinv(offsets) @ rises
-    residuals = np.linalg.norm(rises - offsets @ slopes, axis=1) / np.sqrt(_PATCH_SAMPLES - 3)
-    return max(_MIN_NOISE, float(np.median(residuals))), float(np.median(np.linalg.norm(slopes, axis=1)))
+_WORK = {
+    "quick": (_Work(32, 1, 8, 8), _Work(16, 1, 8, 8), _Work(24, 2, 16, 16)),
+    "full": (_Work(56, 1, 8, 16), _Work(24, 2, 16, 16), _Work(24, 2, 24, 24)),
+}
+"""For level 0, for level 1, and for each level above. Each pass is whole trips of a chain of 8 stages."""
+
+_TOP_SIDE = 8
+"""The pyramid ends at the first level that is no larger than this."""
+_CALMING_SHARE = 0.15
+_SLOPE_REST, _SLOPE_OMEGA = 2.5, 1.9375
+_SPREAD_REACH, _MAX_SPREAD_DENSITY = 1.3, 0.4
+"""Up to this density, samples spread by this multiple of the distance between them."""
+_GUIDE_KNEE = 9.0
+
+_HIDDEN = Levels(0.79, 3.9, 3.5)
+"""On scan lines, a sample that is this many edges behind the surface was seen through it."""
+_LEAN = 5
+"""On scan lines, a bond to a farther neighbour is weaker by up to this many quarter-octaves."""
+
+_LINE_NOISES, _LINE_SLOPES = 5.0, 1.5
+"""A line is reported at a jump of this many σ plus this many typical slopes."""
+_CREASE_NOISES, _CREASE_SLOPES = 0.6, 0.27
+"""The same for a crease. Here σ is divided by the distance between samples."""
 
 
 def schedule(
@@ -69,23 +69,113 @@ def schedule(
 ) -> PlateJob:
     """Plan a job whose results are the final slopes and depth. `unit` is the depth's quantisation step."""
     noise, slope = noise_and_slope(samples)
-    noise, slope = steady.size("noise", noise, unit), steady.size("slope", slope, unit)
+    noise, slope = steady.size("patch noise", noise, unit), steady.size("patch slope", slope, unit)
     density = steady.size("density", statistics.density(samples))
-    law, half_on = tables.robust_tables(_POWER, _REST), tables.half_on(_POWER, _REST)
-    edge = _EDGE_NOISES * noise + _EDGE_SLOPES * slope
-    crease = (_CREASE_NOISES * noise * np.sqrt(density) + _CREASE_SLOPES * slope) * 2**SLOPE_FRACTION
+    if steady.keep("scanned", statistics.scan_axis(samples) is not None, lambda held: held):
+        preset = presets.SCAN_LINES
+    else:
+        preset = presets.choose(density, slope / noise, guided=guide is not None)
 
-    def relax(field: Data, to_go: float, first: Sequence[Step] = ()) -> Pass:
-        if field == Data.SAMPLES:
-            scale, weight = edge, _DEPTH_WEIGHT / density
-        else:
-            scale, weight = crease * _CREASE_OPENING**to_go, _SLOPE_WEIGHT * _SLOPE_OPENING**to_go
-        steps = [*first, *anneal(_STEPS, scale / half_on, 1, _OMEGA, _CALMING_SHARE)]
-        return Pass(field, steps, law, data_resistance(weight), kept=not to_go)
+    top = 0
+    while max(halved(samples.shape, top)) > _TOP_SIDE:
+        top += 1
+    planner = _Planner(preset, noise, slope, density, top)
+    passes = [each for level in range(top, -1, -1) for each in planner.passes(level, effort)]
+    known = samples[samples > 0]
+    passes[-1] = replace(passes[-1], bounds=(int(known.min()), int(known.max())))
 
-    joining = anneal(_STEPS, edge / half_on, _JOINING_OPENING, _JOINING_OMEGA, _CALMING_SHARE)
-    passes = [relax(Data.SAMPLES, 1, spreading(samples) + joining)]
-    for to_go in np.linspace(1, 0, ROUNDS[effort]):
-        passes += [relax(field, to_go) for field in (Data.DOWN, Data.ACROSS, Data.SAMPLES)]
-    bonds = None if guide is None else bond_codes(next(contrasts(guide)), _GUIDE_GAIN, _GUIDE_KNEE)
+    bonds = None
+    if guide is not None:
+        bonds = [
+            bond_codes(contrast, preset.guide_gain.at(level), _GUIDE_KNEE)
+            for level, contrast in zip(range(top + 1), contrasts(guide), strict=False)
+        ]
     return PlateJob(samples, passes, statistics.background(samples, steady), bonds)
+
+
+@dataclass(frozen=True)
+class _Law:
+    """How a field's bonds weaken with their strain. Strains are those at which a line is half on."""
+
+    power: float
+    rest: float
+    omega: float
+
+    @property
+    def tables(self) -> tables.Tables:
+        return tables.robust_tables(self.power, -self.rest)
+
+    def steps(self, count: int, strain: float, opening: float, reported: float | None) -> list[Step]:
+        """With a `reported` strain, the last step of each colour reads the lines at that strain."""
+        half_on = tables.half_on(self.power, -self.rest)
+        reads = [Step(tables.threshold(reported / half_on), action=Action.READ_LINES)] * 2 if reported else []
+        return anneal(count - len(reads), strain / half_on, opening, self.omega, _CALMING_SHARE) + reads
+
+
+@dataclass(frozen=True)
+class _Planner:
+    preset: Preset
+    noise: float
+    slope: float
+    density: float
+    top: int
+
+    def passes(self, level: int, effort: Effort) -> Iterator[Pass]:
+        work = _WORK[effort][min(level, len(_WORK[effort]) - 1)]
+        spreads = self._spreads(level, most=work.opening_steps // 2)
+        opening = self._depth(level, work.opening_steps - spreads, self.preset.opening.at(level), kept=False)
+        yield replace(opening, steps=[*[SPREAD] * spreads, *opening.steps], seeded=spreads > 0)
+        for number in range(work.rounds):
+            kept = level == 0 and number == work.rounds - 1
+            down = self._down(level, work.slope_steps, kept=kept)
+            yield down
+            yield replace(down, field=Data.ACROSS)
+            yield self._depth(level, work.depth_steps, 1, kept=kept)
+
+    def _density(self, level: int) -> float:
+        return float(1 - (1 - self.density) ** 4**level)
+
+    def _spreads(self, level: int, most: int) -> int:
+        """Return how many steps spread a level's samples: an even number, or none if `most` are too few."""
+        if level == self.top:
+            return most
+        density = self._density(level)
+        count = 2 * int(np.ceil(_SPREAD_REACH / np.sqrt(density) / 2))
+        return count if self.preset.spreads and density <= _MAX_SPREAD_DENSITY and count <= most else 0
+
+    def _jump(self, noises: float, slopes: float) -> float:
+        return noises * self.noise + slopes * self.slope
+
+    def _bend(self, noises: float, slopes: float) -> float:
+        return self._jump(noises * self.density**0.5, slopes) * (1 << SLOPE_FRACTION)
+
+    def _edge(self, level: int) -> float:
+        return self._jump(self.preset.edge_noises.at(level), self.preset.edge_slopes.at(level))
+
+    def _depth(self, level: int, count: int, opening: float, *, kept: bool) -> Pass:
+        preset, edge = self.preset, self._edge(level)
+        law = _Law(preset.power, preset.rest, preset.omega)
+        steps = law.steps(count, edge, opening, self._jump(_LINE_NOISES, _LINE_SLOPES) if kept else None)
+        resistance = data_resistance(preset.data_weight.at(level) / self._density(level))
+        plan = Pass(Data.SAMPLES, steps, law.tables, resistance, kept=kept, level=level)
+        if not preset.one_sided:
+            return replace(plan, isotropic=True)
+        tolerance = Tolerance(below=_code(_HIDDEN.at(level) * edge), above=TOLERANCE.highest)
+        return replace(plan, tolerance=tolerance, lean=0 if level else _LEAN)
+
+    def _down(self, level: int, count: int, *, kept: bool) -> Pass:
+        """Return a pass over the slope down the frame. The slope across has the same constants."""
+        preset, law = self.preset, _Law(self.preset.slope_power, _SLOPE_REST, _SLOPE_OMEGA)
+        crease = self._bend(preset.crease_noises.at(level), preset.crease_slopes.at(level))
+        reported = self._bend(_CREASE_NOISES, _CREASE_SLOPES) if kept else None
+        steps = law.steps(count, crease, preset.crease_opening.at(level), reported)
+        resistance = data_resistance(preset.slope_weight.at(level))
+        code = _code(preset.slope_tolerance.at(level) * self._edge(level) * (1 << SLOPE_FRACTION))
+        return Pass(
+            Data.DOWN, steps, law.tables, resistance, kept=kept, level=level, tolerance=Tolerance(code, code)
+        )
+
+
+def _code(distance: float) -> int:
+    """Return the tolerance that is nearest to `distance`."""
+    return int(np.clip(round(lattice.CODES * np.log2(distance)), TOLERANCE.lowest, TOLERANCE.highest))

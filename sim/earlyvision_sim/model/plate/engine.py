@@ -1,10 +1,12 @@
 """The plate engine: passes over the depth and its slopes. A field is 2×H×W: states, and line processors."""
 
 from functools import reduce
+from itertools import product
 
 import numpy as np
 
 from earlyvision_hdl.spec import lattice
+from earlyvision_hdl.spec.job import Words
 from earlyvision_hdl.spec.lattice import BIAS_PER_CODE, STATE
 from earlyvision_hdl.spec.plate import formats
 from earlyvision_hdl.spec.plate.job import PlateJob, PlateResult
@@ -14,8 +16,9 @@ from earlyvision_hdl.spec.raster import CUT
 from earlyvision_hdl.spec.steps import Action
 
 from ..common.fixed import Integers, round_off, saturate
-from ..common.lattice import SIDES, BondCodes, Checkered, drive, line, resistance
+from ..common.lattice import LOGARITHMS, SIDES, BondCodes, Checkered, drive, line, resistance
 from ..common.neighbours import ACROSS, DOWN, neighbours
+from ..common.pyramid import downsample_samples, upsample
 from ..surface.cells import move
 
 
@@ -32,11 +35,25 @@ def _nibble(lines: Integers, side: int) -> Integers:
 
 
 def _slope_samples(depth: Integers, field: Data) -> tuple[Integers, Integers]:
-    states, lines = depth
-    axis, side = (DOWN, 1) if field == Data.DOWN else (ACROSS, 0)
-    rises = states - neighbours(states, axis)[0]
-    intact = (_nibble(lines, side) < formats.INTACT) & (np.indices(states.shape)[axis] > 0)
-    return saturate((rises << formats.SLOPE_FRACTION) + formats.LEVEL, STATE), intact
+    axis = DOWN if field == Data.DOWN else ACROSS
+    rises = depth - neighbours(depth, axis)[0]
+    slopes = saturate((rises << formats.SLOPE_FRACTION) + formats.FLAT, STATE)
+    return slopes, np.indices(depth.shape)[axis].clip(max=1)
+
+
+def _data_resistance(residuals: Integers, plan: Pass) -> Integers:
+    """Return the resistance to each sample, which rises if the sample is an outlier."""
+    excess = LOGARITHMS[np.abs(residuals)] - np.where(residuals < 0, *plan.tolerance)
+    return saturate(plan.data_resistance + formats.RESISTANCE_PER_CODE * excess.clip(0), lattice.RESISTANCE)
+
+
+def _shear(field: Checkered, expected: Checkered, colour: int, down: int, right: int) -> Integers:
+    """Return the size of the slope across a bond, less what is expected there, as a ones' complement."""
+    y, x = abs(right), abs(down)
+    shear = -expected.at(colour)[x]
+    for (end_y, end_x), way in product([(0, 0), (down, right)], (1, -1)):
+        shear += way * (field.at(colour, end_y + way * y, end_x + way * x)[0] >> formats.FLANK_DROPPED_BITS)
+    return np.maximum(shear, ~shear)
 
 
 def relax(
@@ -48,7 +65,8 @@ def relax(
     places = Checkered(np.arange(samples.size).reshape(samples.shape) % (1 << formats.HASH_BITS - 2))
 
     for number, step in enumerate(plan.steps):
-        colour, spreading = number % 2, step.action == Action.SPREAD
+        colour = number % 2
+        spreading, reading = step.action == Action.SPREAD, step.action == Action.READ_LINES
         (state, lines), (sample, anchored) = field.at(colour), data.at(colour)
         resistances, deltas, joins, values = [], [], [], []
         for side, (down, right) in enumerate(SIDES):
@@ -57,16 +75,17 @@ def relax(
             slope = expected.at(colour, max(down, 0), max(right, 0))[abs(right)] * (down + right)
             delta = (neighbour - state - slope).clip(-STATE.highest - 1, STATE.highest) * joined
 
-            bias = BIAS_PER_CODE * code
+            strain, bias = np.abs(delta), BIAS_PER_CODE * code
+            flanks = {at: bonds.at(colour, *at) != CUT for at in [(right, down), (-right, -down)]}
+            if plan.isotropic and not reading:
+                strain += _shear(field, expected, colour, down, right) * np.logical_and(*flanks.values())
             if plan.continuity:
-                flanks = [(right, down), (-right, -down)]
-                beside = sum(
-                    _nibble(field.at(colour, *at)[1], side) * (bonds.at(colour, *at) != CUT) for at in flanks
-                )
-                bias = saturate(
-                    bias + (beside * plan.continuity >> formats.CONTINUITY_DROPPED_BITS), lattice.BIAS
-                )
-            u = drive(saturate(np.abs(delta), lattice.STRAIN), step.threshold, plan.tables) + bias
+                beside = sum(_nibble(field.at(colour, *at)[1], side) * there for at, there in flanks.items())
+                bias = bias + (beside * plan.continuity >> formats.CONTINUITY_DROPPED_BITS)
+            if plan.lean and not reading:
+                bias = bias + plan.lean * (delta < 0)
+            u = drive(saturate(strain, lattice.STRAIN), step.threshold, plan.tables)
+            u = u + saturate(bias, lattice.BIAS)
             v, r = line(u, plan.tables), resistance(u, plan.tables)
             if plan.keys is not None:
                 on = draw(places.at(colour) << 2 | side, plan.keys[number]) < v
@@ -77,29 +96,52 @@ def relax(
             joins.append(joined)
 
         anchored = anchored * (not spreading)
-        resistances.append(np.where(anchored, plan.data_resistance, lattice.OPEN))
-        moved = saturate(state + move(resistances, [*deltas, (sample - state) * anchored], step.omega), STATE)
+        residual = (sample - state) * anchored
+        resistances.append(np.where(anchored, _data_resistance(residual, plan), lattice.OPEN))
+        moved = saturate(state + move(resistances, [*deltas, residual], step.omega), STATE)
         state[:], lines[:] = moved | reduce(np.bitwise_or, joins) * spreading, sum(values)
     return field.frame()
 
 
+def _at_level(field: Data, stored: tuple[int, Integers] | None, level: int, job: PlateJob) -> Integers:
+    """Return a field at `level`, given the level at which it was last relaxed and what it was then."""
+    shape, slope = job.shapes[level], field != Data.SAMPLES
+    if stored is None:
+        states = np.full(shape, formats.FLAT if slope else job.background)
+    elif stored[0] == level:
+        return stored[1].copy()
+    else:
+        states = upsample(stored[1][0], shape)
+        if slope:
+            states = (states + formats.FLAT) >> 1
+    return np.stack([states, np.zeros_like(states)])
+
+
 def run(job: PlateJob) -> PlateResult:
-    samples, nothing = job.samples.astype(np.int32), np.zeros((2, *job.samples.shape), np.int32)
-    fields, kept = dict[Data, Integers](), []
+    pyramid = [job.samples.astype(np.int32)]
+    for _ in job.shapes[1:]:
+        pyramid.append(downsample_samples(pyramid[-1]))
+
+    fields, kept = dict[Data, tuple[int, Integers]](), list[Words]()
     for plan in job.passes:
-        codes, slopes, start = nothing, nothing, nothing.copy()
+        start = _at_level(plan.field, fields.get(plan.field), plan.level, job)
+        codes = slopes = np.zeros_like(start)
         if plan.field == Data.SAMPLES:
-            data, sampled = samples, (samples > 0).astype(np.int32)
-            start[0] = np.where(sampled, samples | 1, job.background & ~1)
+            samples = pyramid[plan.level]
+            sampled = samples.clip(max=1)
+            if plan.seeded:
+                start[0] = np.where(sampled, samples | 1, start[0] & ~1)
             if job.bonds is not None:
-                codes = job.bonds.astype(np.int32)
-            if len(fields) == len(Data):
-                rises = np.array([fields[Data.DOWN][0], fields[Data.ACROSS][0]]) - formats.LEVEL
-                slopes = round_off(rises, formats.SLOPE_FRACTION)
+                codes = job.bonds[plan.level].astype(np.int32)
+            states = [
+                _at_level(each, fields.get(each), plan.level, job)[0] for each in (Data.DOWN, Data.ACROSS)
+            ]
+            slopes = round_off(np.array(states) - formats.FLAT, formats.SLOPE_FRACTION)
         else:
-            data, sampled = _slope_samples(fields[Data.SAMPLES], plan.field)
-            start[0] = formats.LEVEL
-        fields[plan.field] = relax(fields.get(plan.field, start), data, sampled, codes, slopes, plan)
+            samples, sampled = _slope_samples(fields[Data.SAMPLES][1][0], plan.field)
+        field = relax(start, samples, sampled, codes, slopes, plan)
+        field[0] = field[0].clip(*plan.bounds)
+        fields[plan.field] = plan.level, field
         if plan.kept:
-            kept.append(np.moveaxis(fields[plan.field], 0, -1).astype(np.uint16).ravel())
+            kept += [plane.astype(np.uint16).ravel() for plane in field]
     return job.decode(kept)
