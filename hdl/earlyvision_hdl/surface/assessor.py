@@ -5,11 +5,12 @@ from amaranth.lib import data
 
 from ..engine.registers import Registers
 from ..lattice.line_processor import logarithm
-from ..lib.fixed import magnitude, saturate, shape
+from ..lib.fixed import lookup, magnitude, saturate, shape
 from ..lib.pipeline import Pipeline
 from ..raster.filter import Filter
 from ..raster.neighbourhood import Neighbourhood
 from ..raster.scanner import BOND_CODES
+from ..raster.window import Window
 from ..spec import lattice
 from ..spec.raster import CUT
 from ..spec.surface import formats
@@ -20,7 +21,7 @@ _AGE = 7
 
 
 class Assessor(Filter):
-    """The error of a depth grows with the steepest of its bonds, with its range, and where samples are few.
+    """The error of a depth grows with the steepest of its bonds, with its range, and away from samples.
 
     So the confidence is a table's credit for the range, less the logarithm of that rise. It saturates, and
     then loses a penalty. It is 0 in a void, and at least 1 elsewhere.
@@ -28,8 +29,8 @@ class Assessor(Filter):
 
     takes = data.StructLayout({"state": shape(lattice.STATE), "sampled": 1, **BOND_CODES})
     gives = data.StructLayout({"state": shape(lattice.STATE), "confidence": shape(formats.CONFIDENCE)})
-    top_fields = ("sampled",)
-    notes = data.StructLayout({"rise": _RISE_BITS})
+    top_fields = ()
+    notes = data.StructLayout({"rise": _RISE_BITS, "gap": shape(formats.GAP)})
     lag = 2 + _AGE
 
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
@@ -40,16 +41,17 @@ class Assessor(Filter):
         east = _rise(pipe, "east", own.state, right.state, right.west != CUT)
         south = _rise(pipe, "south", own.state, below.state, below.north != CUT)
         m.d.comb += window.note.rise.eq(south)
-        north = pipe.enter(window.noted.rise, pipe.age(south))
+        north = pipe.wire("north", window.noted.rise, pipe.age(south))
         west = pipe.register("west", east, age=pipe.age(east))
         across, down = _greater(pipe, "across", east, west), _greater(pipe, "down", south, north)
         steepest = _greater(pipe, "steepest", across, down)
 
-        sides = [(-1, 0, own.north), (0, -1, own.west), (0, 1, right.west), (1, 0, below.north)]
-        beside = Cat(window.at(y, x).sampled & (code != CUT) for y, x, code in sides).any()
-        sampled, beside = pipe.delay("support", Cat(own.sampled, beside), _AGE - 1)
         penalties = registers[REGISTERS.penalties]
-        penalty = Mux(sampled, 0, Mux(beside, penalties.unsampled, penalties.isolated))
+        gap = pipe.delay_to("late_gap", _gap(m, pipe, window), _AGE - 2)
+        squared = lookup([each * each for each in range(formats.GAP.highest + 1)], gap)
+        penalty = pipe.register(
+            "penalty", Mux(gap.any(), penalties.unsampled, 0) + (squared >> penalties.gap_shift)
+        )
 
         state = pipe.delay("early_state", own.state, 2)
         high_byte = state >> formats.RANGE_DROPPED_BITS
@@ -60,6 +62,21 @@ class Assessor(Filter):
         left = pipe.register("left", saturate(shaped, formats.CONFIDENCE) - penalty)
         state = pipe.delay_to("state", state, _AGE)
         return {"state": state, "confidence": Mux(state.any(), Mux(left[-1] | ~left.any(), 1, left[:-1]), 0)}
+
+
+def _gap(m: Module, pipe: Pipeline, window: Window) -> Signal:
+    """Return how many bonds away the nearest known sample is, a beat later.
+
+    Those of the rows below, and of the columns to the right, are known only if they are neighbours.
+    """
+    own, right, below = window.at(0, 0), window.at(0, 1), window.at(1, 0)
+    gap, far = Signal(shape(formats.GAP), name="gap", reset_less=True), formats.GAP.highest
+    north, west = Mux(own.north == CUT, far, window.noted.gap), Mux(own.west == CUT, far, gap)
+    further = lookup([*range(1, far + 1), far], Mux(north < west, north, west))
+    beside = (right.sampled & (right.west != CUT)) | (below.sampled & (below.north != CUT))
+    m.d.comb += window.note.gap.eq(Mux(own.sampled, 0, Mux(beside, 1, further)))
+    pipe.load(gap, window.note.gap)
+    return pipe.enter(gap, 1)
 
 
 def _rise(pipe: Pipeline, name: str, own: Value, other: Value, joined: Value) -> Value:

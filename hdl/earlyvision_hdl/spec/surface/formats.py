@@ -47,3 +47,6 @@ CREDIT = Format(9)
 """The confidence of a sampled pixel on level ground, before it saturates."""
 PENALTY = Format(7)
 """What a pixel's confidence loses for having no sample."""
+GAP = Format(4)
+"""The distance to a sample, in bonds. The confidence also loses its square, shifted right by `GAP_SHIFT`."""
+GAP_SHIFT = Format(2)

@@ -115,17 +115,20 @@ class Assessment:
     credits: NDArray[np.int64]
     """By the range of the pixel's state."""
     unsampled: int = 0
-    isolated: int = 0
+    gap_shift: int = 0
 
     def __post_init__(self) -> None:
         check_table("credits", self.credits, formats.CREDIT, formats.RANGES)
-        formats.PENALTY.check([self.unsampled, self.isolated], "a penalty")
+        formats.PENALTY.check(self.unsampled, "unsampled")
+        formats.GAP_SHIFT.check(self.gap_shift, "gap_shift")
 
     @property
     def settings(self) -> Settings:
         return {
             REGISTERS.credits: REGISTERS.credits.words(self.credits),
-            REGISTERS.penalties: REGISTERS.penalties.words(unsampled=self.unsampled, isolated=self.isolated),
+            REGISTERS.penalties: REGISTERS.penalties.words(
+                unsampled=self.unsampled, gap_shift=self.gap_shift
+            ),
         }
 
 

@@ -61,8 +61,8 @@ class SurfaceRegisters(LatticeRegisters):
     )
     penalties = Register(
         "What a pixel's confidence loses",
-        unsampled=number(formats.PENALTY, "If it has no sample, but one of its four neighbours has"),
-        isolated=number(formats.PENALTY, "If none of the five has a sample"),
+        unsampled=number(formats.PENALTY, "If it has no sample"),
+        gap_shift=number(formats.GAP_SHIFT, "It also loses its squared distance from one, over 2^n"),
     )
     background = Register("The state from which the coarsest level starts", lattice.STATE)
     mode = Register(

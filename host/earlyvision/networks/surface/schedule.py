@@ -53,8 +53,10 @@ The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope
 
 _SURE_RISE = 1 / 8
 """A sampled pixel has full confidence if its steepest bond rises by no more than this many σ."""
-_DENSE_PENALTIES, _SPARSE_PENALTIES = (2.0, 3.5), (0.25, 0.5)
-"""By how many octaves the error is greater beside a sample than at one, and further from any."""
+_HOLE_OCTAVES = 2
+"""Among dense samples, the error in a hole is this many octaves greater than at a sample."""
+_USUAL_DENSITY = 0.05
+"""Under this density, the confidence falls more slowly with the distance from a sample."""
 _RANGE_POWER = 2.5
 """On scan lines, the error of a depth grows as this power of the depth."""
 
@@ -128,11 +130,11 @@ def _assessment(summary: Summary) -> Assessment:
         nearness = np.maximum(states - summary.infinity, 1) / max(summary.background - summary.infinity, 1)
         octaves += _RANGE_POWER * np.log2(nearness)
     credits = np.rint(formats.CONFIDENCE.highest + formats.CONFIDENCE_PER_OCTAVE * octaves).astype(np.int64)
-    penalties = _SPARSE_PENALTIES if summary.sampling in ("sparse", "lines") else _DENSE_PENALTIES
-    return Assessment(
-        credits.clip(0, formats.CREDIT.highest),
-        *(round(formats.CONFIDENCE_PER_OCTAVE * each) for each in penalties),
+    unsampled = (
+        0 if summary.sampling in ("sparse", "lines") else _HOLE_OCTAVES * formats.CONFIDENCE_PER_OCTAVE
     )
+    gap_shift = np.clip(np.rint(np.log2(_USUAL_DENSITY / summary.density)), 0, formats.GAP_SHIFT.highest)
+    return Assessment(credits.clip(0, formats.CREDIT.highest), unsampled, int(gap_shift))
 
 
 def _readout(noise: float, span: float) -> Readout:

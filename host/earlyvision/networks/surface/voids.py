@@ -12,6 +12,8 @@ USUAL_MASKING_LEVEL = 3
 _FIRST_LEVEL = 2
 _MIN_SPARSE_TILES = 8
 """Isolated samples in fewer tiles than this count as speckle in a void, and not as a sparse region."""
+_MIN_SPARSE_SHARE = 1 / 8
+"""A sparse region sets the level for the whole frame only if it has this share of the occupied tiles."""
 
 
 def masking_level(known: Mask) -> int:
@@ -24,14 +26,16 @@ def masking_level(known: Mask) -> int:
     extent = max(np.ptp(axis) for axis in np.nonzero(tiles))
     # A profile has few samples in a patch, so it needs longer patches for the same evidence.
     patch = 3 if min(known.shape) > 2 << USUAL_MASKING_LEVEL else 12
-    apart, level = tiles, _FIRST_LEVEL
+    apart, level, needed = tiles, _FIRST_LEVEL, USUAL_MASKING_LEVEL
     while (radius := 1 << level - _FIRST_LEVEL) < extent:
         apart = apart & ~_solid(_grow(tiles, radius), patch * radius)
         sparse, occupied = (_occupied(each, 2 * radius).sum() for each in (apart, tiles))
-        if sparse < min(_MIN_SPARSE_TILES, occupied / _MIN_SPARSE_TILES):
+        if sparse < min(_MIN_SPARSE_TILES, _MIN_SPARSE_SHARE * occupied):
             break
         level += 1
-    return max(USUAL_MASKING_LEVEL, level + (level > USUAL_MASKING_LEVEL))
+        if sparse >= _MIN_SPARSE_SHARE * occupied:
+            needed = level
+    return needed
 
 
 def within(known: Mask, distance: float) -> Mask:

@@ -62,7 +62,9 @@ def random_assessment(rng: Generator) -> Assessment:
     credits = rng.integers(100, formats.CREDIT.highest + 1, formats.RANGES) >> rng.integers(
         2, size=formats.RANGES
     )
-    return Assessment(credits, *rng.integers(formats.PENALTY.highest + 1, size=2).tolist())
+    return Assessment(
+        credits, *rng.integers([formats.PENALTY.highest + 1, formats.GAP_SHIFT.highest + 1]).tolist()
+    )
 
 
 def random_job(seed: int, height: int, width: int, *, steps: int = 3, levels: int = 3) -> SurfaceJob:
