@@ -24,12 +24,21 @@ def _cell(value: object) -> str:
     return text.replace("|", "&#124;")
 
 
+def read_measured(page: Path, name: str) -> list[list[str]]:
+    """Return the rows, without the titles, of a table that `write_measured` put in `page`."""
+    [(_, text, _)] = _place_of(name).findall(page.read_text(encoding="utf-8"))
+    return [line.strip("| ").split(" | ") for line in text.strip().splitlines()[2:]]
+
+
 def write_measured(page: Path, name: str, text: str) -> None:
     """Print `text`, and put it in `page` between the comments `measured: NAME` and `end`."""
     print(text)
-    marked = re.compile(rf"(<!-- measured: {name} -->\n).*?(<!-- end -->)", re.DOTALL)
     old = page.read_text(encoding="utf-8")
-    new, count = marked.subn(lambda found: f"{found[1]}\n{text}\n{found[2]}", old)
+    new, count = _place_of(name).subn(lambda found: f"{found[1]}\n{text}\n{found[3]}", old)
     if count != 1:
         raise LookupError(f"{page} has {count} places for the table {name}, not one")
     page.write_text(new, encoding="utf-8")
+
+
+def _place_of(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(<!-- measured: {name} -->\n)(.*?)(<!-- end -->)", re.DOTALL)

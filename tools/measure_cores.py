@@ -1,11 +1,12 @@
 """Exports each core for 640×480, and writes the manual's table of its clocks a frame and its cells."""
 
+import argparse
 import re
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from manual import PERFORMANCE, table, write_measured
+from manual import PERFORMANCE, read_measured, table, write_measured
 from numpy.typing import NDArray
 from skimage import data
 
@@ -30,7 +31,8 @@ def clocks(engine: str, verilog: Path, pictures: list[NDArray]) -> list[str]:
     frames = [[each[:480, 3 * n :][:, :640] for each in pictures] for n in range(2 + core.frames_per_result)]
     output = run_core(verilog, frames, 2, verilog.parent, verilator=True)
     second = [picture for frame in frames[1:][: core.frames_per_result] for picture in frame]
-    expected = output_data(load(core.recipe)(EFFORT).job(*second))
+    recipe = load(core.recipe)(EFFORT)
+    expected = output_data(recipe.job(*second), getattr(recipe, "scaling", None))
     assert np.array_equal(output.results[1], expected), "the core differs from the model"
     period, intake = output.begun[1] - output.begun[0], output.taken[-1] - output.begun[0]
     return [f"{period:,}", f"{100e6 / period:.0f}", f"{intake / expected.size:.1f}"]
@@ -47,8 +49,18 @@ def cells(verilog: Path, family: str) -> list[str]:
 
 left, right, disparity = data.stereo_motorcycle()
 depth = np.where(np.isfinite(disparity), 64 * disparity, 0).astype(np.uint16)
+PICTURES = {"surface": [depth, left], "flow": [luma(left)], "stereo": [left, right]}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--only", choices=PICTURES, help="measure this core alone, and keep the others' rows")
+only = parser.parse_args().only
+
 timed, counted = [], []
-for engine, pictures in {"surface": [depth, left], "flow": [luma(left)], "stereo": [left, right]}.items():
+for engine, pictures in PICTURES.items():
+    if only not in (None, engine):
+        timed += [row for row in read_measured(PERFORMANCE, "core clocks") if row[0] == engine]
+        counted += [row for row in read_measured(PERFORMANCE, "core cells") if row[0] == engine]
+        continue
     with tempfile.TemporaryDirectory() as folder:
         if status := main(["export", engine, "-o", folder, "--base", "0", "--effort", EFFORT]):
             raise SystemExit(status)

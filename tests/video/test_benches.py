@@ -12,22 +12,35 @@ from earlyvision.networks.surface.recipe import SurfaceRecipe
 from earlyvision_firmware.export import fit_shape, make_core
 from earlyvision_firmware.export.verilog import core_verilog
 from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.spec.surface.video import with_guide_levels
 from earlyvision_hdl.spec.video.preset import Preset
 from earlyvision_sim.benches.harness.launch import run_verilog
 from earlyvision_sim.benches.video.core import Scene
 from earlyvision_sim.model.video import input_data, output_data
 
-STAGES, LINE_WIDTH = 2, 26
+STAGES, LINE_WIDTH, GUIDE_LEVELS = 2, 26, 4
 RECIPES = {  # the one that the core holds, and another
-    "surface": (SurfaceRecipe(noise=30, farthest=9000), SurfaceRecipe("quick", density=0.1, farthest=2000)),
+    "surface": (
+        SurfaceRecipe(noise=30, farthest=9000),
+        SurfaceRecipe("quick", density=0.1, nearest=2005, farthest=2040),
+    ),
     "flow": (FlowRecipe(), FlowRecipe("quick")),
     "stereo": (StereoRecipe(disparities=6), StereoRecipe(disparities=3)),
 }
 
 
+def brief_level(number, level):
+    """The finest level masks, so that a small frame has voids."""
+    *_, last = level.rounds
+    steps = replace(last, steps=last.steps[:2], data_resistances=last.data_resistances[:2])
+    return replace(level, rounds=[steps], masking=number == 0)
+
+
 def brief(engine, job):
     if engine == "surface":
-        return replace(job, levels=[replace(level, steps=level.steps[-2:]) for level in job.levels[:3]])
+        # The small frame has fewer levels than the core, and the large one has them all.
+        levels = job.levels[: GUIDE_LEVELS if job.samples.size > 100 else 2]
+        return replace(job, levels=[brief_level(*each) for each in enumerate(levels)])
     if engine == "flow":
         [level, *_] = job.levels
         return replace(
@@ -47,6 +60,7 @@ def staged(engine, recipe, frame, count, origin):
         right[:] = np.roll(left, -number, axis=1)
     if engine == "surface":
         inputs = [[rng.integers(2000, 2100, frame) * (rng.random(frame) < 0.7), each[0]] for each in pictures]
+        inputs[1][0][:3, :3] = 0
     else:
         inputs = [[each[0, ..., 0]] if engine == "flow" else [*each] for each in pictures]
     seen = [[*inputs[n - 1], *each] if engine == "flow" else each for n, each in enumerate(inputs)]
@@ -54,11 +68,15 @@ def staged(engine, recipe, frame, count, origin):
 
     whole = recipe.preset(frame, STAGES)
     preset = Preset.of(jobs[0].compile(Limits(STAGES, LINE_WIDTH, 8192, origin)), frame)
-    outputs = [output_data(job, whole.shift) for job in jobs]
+    outputs = [output_data(job, whole.scaling) for job in jobs]
     assert len({each.tobytes() for each in outputs}) == count, "a stale frame would pass for another"
     outputs[0] = None if engine == "flow" else outputs[0]
     scene = Scene([[input_data(each) for each in frames] for frames in inputs], outputs)
-    return replace(preset, shift=whole.shift, tables=whole.tables), scene
+    if engine == "surface":
+        assert outputs[1][0, 0] == 0, "there is no void"
+        preset = with_guide_levels(preset, GUIDE_LEVELS)
+        scene = replace(scene, errors=["TOO_FAR", "TOO_NEAR"] if recipe.nearest else [])
+    return replace(preset, scaling=whole.scaling, tables=whole.tables), scene
 
 
 @cache

@@ -4,6 +4,8 @@ import csv
 import re
 import subprocess
 import sys
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +13,13 @@ import pytest
 from PIL import Image
 
 import earlyvision
+from earlyvision.choices import EFFORTS
 from earlyvision.cli import main
+from earlyvision.fitting.constants import constants_in
+from earlyvision.fitting.preset import Preset, shipped
+from earlyvision.networks.surface.presets import CONSTANTS
 from earlyvision.networks.surface.recipe import SurfaceRecipe
+from earlyvision_firmware.export import fit_shape
 from earlyvision_firmware.export.synthesis import FAMILIES, synthesise
 from earlyvision_hdl.spec.networks import NETWORKS, find_core, load
 from earlyvision_sim import scenes
@@ -149,8 +156,8 @@ def test_a_surface_runs_by_itself_and_is_as_good_as_the_hosts(tmp_path, guide):
     )
     frames = [DEPTH] if guide else [DEPTH, SCENE.guide]
     [output] = run_core(verilog, [frames], 1, tmp_path).results
-    recipe = SurfaceRecipe("quick", not guide, **SurfaceRecipe.measure(DEPTH))
-    np.testing.assert_array_equal(output, output_data(recipe.job(*frames), recipe.shift))
+    recipe = SurfaceRecipe.like(DEPTH, effort="quick", guided=not guide)
+    np.testing.assert_array_equal(output, output_data(recipe.job(*frames), recipe.scaling))
     assert SCENE.error(output) < 1.1 * SCENE.error(earlyvision.surface(*frames, effort="quick").depth)
 
 
@@ -167,11 +174,41 @@ def test_flow_and_stereo_run_by_themselves(tmp_path, engine, stages):
         np.testing.assert_array_equal(output % 2048 / 16, earlyvision.stereo(*pair).disparity)
 
 
-def test_a_wide_void_is_filled_from_its_samples():
-    depth = np.pad(np.tile(DEPTH, (6, 3)), ((0, 0), (0, 220)))
-    job = SurfaceRecipe("quick", guided=False).job(depth)
-    filled = output_data(job)[:, -220:]
-    assert DEPTH[DEPTH > 0].min() <= filled.min() and filled.max() <= DEPTH.max()
+def test_fitted_constants_are_built_in(tmp_path):
+    """They differ in the script and in each guide table. The core inverts depth, and has a void to mask."""
+    sets = {
+        name: {it.name: min(max(values[it.name], it.low), it.high) for it in constants_in(name, CONSTANTS)}
+        for name, values in shipped("surface").sets.items()
+    }
+    changes = {"fine.omega": 1.0, "fine.guide_gain": 0.3, "middle.guide_gain": 1.5, "coarse.guide_gain": 7.0}
+    sets["quick/camera-guided"] |= changes
+    fitted = Preset("surface", sets)
+    fitted.save(tmp_path / "fitted.json")
+    words = "--size 67x9 --stages 3 --effort quick --nearest 400 --farthest 8191 --base 0"
+    verilog = export(tmp_path, f"surface {words} --preset {tmp_path}/fitted.json")
+    depth, guide = np.pad(DEPTH[:9], ((0, 0), (0, 32))), np.tile(SCENE.guide[:9], (1, 2, 1))[:, :67]
+    [output] = run_core(verilog, [[depth, guide]], 1, tmp_path).results
+
+    recipe = SurfaceRecipe("quick", nearest=400, farthest=8191)
+    own, other = (
+        output_data(each.job(depth, guide), each.scaling)
+        for each in (replace(recipe, constants=fitted), recipe)
+    )
+    np.testing.assert_array_equal(output, own)
+    assert not np.array_equal(own, other) and own[:, :35].all() and not own[:, -1].any()
+
+
+@pytest.mark.parametrize("effort", EFFORTS)
+def test_a_surface_core_has_room_for_every_pyramid(effort):
+    usual = SurfaceRecipe(effort)
+    recipes = [usual, usual.largest(), replace(usual, density=0.004), replace(usual, masking_level=9)]
+    presets = [each.preset((130, 140), 24) for each in recipes]
+    assert fit_shape("surface", 24, 140, presets[:2]) == fit_shape("surface", 24, 140, presets[::-1])
+    for preset in presets:
+        extents = sorted([*preset.planes, preset.result], key=lambda each: each.address)
+        assert len(preset.planes) == len(presets[0].planes)
+        assert all(each.address + each.length <= after.address for each, after in pairwise(extents))
+        assert extents[-1].address + extents[-1].length <= preset.words
 
 
 @pytest.mark.parametrize(
@@ -188,6 +225,11 @@ def test_a_wide_void_is_filled_from_its_samples():
         ("surface --base 0x800", "multiple of 4096"),
         ("surface --base 0xfffff000", "another base"),
         ("surface --noise nan", "over 0"),
+        ("surface --nearest 0", "over 0"),
+        ("surface --nearest 900 --farthest 800", "under the farthest"),
+        ("surface --nearest 300 --kind height", "leave out --nearest"),
+        ("surface --noise-at 2000", "add --nearest"),
+        ("surface --nearest 300 --noise-at 0", "over 0"),
         ("flow --noise 3", "--noise is not for flow"),
         ("flow --stages 1", "more stages"),
         ("surface --like metres.npy", "whole depths"),

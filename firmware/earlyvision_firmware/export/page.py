@@ -36,7 +36,7 @@ def register_page(
     ]
     tables = [
         (f"{GUIDE_TABLES[name]:#x}", f"`{name}`", CONTRASTS, f"A bond's code for each contrast, at {levels}")
-        for name, levels in zip(preset.tables, ("the finest level", "the other levels"), strict=False)
+        for name, levels in zip(preset.tables, ("level 0", "level 1", "the coarser levels"), strict=False)
     ]
     tables.append(
         (

@@ -30,7 +30,7 @@ class Core:
     streams: str
     """A `Stream` for each input, and then one for the output."""
     model: str
-    """A function from the model's result and the preset's shift to the output stream's `tdata`."""
+    """A function from the model's result and the preset's `Scaling` to the output stream's `tdata`."""
     recipe: str
     """A subclass of `Recipe`, which plans the core's preset."""
     options: str | None = None

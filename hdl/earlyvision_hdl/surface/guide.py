@@ -12,8 +12,8 @@ from ..lib.pipeline import Pipeline
 from ..lib.streams import Fifo
 from ..raster.block import FrameBlock
 from ..spec.raster import BOND
-from ..spec.video.registers import CONTRASTS
-from ..video.register_file import TableWrites
+from ..spec.video.registers import CONTRASTS, GUIDE_TABLES
+from ..video.register_file import table_writes
 
 _READ_LATENCY, _CODE_LATENCY = 2, 7
 _FIFO_DEPTH = 32
@@ -38,14 +38,16 @@ class GuideLevel(FrameBlock):
     room: Signal
     busy: Signal
 
-    def __init__(self, line_width: int, level: int, table: Sequence[int]) -> None:
-        self._level, self._table = level, table
+    def __init__(self, line_width: int, level: int, tables: Sequence[Sequence[int]]) -> None:
+        """`tables` has the first contents of the `GUIDE_TABLES`. The last serves all the coarser levels."""
+        self._level, self._table_number = level, min(level, len(tables) - 1)
+        self._table = tables[self._table_number]
         coarser = stream.Signature(sums(level + 1))
         super().__init__(
             line_width,
             sums(level),
             2 * BOND.bits,
-            tables=In(TableWrites),
+            tables=In(table_writes(len(GUIDE_TABLES))),
             coarser=Out(coarser),
             room=Out(1),
             busy=Out(1),
@@ -122,6 +124,6 @@ class GuideLevel(FrameBlock):
         m.d.comb += [
             load.addr.eq(loaded.entry),
             load.data.eq(loaded.value),
-            load.en.eq(self.tables.valid & (loaded.table == (self._level > 0))),
+            load.en.eq(self.tables.valid & (loaded.table == self._table_number)),
         ]
         return pipe.register(f"{name}_code", pipe.read(look, contrast))

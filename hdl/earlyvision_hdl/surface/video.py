@@ -5,55 +5,52 @@ from collections.abc import Sequence
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import stream, wiring
 
-from ..lib.pipeline import Pipeline, add_mapping
+from ..lib.pipeline import Pipeline
 from ..lib.width_converters import add_up_converter
 from ..raster.block import set_frame
-from ..spec.job import WORD_BITS
 from ..spec.raster import halved
 from ..video.core import BURST_BITS, Plane, VideoCore
 from ..video.inlet import Inlet
 from .engine import SurfaceEngine
 from .guide import GuideLevel
+from .scaling import Scaler, Settings, Unscaler
 
 _SHORTEST_BURST_BITS = 3
 
 
 class SurfaceCore(VideoCore):
-    """Depth gains `SHIFT` bits of fraction on its way in, and is rounded, never to 0, on its way out."""
+    """Pixels are scaled to the lattice's values on their way in, and back on their way out."""
 
     engine_class = SurfaceEngine
 
     def planes(self, m: Module, inlets: Sequence[Inlet], too_far: Signal) -> list[Plane]:
         depth, *guide = inlets
 
-        def to_level(pipe: Pipeline, pixel: Value) -> Value:
-            shifted = pipe.register("shifted", pixel << self.control["SHIFT"])
-            overflow = shifted[WORD_BITS:].any()
-            real = Signal()
-            pipe.load(real, depth.o.valid)
-            m.d.sync += too_far.eq(real & overflow)
-            return pipe.register("level", shifted[:WORD_BITS] | overflow.replicate(WORD_BITS))
-
-        samples = Plane(add_mapping(m, "samples", depth.o, to_level))
-        return [samples, *(reversed(self._bonds(m, *guide)) if guide else [])]
+        m.submodules.scaler = scaler = Scaler()
+        wiring.connect(m, depth.o, scaler.i)
+        m.d.comb += [
+            scaler.settings.eq(self._scaling()),
+            too_far.eq(scaler.too_far),
+            self.own_faults["TOO_NEAR"].eq(scaler.too_near),
+        ]
+        return [Plane(scaler.o), *(reversed(self._bonds(m, *guide)) if guide else [])]
 
     def pixels(self, m: Module, words: stream.Interface) -> stream.Interface:
-        def to_depth(pipe: Pipeline, level: Value) -> Value:
-            halves = pipe.register("halves", level << 1 >> self.control["SHIFT"])
-            rounded = pipe.register("rounded", (halves[1:] + halves[0])[:WORD_BITS])
-            return rounded | (rounded == 0)
+        m.submodules.unscaler = unscaler = Unscaler()
+        wiring.connect(m, words, unscaler.i)
+        m.d.comb += unscaler.settings.eq(self._scaling())
+        return unscaler.o
 
-        return add_mapping(m, "depths", words, to_depth)
+    def _scaling(self) -> Value:
+        return Cat(self.control[name.upper()] for name, _ in Settings)
 
     def _bonds(self, m: Module, guide: Inlet) -> list[Plane]:
         """Return a plane of bond codes for each level of the guide's pyramid, finest first."""
-        fine, coarse = (table.tolist() for table in self.preset.tables.values())
+        tables = [table.tolist() for table in self.preset.tables.values()]
         levels, planes = list[GuideLevel](), []
         for number in range(self.shape.planes - 1):
             _, line_width = halved((1, self.shape.limits.line_width), number)
-            m.submodules[f"guide_{number}"] = level = GuideLevel(
-                max(2, line_width), number, coarse if number else fine
-            )
+            m.submodules[f"guide_{number}"] = level = GuideLevel(max(2, line_width), number, tables)
             steady = Pipeline(m, ~guide.busy)
             width, height = (
                 steady.register(f"guide_{number}_{name}", ((side - 1)[: len(side)] >> number) + 1)

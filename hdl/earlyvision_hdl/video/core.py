@@ -47,8 +47,8 @@ class Plane:
 class VideoCore(wiring.Component):
     """Stores each frame, plays the preset's script over it, and streams the result out, all three at once.
 
-    A subclass names its engine, and says how pixels become planes and how the result becomes pixels.
-    `docs/guides/cores.md` has the ports and their rules.
+    A subclass names its engine, and says how pixels become planes and how the result becomes pixels. It
+    pulses the signals in `own_faults`. `docs/guides/cores.md` has the ports and their rules.
     """
 
     engine_class: ClassVar[type[Engine]]
@@ -63,6 +63,7 @@ class VideoCore(wiring.Component):
         self._port = PortParams(shape.limits.address_bits, BURST_BITS)
         self.engine = self.engine_class(shape.limits, self._port)
         self.control = RegisterFile(shape, self.engine.register_map, preset, base)
+        self.own_faults = {name: Signal(name=name.lower()) for name in shape.own_faults}
         super().__init__(
             {
                 **{f"s_axis_{each.name}": In(axi.video(each.bits)) for each in shape.inputs},
@@ -102,7 +103,9 @@ class VideoCore(wiring.Component):
         m.d.comb += [
             bridge.base.eq(control["BASE"]),
             control["STATUS"].eq(buffers.busy | bridge.writing),
-            control.faults.eq(Cat(bridge.fault, too_far, *(inlet.faults for inlet in inlets))),
+            control.faults.eq(
+                Cat(bridge.fault, too_far, *(inlet.faults for inlet in inlets), *self.own_faults.values())
+            ),
         ]
         m.d.sync += self.error.eq(control["ERRORS"].any())
         return m

@@ -18,19 +18,22 @@ from ..spec.video.registers import (
     first_values,
     registers,
 )
+from ..spec.video.scaling import Curve
 from ..spec.video.shape import PAGE_BYTES, CoreShape
 from ..store.port import BurstPort, PortParams
 from . import axi
 
 _LOW_BITS = exact_log2(REGISTER_BYTES)
 
-TableWrites = stream.Signature(
-    data.StructLayout({"entry": range(CONTRASTS), "table": range(len(GUIDE_TABLES)), "value": WORD_BITS}),
-    always_ready=True,
-)
-
-
 ControlBus = axi.lite(exact_log2(2 * SCRIPT))
+
+
+def table_writes(tables: int) -> stream.Signature:
+    """Return the signature of the writes to a preset's `tables`. Their number has at least one bit."""
+    layout = data.StructLayout(
+        {"entry": range(CONTRASTS), "table": range(max(2, tables)), "value": WORD_BITS}
+    )
+    return stream.Signature(layout, always_ready=True)
 
 
 def script_port(shape: CoreShape) -> PortParams:
@@ -65,7 +68,7 @@ class RegisterFile(wiring.Component):
             {
                 "bus": In(ControlBus),
                 "script": In(BurstPort(script_port(shape))),
-                "tables": Out(TableWrites),
+                "tables": Out(table_writes(len(preset.tables))),
                 "faults": In(self._registers["ERRORS"].bits),
                 **ports,
             }
@@ -114,6 +117,7 @@ class RegisterFile(wiring.Component):
             "BASE": value[: exact_log2(PAGE_BYTES)] == 0,
             "WIDTH": (value != 0) & (value <= self._shape.limits.line_width),
             "HEIGHT": value != 0,
+            "CURVE": value <= max(Curve),
         }
         obeyed, writing = Signal(), taken & whole
         setting = writing & ~self["CONTROL"] & ~self["STATUS"]

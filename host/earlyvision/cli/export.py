@@ -93,8 +93,8 @@ def run(arguments: Namespace) -> None:
     check_size(height, line_width, "the frame")
 
     preset = recipe.preset((height, width), stages)
-    widest = preset if line_width == width else recipe.preset((height, line_width), stages)
-    shape = fit_shape(engine, stages, line_width, [preset, widest])
+    largest = recipe.largest().preset((height, line_width), stages)
+    shape = fit_shape(engine, stages, line_width, [preset, largest])
     options = f"{width}x{height} frames, {recipe}"
     with step(f"Generating {shape.name}", not arguments.quiet):
         texts = core_files(shape, preset, arguments.base, options)

@@ -1,9 +1,28 @@
-"""The streams of the surface engine's video core: its inputs, and then its output."""
+"""The streams of the surface engine's video core, and the planes that its guide fills."""
 
+from dataclasses import replace
+from math import prod
+
+from ..job import Extent
+from ..raster import halved
+from ..video.preset import Preset
 from ..video.shape import RGB, Stream
 
 STREAMS = [
-    Stream("depth", 16, "Depth in any unit, and 0 where it is missing"),
+    Stream("depth", 16, "Depth, disparity or height in any unit, and 0 where it is missing"),
     Stream("guide", 24, RGB),
-    Stream("surface", 16, "Depth in the same unit, never 0"),
+    Stream("surface", 16, "The surface in the same unit, and 0 in a void"),
 ]
+"""The inputs, and then the output."""
+
+GUIDE_LEVELS = 7
+"""Every guided core makes this many levels of bond codes, so that it can load a preset with any pyramid."""
+
+
+def with_guide_levels(preset: Preset, levels: int) -> Preset:
+    """Return a guided preset that also has room for the coarser bond codes which its script never reads."""
+    (samples, *bonds), words = preset.planes, preset.words
+    for number in range(len(bonds), levels):
+        bonds.insert(0, Extent(words, (prod(halved(preset.frame, number)) + 1) // 2))
+        words += bonds[0].length
+    return replace(preset, planes=[samples, *bonds], words=words)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..job import Extent, Program, Words
 from ..raster import Shape
+from .scaling import Scaling
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,8 @@ class Preset:
     script: Words
     words: int
     """The number of words that it uses in a bank."""
-    shift: int = 0
+    scaling: Scaling | None = None
+    """Only a surface has one."""
     tables: Mapping[str, NDArray[np.uint8]] = field(default_factory=dict)
     """A guided surface's, by the names of `registers.GUIDE_TABLES`."""
 
@@ -33,7 +35,8 @@ class Preset:
     @property
     def settings(self) -> dict[str, int]:
         """The values of the core's registers, by name."""
-        values = {"WIDTH": self.frame[1], "HEIGHT": self.frame[0], "SHIFT": self.shift}
+        values = {"WIDTH": self.frame[1], "HEIGHT": self.frame[0], "SHIFT": 0}
+        values |= self.scaling.settings if self.scaling else {}
         extents = {"RESULT": self.result, **{f"PLANE{n}": plane for n, plane in enumerate(self.planes)}}
         for name, extent in extents.items():
             values |= {f"{name}_ADDRESS": extent.address, f"{name}_LENGTH": extent.length}

@@ -8,15 +8,15 @@ from enum import Enum
 from ..layout import SIDE
 from ..registers import RegisterMap
 from .preset import Preset
+from .scaling import CURVE, NUMERATOR, SHIFT, Curve
 from .shape import PAGE_BYTES, CoreShape
 
 REGISTER_BYTES = 4
 REGISTER_BITS = 8 * REGISTER_BYTES
-SHIFT_BITS = 3
 
 CONTRASTS = 256
-GUIDE_TABLES = {"GUIDE_FINE": 0x400, "GUIDE_COARSE": 0x800}
-"""The offsets of the tables from contrast to bond code: one for level 0, and one for all coarser levels."""
+GUIDE_TABLES = {"GUIDE_FINE": 0x400, "GUIDE_MIDDLE": 0xC00, "GUIDE_COARSE": 0x800}
+"""The offsets of the tables from contrast to bond code: for level 0, level 1, and all coarser levels."""
 MAX_SCRIPT_WORDS = 1 << 15
 SCRIPT = MAX_SCRIPT_WORDS * REGISTER_BYTES
 """The offset of the script, which has the upper half of the addresses, a word to a register."""
@@ -58,6 +58,7 @@ def registers(shape: CoreShape) -> dict[str, Register]:
             f"{stream.name.upper()}_{name}": f"On `{stream.name}`, {it}"
             for name, it in FRAMING_FAULTS.items()
         }
+    faults |= shape.own_faults
     words, width = shape.limits.address_bits, shape.limits.line_width
     found: dict[str, Register] = {}
 
@@ -88,11 +89,15 @@ def registers(shape: CoreShape) -> dict[str, Register]:
     add("BASE", Access.SETTING, REGISTER_BITS, f"The frame store's byte address, a multiple of {PAGE_BYTES}")
     add("WIDTH", Access.SETTING, width.bit_length(), "The preset's pixels in a line")
     add("HEIGHT", Access.SETTING, SIDE.bits, "The preset's lines in a frame")
-    add("SHIFT", Access.SETTING, SHIFT_BITS, "Bits of fraction that a surface core adds to depth as it works")
+    add("SHIFT", Access.SETTING, SHIFT.bits, "Bits of fraction that a surface core adds to depth as it works")
     planes = {"RESULT": "the result", **{f"PLANE{n}": f"input plane {n}" for n in range(shape.planes)}}
     for name, what in planes.items():
         add(f"{name}_ADDRESS", Access.SETTING, words, f"Where {what} lies in a bank, in 16-bit words")
         add(f"{name}_LENGTH", Access.SETTING, words, f"The words of {what}")
+    if shape.scaled:
+        curves = ", ".join(f"{curve.value} is {curve.name.lower()}" for curve in Curve)
+        add("CURVE", Access.SETTING, CURVE.bits, f"The function of shifted depth that is smoothed: {curves}")
+        add("NUMERATOR", Access.SETTING, NUMERATOR.bits, "What the inverse curve divides by shifted depth")
     return found
 
 

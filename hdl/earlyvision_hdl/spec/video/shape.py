@@ -45,5 +45,16 @@ class CoreShape:
         return any(stream.name == "guide" for stream in self.inputs)
 
     @property
+    def scaled(self) -> bool:
+        """Whether its pixels go through a `Scaling`."""
+        return any(stream.name == "depth" for stream in self.inputs)
+
+    @property
+    def own_faults(self) -> dict[str, str]:
+        """The bits of `ERRORS` that follow those which every core has, and what each means."""
+        meaning = "A depth's reciprocal overflowed, and it was taken as the nearest that fits"
+        return {"TOO_NEAR": meaning} if self.scaled else {}
+
+    @property
     def memory_bytes(self) -> int:
         return BANKS * self.limits.memory_words * WORD_BYTES

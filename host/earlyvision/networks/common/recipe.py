@@ -40,6 +40,10 @@ class Recipe(ABC):
     def preset(self, frame: Shape, stages: int) -> Preset:
         return Preset.of(self.job(*self.blanks(frame)).compile(Limits(stages, frame[1], _ANY_MEMORY)), frame)
 
+    def largest(self) -> Self:
+        """The variant that needs the most room. A core is built so that it can load that one's preset too."""
+        return self
+
     def __str__(self) -> str:
         fields = vars(self) | {"constants": self.constants and "fitted"}
         return ", ".join(

@@ -58,15 +58,29 @@ def add_export_options(group: _ArgumentGroup) -> list[Action]:
     add = group.add_argument
     return [
         add("--no-guide", dest="guided", action="store_false", default=None, help="take depth alone"),
+        add("--fill-voids", action="store_true", default=None, help="fill every pixel, and leave no void"),
         add(
             "--like",
             type=Path,
             metavar="DEPTH",
-            help="take the size, noise, density and farthest depth from this frame",
+            help="find the size, the sampling and the values below in this frame, as a run would",
         ),
+        add("--kind", choices=KINDS, help="what the values are (default: depth)"),
         add("--noise", type=float, metavar="SIGMA", help="the depth's noise, in its own unit (default: 5)"),
         add(
+            "--noise-at",
+            type=int,
+            metavar="DEPTH",
+            help="where inverted depth has that noise (default: 4 times the nearest depth)",
+        ),
+        add(
             "--density", type=float, metavar="SHARE", help="the share of pixels with a sample (default: 0.9)"
+        ),
+        add(
+            "--nearest",
+            type=int,
+            metavar="DEPTH",
+            help="the least depth, which lets the core smooth 1/d (default: depth is not inverted)",
         ),
         add("--farthest", type=int, metavar="DEPTH", help="the greatest depth (default: 65535)"),
     ]

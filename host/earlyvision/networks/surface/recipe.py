@@ -1,5 +1,7 @@
 """Plans the preset of an exported surface core."""
 
+import logging
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -7,92 +9,188 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
-from earlyvision_hdl.spec.job import WORD_BITS
-from earlyvision_hdl.spec.raster import Shape, halved
-from earlyvision_hdl.spec.steps import SPREAD
+from earlyvision_hdl.spec.raster import Shape
 from earlyvision_hdl.spec.surface.job import SurfaceJob
+from earlyvision_hdl.spec.surface.video import GUIDE_LEVELS, with_guide_levels
 from earlyvision_hdl.spec.video.preset import Preset
-from earlyvision_hdl.spec.video.registers import CONTRASTS, GUIDE_TABLES, SHIFT_BITS
+from earlyvision_hdl.spec.video.registers import CONTRASTS, GUIDE_TABLES
+from earlyvision_hdl.spec.video.scaling import PIXEL, SHIFT, Curve, Scaling
+from earlyvision_sim.model.surface.video import scale
 
+from ...choices import Kind
 from ...files.read import read_depth
+from ...fitting.constants import Constants
 from ..common.frames import as_depth
 from ..common.recipe import Recipe
-from . import presets, schedule, statistics
+from ..common.steady import Steady
+from . import schedule, units
 from .guide import bond_codes
-from .units import Units, spare_bits
+from .kind import check_kind, find_kind
+from .samples import Samples, find_samples
+from .summary import Summary, summarise
+from .voids import USUAL_MASKING_LEVEL
 
-_FARTHEST = (1 << WORD_BITS) - 1
+log = logging.getLogger(__name__)
+
+_BACKGROUND = PIXEL.highest // 2
+"""A preset knows no mean depth to start from, so it starts from the middle of the range."""
+_ROOM = 2
+"""A core leaves room for depths this many times nearer and farther than those of its example frame."""
+_NEAR_OUTLIERS = 0.015
+"""This share of an example's samples may be outliers, which must not coarsen the quantisation."""
+_USUAL_DISTANCE = 4
+"""Unless it is told otherwise, a core expects its scene at this many times the nearest depth."""
+_MASK_SAMPLES = 16
+"""If the mask's 3×3 window holds this many samples on average, it is hardly ever empty by chance."""
 
 
 @dataclass(frozen=True)
 class SurfaceRecipe(Recipe):
+    """Depths, and the noise, are in the unit of the core's streams."""
+
     guided: bool = True
+    kind: Kind = "depth"
     noise: float = 5.0
-    """The depth's σ, in its own unit."""
+    """The depth's σ, or for scan lines its rise in a pixel from one to the next."""
+    noise_at: int | None = None
+    """The depth at which `noise` holds, if depth is inverted."""
     density: float = 0.9
     """The share of the pixels that hold a sample, outside voids."""
-    farthest: int = _FARTHEST
+    nearest: int | None = None
+    """If this is given, depth is inverted, and this depth becomes the lattice's greatest value."""
+    farthest: int = PIXEL.highest
     """The bits that no depth up to this needs become a fraction."""
+    scan_axis: int | None = None
+    masking_level: int | None = None
+    """By default it follows from the density."""
+    fill_voids: bool = False
 
     def __post_init__(self) -> None:
-        if not (
-            0 < self.noise <= _FARTHEST and 1 / 256 <= self.density <= 1 and 0 < self.farthest <= _FARTHEST
-        ):
+        check_kind(self.kind)
+        most = PIXEL.highest
+        if not (0 < self.noise <= most and 1 / 256 <= self.density <= 1 and 0 < self.farthest <= most):
             raise InputError(
-                f"the noise and the farthest depth must be over 0 and up to {_FARTHEST}, and the density "
+                f"the noise and the farthest depth must be over 0 and up to {most}, and the density "
                 f"from 0.004 to 1; these are {self.noise:g}, {self.farthest} and {self.density:g}"
             )
+        if self.nearest is not None and self.kind != "depth":
+            raise InputError(f"only depth is inverted, and this is {self.kind}; leave out --nearest")
+        if self.nearest is not None and not 0 < self.nearest < self.farthest:
+            raise InputError(
+                f"the nearest depth must be over 0 and under the farthest, which is {self.farthest}; "
+                f"it is {self.nearest}"
+            )
+        if self.noise_at is not None and self.nearest is None:
+            raise InputError("noise grows with depth only if that is inverted; add --nearest")
+        if self.noise_at is not None and not 0 < self.noise_at <= most:
+            raise InputError(f"--noise-at must be over 0 and up to {most}; it is {self.noise_at}")
 
     @classmethod
     def from_options(cls, stages: int, **options: Any) -> tuple[Self, Shape | None]:
         """`like` is the file of a depth frame, which gives the size and whatever the other options do not."""
-        if (like := options.pop("like", None)) is None:
-            return cls(**options), None
-        depth = as_depth(read_depth(like))
-        return cls(**cls.measure(depth) | options), (depth.shape[0], depth.shape[1])
-
-    @staticmethod
-    def measure(depth: ArrayLike) -> dict[str, Any]:
-        """The fields that suit frames like this one, with room for depths twice as far."""
-        frame = as_depth(depth)
-        if frame.dtype.kind == "f" or frame.min() < 0 or not 0 < frame.max() <= _FARTHEST:
-            raise InputError(
-                f"a core takes whole depths up to {_FARTHEST}, and 0 for none; give a frame of integers"
+        like = options.pop("like", None)
+        depth = None if like is None else as_depth(read_depth(like))
+        recipe = cls(**options) if depth is None else cls.like(depth, **options)
+        if recipe.nearest and recipe._step > 2 * recipe.noise:
+            log.warning(
+                f"at a depth of {recipe._usual_depth}, inverse depth has steps of {recipe._step:.3g}, which "
+                "is more than the noise; raise --nearest"
             )
-        samples = frame.astype(np.uint16)
-        farthest = min(_FARTHEST, 2 * int(frame.max()))
-        return {
-            "noise": statistics.noise(samples),
-            "density": statistics.density(samples),
-            "farthest": farthest,
-        }
+        return recipe, None if depth is None else (depth.shape[0], depth.shape[1])
+
+    @classmethod
+    def like(cls, depth: ArrayLike, **given: Any) -> Self:
+        """Return the recipe for frames like this one. It finds the fields not `given` as a run does."""
+        samples = _example(depth)
+        recipe = cls(**_range_of(samples, given) | given)
+        if recipe.nearest and (count := np.count_nonzero(samples.values < recipe.nearest)):
+            log.warning(f"{count:,} samples are under {recipe.nearest}, and raise TOO_NEAR; lower --nearest")
+        values = scale(samples.frame * samples.known, recipe.scaling)
+        unscaled = units.Units(low=1, high=PIXEL.highest, step=1, low_level=1)
+        summary = summarise(values, recipe.kind, unscaled, Steady(), masked=True, lines=False)
+        found = {name: getattr(summary, name) for name in ("density", "scan_axis", "masking_level")}
+        found["noise"] = summary.noise * recipe._step
+        return replace(recipe, **found | given)
 
     @property
-    def shift(self) -> int:
-        return min(spare_bits(self.farthest, _FARTHEST), (1 << SHIFT_BITS) - 1)
+    def scaling(self) -> Scaling:
+        shift = min(units.spare_bits(self.farthest, PIXEL.highest), SHIFT.highest)
+        if self.nearest:
+            return Scaling(shift, Curve.INVERSE, (self.nearest << shift) * PIXEL.highest)
+        return Scaling(shift, Curve.NEGATED if self.kind == "depth" else Curve.LINEAR)
+
+    @property
+    def summary(self) -> Summary:
+        """What stands for the host's measurements of every frame."""
+        level = self.masking_level or max(
+            USUAL_MASKING_LEVEL, math.ceil(math.log(_MASK_SAMPLES / (9 * self.density), 4))
+        )
+        masked = not self.fill_voids and level + 1 < GUIDE_LEVELS  # the mask needs a level above it
+        return Summary(
+            kind=self.kind,
+            noise=max(1, self.noise / self._step),
+            density=self.density,
+            background=_BACKGROUND,
+            scan_axis=self.scan_axis,
+            masking_level=level if masked else None,
+        )
 
     def job(self, *frames: NDArray) -> SurfaceJob:
         """Depth, and an RGB guide if it has one."""
-        units = Units(low=0, high=self.farthest, step=2.0**-self.shift, low_level=0)
-        levels = units.to_levels(frames[0])
-        summary = schedule.Summary(max(1, self.noise / units.step), self.density, background=0)
-        job = schedule.plan(levels, frames[1] if self.guided else None, summary, self.effort, self.constants)
-        # A preset knows no mean depth to start the voids from, so the coarsest level spreads its samples.
-        *finer, top = job.levels
-        spreads = [SPREAD] * (2 * -(-sum(halved(levels.shape, len(finer))) // 2))
-        return replace(job, levels=[*finer, replace(top, steps=[*spreads, *top.steps])])
+        samples, guide = scale(frames[0], self.scaling), frames[1] if self.guided else None
+        return schedule.plan(samples, guide, self.summary, self.effort, self._constants)
 
     def blanks(self, frame: Shape) -> list[NDArray]:
         return [np.zeros(frame, np.uint16), np.zeros((*frame, 3), np.uint8)]
 
     def preset(self, frame: Shape, stages: int) -> Preset:
-        constants, every = (
-            presets.choose(self.effort, self.guided, self.density, self.constants),
-            np.arange(CONTRASTS, dtype=np.uint8),
+        preset = replace(super().preset(frame, stages), scaling=self.scaling)
+        if not self.guided:
+            return preset
+        every = np.arange(CONTRASTS, dtype=np.uint8)
+        laws = {name: schedule.law_of(level, self._constants) for level, name in enumerate(GUIDE_TABLES)}
+        tables = {name: bond_codes(every, law.guide_gain, 2**law.guide_knee) for name, law in laws.items()}
+        return with_guide_levels(replace(preset, tables=tables), GUIDE_LEVELS)
+
+    def largest(self) -> Self:
+        """Filling the voids takes the tallest pyramid."""
+        return replace(self, fill_voids=True)
+
+    @property
+    def _constants(self) -> Constants:
+        return schedule.constants_for(self.summary, self.effort, self.guided, self.constants)
+
+    @property
+    def _usual_depth(self) -> int:
+        return self.noise_at or min(_USUAL_DISTANCE * (self.nearest or 1), self.farthest)
+
+    @property
+    def _step(self) -> float:
+        """The change of depth that moves the lattice's value by 1, where the noise is given."""
+        if self.nearest:
+            return self._usual_depth**2 / (self.nearest * PIXEL.highest)
+        return 2.0**-self.scaling.shift
+
+
+def _example(depth: ArrayLike) -> Samples:
+    """Return the samples of a frame, provided that a core's stream can carry it."""
+    frame = as_depth(depth)
+    if frame.dtype.kind == "f" or frame.min() < 0 or not 0 < frame.max() <= PIXEL.highest:
+        raise InputError(
+            f"a core takes whole depths up to {PIXEL.highest}, and 0 for none; give a frame of integers"
         )
-        codes = [
-            bond_codes(every, gain, constants.guide_knee)
-            for gain in (constants.guide_gain, constants.coarse_guide_gain)
-        ]
-        tables = dict(zip(GUIDE_TABLES, codes, strict=True)) if self.guided else {}
-        return replace(super().preset(frame, stages), shift=self.shift, tables=tables)
+    samples = find_samples(frame)
+    if (markers := frame[~samples.known]).any():
+        log.warning(f"{markers.max()} marks missing samples here, but a core knows only 0; send it 0 instead")
+    return samples
+
+
+def _range_of(samples: Samples, given: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields that decide the scaling. Only depth has a nearest value, so that implies the kind."""
+    values, inverted = samples.values, not given.keys().isdisjoint(["nearest", "noise_at"])
+    verdict = find_kind(samples, given.get("kind", "depth" if inverted else None))
+    found = {"kind": verdict.kind, "farthest": min(PIXEL.highest, _ROOM * int(values.max()))}
+    if inverted or verdict.curve is units.Curve.INVERSE:
+        least = max(int(values.min()), int(np.quantile(values, _NEAR_OUTLIERS)) // _ROOM)
+        found |= {"nearest": max(1, least // _ROOM), "noise_at": int(np.median(values))}
+    return found

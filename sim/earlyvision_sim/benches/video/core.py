@@ -26,6 +26,7 @@ from earlyvision_hdl.spec.video.registers import (
     preset_writes,
     registers,
 )
+from earlyvision_hdl.spec.video.scaling import Curve
 from earlyvision_hdl.spec.video.shape import PAGE_BYTES
 
 from ..harness.drivers import CLOCK_NS, assert_same
@@ -43,6 +44,8 @@ class Scene:
 
     inputs: Sequence[Sequence[NDArray]]
     outputs: Sequence[NDArray | None]
+    errors: Sequence[str] = ()
+    """The flags that its pixels raise."""
 
 
 class Rig:
@@ -315,6 +318,7 @@ async def writes_that_would_do_harm_are_refused(dut: Any) -> None:
         (at["BASE"], 4),
         (beyond, 1),
         (0x3FC, 1),
+        *([(at["CURVE"], len(Curve))] if rig.shape.scaled else []),
     ]:
         assert not await rig.write(offset, value), f"{offset:#x} took {value}"
     assert not await rig.write(at["HEIGHT"], 1, length=1)
@@ -341,4 +345,4 @@ async def another_preset_is_loaded_while_it_rests(dut: Any) -> None:
     await rig.set(BASE=_BASE, CONTROL=1)
     await rig.check(scene, range(len(scene.inputs)))
     assert rig.longest == 64 and rig.pages_ended
-    assert await rig.errors() == ["TOO_FAR"] * (rig.shape.engine == "surface")
+    assert await rig.errors() == [*scene.errors]

@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from earlyvision_hdl.spec.stereo.formats import DISPARITY
 from earlyvision_hdl.spec.stereo.job import StereoResult
+from earlyvision_hdl.spec.video.scaling import Scaling
 
 
-def output_data(result: StereoResult, shift: int) -> NDArray[np.int64]:
-    """The bit above the disparity marks an occlusion. Stereo has no use for `shift`."""
+def output_data(result: StereoResult, scaling: Scaling | None) -> NDArray[np.int64]:
+    """The bit above the disparity marks an occlusion. Stereo has no use for `scaling`."""
     return result.disparity | result.occluded.astype(np.int64) << DISPARITY.bits
