@@ -24,8 +24,8 @@ class View:
         return cls(truth, np.rint(colours + rng.normal(0, 3, colours.shape)).astype(np.uint8))
 
 
-def room(rng: Generator, height: int = 144, width: int = 192) -> View:
-    """A slanted wall, and before it boxes, discs, and poles from one to six pixels wide."""
+def room(rng: Generator, height: int = 144, width: int = 192, *, poles: bool = False) -> View:
+    """A slanted wall, and before it boxes and discs, or else poles and wires from one to four pixels wide."""
     y, x = np.indices((height, width))
 
     def plane(distance: float) -> Frame:
@@ -37,11 +37,14 @@ def room(rng: Generator, height: int = 144, width: int = 192) -> View:
     for number, share in enumerate(np.sort(1 - 2 ** rng.uniform(-3.5, -0.5, 7))[::-1], 1):
         down, across = y - rng.uniform(0.1, 0.9) * height, x - rng.uniform(0.1, 0.9) * width
         size, lean = rng.uniform(8, 36), rng.normal(0, 0.3) * rng.integers(2)
-        inside = [
-            (abs(down) < size) & (abs(across + lean * down) < rng.uniform(8, 30)),
-            np.hypot(down, across) < size,
-            (abs(down) < 2 * size) & (abs(across + lean * down) < rng.integers(1, 7) / 2),
-        ][rng.integers(3)]
+        if rng.integers(2):
+            down, across = across, down
+        if poles:
+            inside = (abs(down) < 3 * size) & (abs(across + lean * down) < rng.choice([1, 1, 2, 2, 3, 4]) / 2)
+        elif rng.integers(2):
+            inside = (abs(down) < size) & (abs(across + lean * down) < rng.uniform(3, 30))
+        else:
+            inside = np.hypot(down, across) < size
         truth, objects = np.where(inside, plane(wall * share), truth), np.where(inside, number, objects)
     return View.painted(rng, truth, objects)
 
@@ -69,6 +72,13 @@ def time_of_flight(rng: Generator, truth: Frame, *, mixing: bool = True) -> Fram
     spikes = rng.random(truth.shape) < 0.002
     depth[ndimage.binary_dilation(spikes & (rng.random(truth.shape) < 0.3), iterations=3)] = np.nan
     return np.where(spikes, truth * 2 ** rng.uniform(-2.5, 3, truth.shape), depth)
+
+
+def patchy(rng: Generator, truth: Frame) -> Frame:
+    """Strong, even noise, and holes that lie anywhere, as on dark or shiny patches."""
+    patches = ndimage.gaussian_filter(rng.random(truth.shape), rng.uniform(3, 8))
+    seen = (patches > np.quantile(patches, 0.12)) & (rng.random(truth.shape) < rng.choice([0.3, 0.6, 1, 1]))
+    return np.where(seen, truth + rng.normal(0, rng.uniform(3, 25), truth.shape), np.nan)
 
 
 def structured_light(rng: Generator, truth: Frame) -> Frame:
