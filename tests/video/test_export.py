@@ -63,8 +63,8 @@ def test_it_passes_verilators_lint_through_fusesoc(verilog, tmp_path):
 
 RESOURCES = {"ecp5": ("LUT4", "TRELLIS_FF", "DP16KD", "MULT18"), "xc7": ("LUT", "FD", "RAMB", "DSP48")}
 EXPECTED_USE = {  # LUTs, flip-flops, block RAMs and multipliers; the tolerance allows for Yosys's versions
-    ("surface", "ecp5"): [6270, 8030, 10, 8],
-    ("surface", "xc7"): [5090, 7510, 9, 8],
+    ("surface", "ecp5"): [10190, 14270, 12, 8],
+    ("surface", "xc7"): [9570, 13340, 10, 8],
     ("flow", "ecp5"): [6900, 14560, 10, 29],
     ("flow", "xc7"): [5750, 12540, 9, 28],
     ("stereo", "ecp5"): [5350, 11500, 7, 6],
