@@ -1,40 +1,83 @@
-"""Makes examples for `earlyvision fit surface`, by simulating depth sensors on stereo scenes."""
+"""Makes examples for `earlyvision fit surface`, from public data and from generated rooms and roads."""
 
+import json
 import zlib
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from simulated_sensors import SENSORS, read_scene
+from simulated_sensors import SENSORS, Measurement, picture, read_scene, stored
 
 from earlyvision.files.encode import encode
+from earlyvision_sim import views
+
+Example = tuple[str, Measurement, str]
+"""A name that starts with its scene's, what the sensor saw, and the kind of its values."""
+
+GENERATED = {
+    "mixed": (views.room, views.time_of_flight),
+    "poles": (partial(views.room, poles=True), partial(views.time_of_flight, mixing=False)),
+    "patchy": (views.room, views.patchy),
+    "shadows": (views.room, views.structured_light),
+    "road": (views.road, views.lidar),
+}
 
 
-def make_examples(scenes: Path, output: Path, sensors: Sequence[str]) -> None:
-    """Write a folder `SCENE-SENSOR` for each pair, so that a fit keeps a scene's examples together."""
+def simulated(scenes: Path) -> Iterator[Example]:
     for source in sorted(path.parent for path in scenes.glob("*/disparity.png")):
-        scene, name = read_scene(source), source.name.replace("-", "_")
-        for sensor in sensors:
-            measured = SENSORS[sensor](scene, zlib.crc32(f"{name}-{sensor}".encode()))
-            folder = output / f"{name}-{sensor}"
-            folder.mkdir(parents=True, exist_ok=True)
-            for file, pixels in (
-                ("depth.tif", measured.depth),
-                ("truth.tif", measured.truth.astype(np.float32)),
-            ):
-                (folder / file).write_bytes(encode(folder / file, pixels))
-            if measured.guide is not None:
-                Image.fromarray(measured.guide).save(folder / "color.png")
+        scene = read_scene(source)
+        for sensor, measure in SENSORS.items():
+            name = f"{source.name.replace('-', '_')}-{sensor}"
+            if sensor != "sparse":  # which is the guided one without its guide
+                seen = measure(scene, zlib.crc32(name.encode()))
+                yield name.removesuffix("-guided"), seen, "depth" if sensor == "camera" else "disparity"
+
+
+def scanned(scenes: Path) -> Iterator[Example]:
+    for source in sorted(path.parent for path in scenes.glob("*/sparse.png")):
+        guide = picture(source / "color.png") if (source / "color.png").exists() else None
+        yield (
+            source.name,
+            Measurement(stored(source / "sparse.png"), guide, stored(source / "truth.png")),
+            "depth",
+        )
+
+
+def generated() -> Iterator[Example]:
+    for seed, (name, (make_view, sensor)) in enumerate(GENERATED.items()):
+        random = np.random.default_rng(seed)
+        view = make_view(random)
+        yield name, Measurement(sensor(random, view.truth), view.guide, view.truth), "depth"
+
+
+def variants(name: str, seen: Measurement) -> Iterator[tuple[str, Measurement]]:
+    """Yield an example without its guide and with it."""
+    yield name, replace(seen, guide=None)
+    if seen.guide is not None:
+        yield f"{name}-guided", seen
+
+
+def write(folder: Path, seen: Measurement, kind: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, pixels in (("depth.tif", seen.depth), ("truth.tif", seen.truth.astype(np.float32))):
+        (folder / file).write_bytes(encode(folder / file, pixels))
+    (folder / "options.json").write_text(json.dumps({"kind": kind}))
+    if seen.guide is not None:
+        Image.fromarray(seen.guide).save(folder / "color.png")
 
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("scenes", type=Path, help="a folder of scenes, each with left.png and disparity.png")
+    parser.add_argument("data", type=Path, help="a folder laid out as the manual's page on accuracy says")
     parser.add_argument("output", type=Path, help="the folder for the examples")
-    parser.add_argument("--sensors", nargs="+", choices=SENSORS, default=[*SENSORS], help="default: all")
     arguments = parser.parse_args()
-    if not any(arguments.scenes.glob("*/disparity.png")):
-        parser.error(f"no folder in {arguments.scenes} has a disparity.png")
-    make_examples(arguments.scenes, arguments.output, arguments.sensors)
+    public = [*simulated(arguments.data / "stereo"), *scanned(arguments.data / "lidar")]
+    if not public:
+        parser.error(f"{arguments.data} has no scenes in stereo/ or lidar/")
+    for name, measurement, kind in [*public, *generated()]:
+        for variant, seen in variants(name, measurement):
+            write(arguments.output / variant, seen, kind)

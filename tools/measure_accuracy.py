@@ -14,13 +14,19 @@ from simulated_sensors import picture, read_scene, stored
 
 import earlyvision
 from earlyvision.files.truth import read_field
+from earlyvision.fitting.preset import shipped
 from earlyvision.networks.flow import peers as flow_peers
 from earlyvision.networks.stereo import peers as stereo_peers
 from earlyvision.networks.surface import peers as surface_peers
 from earlyvision_hdl.spec.colours import luma
 
 FITTED = {"motorcycle", "teddy", "tsukuba", "venus", "grove2", "hydrangea", "rubberwhale", "urban2"}
-"""The scenes that the networks' constants were fitted to."""
+"""The scenes that stereo's and flow's constants were fitted to."""
+SURFACE_FITTED = {
+    example.partition("-")[0]
+    for report in shipped("surface").report.values()
+    for example in report["fitted"]["examples"]
+}
 UNITS = {"mean": "mean error", "bad": "% wrong by over 1", "outliers": "% outliers"}
 
 
@@ -133,8 +139,10 @@ def errors(trial: Trial, kind: str) -> dict[str, float]:
 def rows(data: Path) -> Iterator[list[str]]:
     for title, folder, kind, make_trial in TASKS:
         scenes = {path.name: errors(make_trial(path), kind) for path in sorted((data / folder).iterdir())}
+        seen = SURFACE_FITTED if title.startswith("Depth") else FITTED
         for fitted, group in ((False, "outside the fit"), (True, "in the fit")):
-            if not (chosen := [each for name, each in scenes.items() if (name in FITTED) == fitted]):
+            chosen = [each for name, each in scenes.items() if (name.partition("-")[0] in seen) == fitted]
+            if not chosen:
                 continue
             means = {method: float(np.mean([each[method] for each in chosen])) for method in chosen[0]}
             full, quick = means.pop("full"), means.pop("quick")

@@ -12,13 +12,11 @@ from PIL import Image
 
 import earlyvision
 from earlyvision.cli import main
-from earlyvision.files.read import read_depth
 from earlyvision.fitting import search
 from earlyvision.fitting.examples import Example, find_examples, scene_names
 from earlyvision.fitting.preset import Preset, shipped
 from earlyvision.fitting.split import usual_scenes
 from earlyvision.fitting.trial import mean_error, random_crop
-from earlyvision.networks.surface.api import Problem
 from earlyvision_hdl.spec.networks import NETWORKS, load
 from earlyvision_sim import motions, pairs, scenes
 
@@ -219,7 +217,7 @@ def test_truth_that_does_not_suit_its_depth_is_refused(spoil, cause, refusal):
     assert cause in refusal("fit surface examples -o out.json", 2)
 
 
-def test_simulated_sensors_make_examples_of_the_right_kinds(monkeypatch):
+def test_the_examples_of_the_shipped_fit_reach_every_set(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools")
     scene = scenes.motorcycle()
     Path("scenes/motor-cycle").mkdir(parents=True)
@@ -227,8 +225,11 @@ def test_simulated_sensors_make_examples_of_the_right_kinds(monkeypatch):
     Image.fromarray(np.uint16(128 * np.nan_to_num(scene.truth[::2, ::2]))).save(
         "scenes/motor-cycle/disparity.png"
     )
-    load("make_examples:make_examples")(Path("scenes"), Path("examples"), load("simulated_sensors:SENSORS"))
-    examples = find_examples(Path("examples"))
-    kinds = [Problem.pose(read_depth(example.file("depth"))).kind for example in examples]
-    assert kinds == ["depth"] + ["disparity"] * 3
-    assert all(load(NETWORKS["surface"].fitting.pose)(example, "quick").known.any() for example in examples)
+    tool = load("make_examples")
+    for name, measurement, kind in [*tool.simulated(Path("scenes")), *tool.generated()]:
+        for variant, seen in tool.variants(name, measurement):
+            tool.write(Path("examples", variant), seen, kind)
+    pose = load(NETWORKS["surface"].fitting.pose)
+    trials = [pose(example, "quick") for example in find_examples(Path("examples"))]
+    assert all(trial.known.any() for trial in trials)
+    assert {trial.set for trial in trials} == {name for name in shipped("surface").sets if "quick" in name}

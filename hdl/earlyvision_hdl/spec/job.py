@@ -68,6 +68,10 @@ class Extent:
     def following(self, length: int) -> "Extent":
         return Extent(self.address + self.length, length)
 
+    def last(self, length: int) -> "Extent":
+        """Return the end of the run. A coarse level may lie there, since writing trails reading."""
+        return Extent(self.address + self.length - length, length)
+
 
 @dataclass(frozen=True)
 class Program:

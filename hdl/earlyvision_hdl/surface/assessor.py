@@ -1,6 +1,6 @@
 """The assessor, which gives each pixel of the finished surface its confidence."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data
 
 from ..engine.registers import Registers

@@ -39,6 +39,13 @@ class Search:
         self._low, self._high, self._steps = np.transpose([(c.low, c.high, c.step) for c in table])
         options = {
             "bounds": [list((bound - self._start) / self._steps) for bound in (self._low, self._high)],
+            # Each generation has a new batch, so its ranks are noisy. That misleads the usual rule for the
+            # step size, and is too little to learn a full covariance from.
+            "AdaptSigma": False,
+            "CMA_cmean": 0.7,
+            "CMA_diagonal": True,
+            "CMA_mirrors": 0.5,
+            "popsize": 12,
             "randn": lambda *shape: self._random.standard_normal(shape),
             "seed": np.nan,  # which leaves numpy's global generator alone
             "verbose": -9,

@@ -53,7 +53,7 @@ def compile_program(
 ) -> Program:
     layout = Layout(limits)
     layout.check_frame(*samples.shape)
-    engine = _ScriptWriter(layout, limits.stages, background)
+    engine = _ScriptWriter(layout, limits.stages, samples.size, background)
 
     levels: list[_Level] = []
     for number in range(passes[0].level + 1):
@@ -99,11 +99,13 @@ class _SparingScript(Script):
 class _ScriptWriter:
     """Writes the script, one launch of the engine at a time, and reserves the planes that each writes."""
 
-    def __init__(self, layout: Layout, stages: int, background: int) -> None:
+    def __init__(self, layout: Layout, stages: int, pixels: int, background: int) -> None:
         self.script = _SparingScript()
         self.kept: list[Extent] = []
         self.max_cycles = 0
-        self._layout, self._stages = layout, stages
+        self._layout, self._stages, self._pixels = layout, stages, pixels
+        self._planes: dict[Data, Extent] = {}
+        """Each field's plane, which all of its levels share."""
         self._fields: dict[Data, _Field] = {}
         self.script.write(REGISTERS.background, background)
 
@@ -140,9 +142,10 @@ class _ScriptWriter:
             "down": self._fields.get(Data.DOWN) if depth else None,
             "across": self._fields.get(Data.ACROSS) if depth else None,
         }
-        states, lines = (old.states, old.lines) if old and old.level == plan.level else (None, None)
-        new_states = self._target(states, level)
-        new_lines = self._target(lines, level) if trip.writes_lines else None
+        lines = old.lines if old and old.level == plan.level else None
+        self._planes[plan.field] = self._target(self._planes.get(plan.field), self._pixels)
+        new_states = self._planes[plan.field].last(prod(level.shape))
+        new_lines = self._target(lines, prod(level.shape)) if trip.writes_lines else None
         bonds = level.bonds if depth else None
 
         self.script.write(
@@ -167,9 +170,9 @@ class _ScriptWriter:
         if plan.kept and trip.last and new_lines:
             self.kept += [new_states, new_lines]
 
-    def _target(self, plane: Extent | None, level: _Level) -> Extent:
+    def _target(self, plane: Extent | None, length: int) -> Extent:
         """A plane is rewritten where it lies, unless it is to be kept there."""
-        return plane if plane and plane not in self.kept else self._layout.reserve(prod(level.shape))
+        return plane if plane and plane not in self.kept else self._layout.reserve(length)
 
     def _launch(self, shape: Shape) -> None:
         height, width = shape

@@ -23,8 +23,8 @@ from earlyvision_hdl.spec.surface.plan import data_resistance
 from ...choices import Effort
 from ..common.annealing import anneal
 from ..common.steady import Steady
-from ..surface import statistics
 from ..surface.guide import bond_codes, contrasts
+from ..surface.summary import Summary
 from . import presets
 from .patches import noise_and_slope
 from .presets import Levels, Preset
@@ -65,14 +65,19 @@ _CREASE_NOISES, _CREASE_SLOPES = 0.6, 0.27
 
 
 def schedule(
-    samples: NDArray[np.uint16], guide: NDArray[np.uint8] | None, effort: Effort, steady: Steady, unit: float
+    samples: NDArray[np.uint16],
+    guide: NDArray[np.uint8] | None,
+    effort: Effort,
+    summary: Summary,
+    steady: Steady,
+    unit: float,
 ) -> PlateJob:
     """Plan a job whose results are the final slopes and depth. `unit` is the depth's quantisation step."""
     noise, slope = noise_and_slope(samples)
     noise, slope = steady.size("patch noise", noise, unit), steady.size("patch slope", slope, unit)
-    density = steady.size("density", statistics.density(samples))
-    if steady.keep("scanned", statistics.scan_axis(samples) is not None, lambda held: held):
-        preset = presets.SCAN_LINES
+    density = summary.density
+    if summary.sampling == "lines":
+        preset = replace(presets.SCAN_LINES, one_sided=summary.kind != "height")
     else:
         preset = presets.choose(density, slope / noise, guided=guide is not None)
 
@@ -90,7 +95,7 @@ def schedule(
             bond_codes(contrast, preset.guide_gain.at(level), _GUIDE_KNEE)
             for level, contrast in zip(range(top + 1), contrasts(guide), strict=False)
         ]
-    return PlateJob(samples, passes, statistics.background(samples, steady), bonds)
+    return PlateJob(samples, passes, summary.background, bonds)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from ..common.sequence import Task, answers, as_pair
 from ..common.steady import Steady
 from ..plate.schedule import schedule as plate_schedule
 from .kind import check_kind, find_kind, in_front
+from .registration import is_registered
 from .samples import Samples, check_guide_size, check_no_data, enlarge, find_samples, scatter
 from .schedule import constants_for, plan
 from .summary import Summary, summarise
@@ -259,12 +260,16 @@ class Problem:
         _warn_of_outliers(values, units)
         summary = summarise(levels, verdict.kind, units, steady, masked=distance is None, lines=lines)
         log.debug(f"the sampling is {summary.sampling}, with a scale of {summary.noise:.3g} steps")
+        if colours is not None and not is_registered(levels, colours, summary, steady):
+            colours = None
         constants = constants_for(summary, effort, colours is not None, preset)
         job = (
-            plate_schedule(levels, colours, effort, steady, units.step)
+            plate_schedule(levels, colours, effort, summary, steady, units.step)
             if plate
             else plan(levels, colours, summary, effort, constants, confidence=confidence)
         )
+        if plate and summary.masking_level is not None:  # the plate's gateware finds no voids
+            distance = (2 << summary.masking_level) * samples.frame.shape[1] / size[1]
         shape = size[1:] if np.ndim(depth) == 1 and size[0] == 1 else size
         return cls(job, samples, shape, summary, units, distance, lines)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.surface.job import SurfaceJob
 from earlyvision_sim import model
 
 from ...choices import Effort
@@ -26,7 +27,7 @@ from .units import Units
 @dataclass(frozen=True, eq=False)
 class SurfaceTrial:
     measure: ClassVar[str] = "mean error"
-    crop_side: ClassVar[int] = 192
+    crop_side: ClassVar[int] = 144
 
     levels: NDArray[np.uint16]
     guide: NDArray[np.uint8] | None
@@ -59,7 +60,10 @@ def pose(example: Example, effort: Effort) -> SurfaceTrial:
     guide = None if picture is None else as_rgb(read_image(picture), "the guide")
     options: dict[str, Any] = {"no_data": no_data} | example.options("kind", "no_data")
     problem = Problem.pose(depth, guide, effort=effort, confidence=False, **options)
+    assert isinstance(problem.job, SurfaceJob)
     levels = problem.job.samples
+    if problem.job.levels[0].bonds is None:  # as for a guide that is not registered
+        guide = None
 
     values, declared = read_marked_depth(example.file("truth"))
     truth = find_samples(values, options["no_data"] if declared is None else declared)

@@ -53,10 +53,8 @@ def road(rng: Generator, height: int = 160, width: int = 320, cars: int = 3) -> 
     """Level ground that runs to a far wall, with cars on it."""
     y, x = np.indices((height, width))
     horizon, ground = rng.uniform(-15, 40), rng.uniform(0.6e6, 1.2e6)
-    wall = rng.uniform(30_000, 100_000) if horizon > 0 else np.inf
-    truth = np.minimum(
-        wall, ground / np.maximum(y - min(horizon, -10) if horizon <= 0 else y - horizon, 1e-3)
-    )
+    wall = rng.uniform(30_000, 100_000)
+    truth = np.minimum(wall, ground / np.maximum(y - horizon, 1e-3))
     objects = np.zeros((height, width), int)
     for number, foot in enumerate(np.sort(rng.integers(height // 2, height, cars)), 1):
         size = (foot - horizon) * rng.uniform(0.6, 0.9)

@@ -1,0 +1,130 @@
+"""With no option set, the surface rejects a sensor's faults and keeps what is real."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import earlyvision
+from earlyvision_sim import views
+
+ROWS, COLUMNS = np.mgrid[:96, :128]
+efforts = pytest.mark.parametrize("effort", ["quick", "full"])
+guides = pytest.mark.parametrize("guided", [False, True], ids=["alone", "guided"])
+
+
+def noisy(truth, deviation=4):
+    return truth + np.random.default_rng(0).normal(0, deviation, truth.shape)
+
+
+def picture(near):
+    return views.View.painted(np.random.default_rng(3), near * 1.0, near.astype(int)).guide
+
+
+@efforts
+@pytest.mark.parametrize("kind", ["depth", "disparity", "height"])
+@pytest.mark.parametrize("side", [1, 2], ids=["spikes", "speckles"])
+def test_spikes_and_speckles_go(side, kind, effort):
+    truth = 3000.0 - 3 * ROWS
+    depth = noisy(truth)
+    for number, (row, column) in enumerate(np.ndindex(7, 9)):
+        depth[6 + 13 * row :, 6 + 13 * column :][:side, :side] = [900, 2200, 3700, 9000][number % 4]
+    result = earlyvision.surface(depth, kind=kind, effort=effort)
+    assert np.abs(result.depth - truth).max() < 40
+
+
+@efforts
+@guides
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_poles_and_wires_stay(width, guided, effort):
+    thin = (abs(COLUMNS - 30.25 - 0.2 * ROWS) < width / 2) & (ROWS < 60)
+    thin |= (ROWS >= 75) & (75 + width > ROWS)
+    truth = np.where(thin, 1100.0, 2500.0)
+    result = earlyvision.surface(noisy(truth), picture(thin) if guided else None, effort=effort)
+    wrong = np.abs(result.depth - truth) > 50
+    assert wrong.sum() < 0.05 * thin.sum()
+
+
+@efforts
+def test_exact_samples_come_back(effort):
+    truth = np.where((abs(ROWS - 40) < 20) & (abs(COLUMNS - 70) < 25), 1300, 2100).astype(np.uint16)
+    assert np.array_equal(earlyvision.surface(truth, effort=effort).depth, truth)
+
+
+@efforts
+def test_mixed_pixels_join_one_side(effort):
+    near = np.hypot(ROWS - 50, COLUMNS - 60) < 30
+    depth = noisy(ndimage.uniform_filter(np.where(near, 1500.0, 1800.0), 3))
+    result = earlyvision.surface(depth, picture(near), effort=effort)
+    floating = [np.sum(abs(frame - 1650) < 120) for frame in (depth, result.depth)]
+    assert floating[1] < floating[0] / 10
+
+
+@efforts
+@guides
+def test_a_shadow_is_background(guided, effort):
+    box = (abs(ROWS - 48) < 30) & (abs(COLUMNS - 70) < 25)
+    shadow = np.roll(box, -5, axis=1) & ~box
+    depth = np.where(shadow, np.nan, noisy(np.where(box, 1000.0, 2600.0)))
+    result = earlyvision.surface(depth, picture(box) if guided else None, kind="depth", effort=effort)
+    assert np.mean(np.abs(result.depth - 2600)[shadow] > 50) < (0.05 if guided else 0.35)
+
+
+@efforts
+def test_noise_is_smoothed_at_every_range(effort):
+    truth = np.where(COLUMNS < 70, 700.0, 4500.0)
+    depth = truth + noisy(0 * truth, 3e-6) * truth**2
+    errors = [np.abs(frame - truth) for frame in (depth, earlyvision.surface(depth, effort=effort).depth)]
+    for part in (COLUMNS < 66, COLUMNS > 73):
+        assert errors[1][part].mean() < errors[0][part].mean() / 3
+
+
+@efforts
+def test_returns_seen_through_a_car_go(effort):
+    random = np.random.default_rng(5)
+    view = views.road(random)
+    depth = views.lidar(random, view.truth)
+    hidden = depth > 2 * view.truth
+    result = earlyvision.surface(depth, view.guide, effort=effort)
+    assert hidden.sum() > 100
+    assert np.mean(result.depth[hidden] > 1.2 * view.truth[hidden]) < 0.25
+
+
+@efforts
+def test_a_scanned_road_is_flat_and_has_no_lines(effort):
+    truth = 900 / (ROWS + 15.0)
+    depth = np.where((ROWS % 5 == 0) & (COLUMNS % 2 == 0), noisy(truth, 0.02), np.nan)
+    result = earlyvision.surface(depth, effort=effort, lines=True)
+    assert np.mean(np.abs(result.depth - truth) / truth) < 0.005
+    assert not result.lines.any()
+
+
+@pytest.mark.parametrize("sensor", [views.patchy, views.structured_light])
+def test_most_of_the_error_is_where_the_confidence_is_low(sensor):
+    random = np.random.default_rng(7)
+    view = views.room(random)
+    result = earlyvision.surface(sensor(random, view.truth))
+    errors, confidence = np.abs(result.depth - view.truth)[result.filled], result.confidence[result.filled]
+    surest = np.argsort(confidence)[errors.size // 5 :]
+    assert errors[surest].mean() < 0.6 * errors.mean()
+    assert 0 < confidence.min() < confidence.max() <= 1
+
+
+def test_the_confidence_can_be_left_out():
+    depth = noisy(2000.0 + COLUMNS)
+    plain, assessed = (earlyvision.surface(depth, effort="quick", confidence=each) for each in (False, True))
+    assert plain.confidence is None and assessed.confidence.shape == depth.shape
+    assert np.array_equal(plain.depth, assessed.depth)
+
+
+@pytest.mark.parametrize("shift", [(0, 2), (-1, 0), (5, 5)])
+def test_a_guide_that_is_out_of_register_does_no_harm(shift, caplog):
+    caplog.set_level("INFO")
+    random = np.random.default_rng(2)
+    view = views.room(random)
+    depth = views.time_of_flight(random, view.truth)
+    alone, guided, shifted = (
+        np.abs(earlyvision.surface(depth, guide, effort="quick").depth - view.truth).mean()
+        for guide in (None, view.guide, np.roll(view.guide, shift, (0, 1)))
+    )
+    assert guided < shifted <= alone
+    assert caplog.text.count("The guide is not used") == 1
