@@ -16,6 +16,7 @@ from earlyvision_hdl.surface.limiter import Limiter
 from earlyvision_hdl.surface.screen import Screen
 from earlyvision_hdl.surface.stage import Stage
 from earlyvision_hdl.surface.strain import StrainCell
+from earlyvision_hdl.surface.upsampler import VoidUpsampler
 from earlyvision_sim.benches.harness.engine import run_engine
 from earlyvision_sim.benches.harness.frames import run_frames
 from earlyvision_sim.benches.harness.launch import run_bench
@@ -62,8 +63,9 @@ def test_pyramid(block, make_case, line_width, tmp_path):
     run_frames(block(line_width), tmp_path, WORD, make_case, shapes(line_width))
 
 
-def test_upsampling_around_voids(tmp_path):
-    run_frames(Upsampler(15, voids=True), tmp_path, WORD, partial(upsampling, voids=True), shapes(15))
+@pytest.mark.parametrize("line_width", [15, 16])
+def test_upsampling_around_voids(line_width, tmp_path):
+    run_frames(VoidUpsampler(line_width), tmp_path, WORD, partial(upsampling, voids=True), shapes(line_width))
 
 
 @pytest.mark.parametrize("stages", [1, 2, 3])

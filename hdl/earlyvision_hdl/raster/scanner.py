@@ -58,19 +58,25 @@ class Scanner(wiring.Component):
             }
         )
 
-    def _scan(self, m: Module, top_fields: Sequence[str]) -> tuple[Window, Registers]:
-        """Add the window, whose top row has only `top_fields`, and the register bus."""
+    def _scan(
+        self, m: Module, top_fields: Sequence[str], pixel: data.View | None = None
+    ) -> tuple[Window, Registers]:
+        """Add the window, whose top row has only `top_fields`, and the register bus.
+
+        The window takes the pixel on `i`, or else a `pixel` that is made from it with no delay.
+        """
+        pixel = self.i.payload.pixel if pixel is None else pixel
         bus = self.next_registers
         write = Pipeline(m, self.registers.valid).register("write", self.registers.payload)
         m.d.sync += bus.valid.eq(self.registers.valid)
         m.d.comb += bus.payload.eq(write)
         registers = Registers(m, bus)
 
-        m.submodules.window = window = Window(self.takes, top_fields, self._line_width, self.notes)
+        m.submodules.window = window = Window(pixel.shape(), top_fields, self._line_width, self.notes)
         m.d.comb += [
             window.pitch.eq(registers.low_bits(ChainRegisters.pitch, window.pitch.shape())),
             window.rewind.eq(registers.written(ChainRegisters.pitch)),
-            window.i.payload.eq(self.i.payload.pixel),
+            window.i.payload.eq(pixel),
             window.i.valid.eq(self.i.valid),
         ]
         return window, registers

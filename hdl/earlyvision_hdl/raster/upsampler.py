@@ -19,17 +19,8 @@ from .block import FrameBlock, set_frame
 class _Doubler(FrameBlock):
     """What the two axes share: a datapath that stalls with `o`. The size is the fine frame's."""
 
-    def __init__(self, line_width: int, takes: int, gives: int, voids: bool) -> None:
-        self._voids = voids
-        super().__init__(line_width, takes, gives)
-
     def _blend(self, pipe: Pipeline, near: Signal, far: Signal) -> Signal:
-        """Return 3·near + far. A void takes the other's value first."""
-        if self._voids:
-            near, far = (
-                pipe.register("filled_near", Mux(near.any(), near, far)),
-                pipe.register("filled_far", Mux(far.any(), far, near)),
-            )
+        """Return 3·near + far."""
         return pipe.register("blend", ((near << 1) + near + far)[: len(near) + 2])
 
     def _offer(self, m: Module, pipe: Pipeline, value: Value, due: Value) -> None:
@@ -120,21 +111,17 @@ class _ColumnDoubler(_Doubler):
 class Upsampler(FrameBlock):
     """After `start`, takes the frame a level above `width` × `height`, and gives that size.
 
-    Up to a pixel a clock. It rounds once, with ties up. Stalls lose nothing. With `voids`, a value of 0 is
-    missing and has no weight, so that a fine pixel is 0 only if all four of the coarse ones are.
+    Up to a pixel a clock. It rounds once, with ties up. Stalls lose nothing.
     """
 
-    def __init__(self, line_width: int, *, voids: bool = False) -> None:
-        self._voids = voids
+    def __init__(self, line_width: int) -> None:
         super().__init__(line_width, WORD_BITS, WORD_BITS)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        m.submodules.rows = rows = _RowDoubler(self.line_width, WORD_BITS, WORD_BITS + 2, self._voids)
+        m.submodules.rows = rows = _RowDoubler(self.line_width, WORD_BITS, WORD_BITS + 2)
         m.submodules.between = between = SkidBuffer(WORD_BITS + 2)
-        m.submodules.columns = columns = _ColumnDoubler(
-            self.line_width, WORD_BITS + 2, WORD_BITS, self._voids
-        )
+        m.submodules.columns = columns = _ColumnDoubler(self.line_width, WORD_BITS + 2, WORD_BITS)
         for axis in (rows, columns):
             set_frame(m, axis, self.width, self.height, self.start)
         wiring.connect(m, wiring.flipped(self.i), rows.i)

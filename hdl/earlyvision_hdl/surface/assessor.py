@@ -34,34 +34,37 @@ class Assessor(Filter):
     lag = 2 + _AGE
 
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
-        pipe, window = around.pipe, around.window
-        own, right, below = window.at(0, 0), window.at(0, 1), window.at(1, 0)
+        return {"confidence": assess(m, around.pipe, around.window, registers)}
 
-        # A pixel's west and north bonds are the east and south bonds of earlier ones.
-        east = _rise(pipe, "east", own.state, right.state, right.west != CUT)
-        south = _rise(pipe, "south", own.state, below.state, below.north != CUT)
-        m.d.comb += window.note.rise.eq(south)
-        north = pipe.wire("north", window.noted.rise, pipe.age(south))
-        west = pipe.register("west", east, age=pipe.age(east))
-        across, down = _greater(pipe, "across", east, west), _greater(pipe, "down", south, north)
-        steepest = _greater(pipe, "steepest", across, down)
 
-        penalties = registers[REGISTERS.penalties]
-        gap = pipe.delay_to("late_gap", _gap(m, pipe, window), _AGE - 2)
-        squared = lookup([each * each for each in range(formats.GAP.highest + 1)], gap)
-        penalty = pipe.register(
-            "penalty", Mux(gap.any(), penalties.unsampled, 0) + (squared >> penalties.gap_shift)
-        )
+def assess(m: Module, pipe: Pipeline, window: Window, registers: Registers) -> Value:
+    """Return the confidence of the window's centre."""
+    own, right, below = window.at(0, 0), window.at(0, 1), window.at(1, 0)
 
-        state = pipe.delay("early_state", own.state, 2)
-        high_byte = state >> formats.RANGE_DROPPED_BITS
-        range_ = logarithm(pipe, high_byte)[formats.LOG_DROPPED_BITS :][: (formats.RANGES - 1).bit_length()]
-        credit = pipe.read(registers.table(REGISTERS.credits), range_)
+    # A pixel's west and north bonds are the east and south bonds of earlier ones.
+    east = _rise(pipe, "east", own.state, right.state, right.west != CUT)
+    south = _rise(pipe, "south", own.state, below.state, below.north != CUT)
+    m.d.comb += window.note.rise.eq(south)
+    north = pipe.wire("north", window.noted.rise, pipe.age(south))
+    west = pipe.register("west", east, age=pipe.age(east))
+    across, down = _greater(pipe, "across", east, west), _greater(pipe, "down", south, north)
+    steepest = _greater(pipe, "steepest", across, down)
 
-        shaped = pipe.register("shaped", credit - formats.CONFIDENCE_PER_RISE * steepest)
-        left = pipe.register("left", saturate(shaped, formats.CONFIDENCE) - penalty)
-        state = pipe.delay_to("state", state, _AGE)
-        return {"state": state, "confidence": Mux(state.any(), Mux(left[-1] | ~left.any(), 1, left[:-1]), 0)}
+    penalties = registers[REGISTERS.penalties]
+    gap = pipe.delay_to("late_gap", _gap(m, pipe, window), _AGE - 2)
+    squared = lookup([each * each for each in range(formats.GAP.highest + 1)], gap)
+    penalty = pipe.register(
+        "penalty", Mux(gap.any(), penalties.unsampled, 0) + (squared >> penalties.gap_shift)
+    )
+
+    high_byte = own.state >> formats.RANGE_DROPPED_BITS
+    range_ = logarithm(pipe, high_byte)[formats.LOG_DROPPED_BITS :][: (formats.RANGES - 1).bit_length()]
+    credit = pipe.read(registers.table(REGISTERS.credits), pipe.delay_to("range", range_, _AGE - 3))
+
+    shaped = pipe.register("shaped", credit - formats.CONFIDENCE_PER_RISE * steepest)
+    left = pipe.register("left", saturate(shaped, formats.CONFIDENCE) - penalty)
+    solid = pipe.delay("solid", own.state.any(), _AGE)
+    return Mux(solid, Mux(left[-1] | ~left.any(), 1, left[: formats.CONFIDENCE.bits]), 0)
 
 
 def _gap(m: Module, pipe: Pipeline, window: Window) -> Signal:

@@ -13,13 +13,16 @@ from ..lib.width_converters import add_down_converter, add_up_converter
 from ..raster.block import set_frame
 from ..raster.chain import Chain
 from ..raster.downsampler import SampleDownsampler
-from ..raster.upsampler import Upsampler
+from ..raster.scanner import Scanner
 from ..spec.surface import formats
+from ..spec.surface.program import is_solo
 from ..spec.surface.registers import REGISTERS, Source
 from .assessor import Assessor
 from .limiter import Limiter
 from .screen import Screen
+from .solo import SoloStage
 from .stage import Stage
+from .upsampler import VoidUpsampler
 
 
 class SurfaceEngine(Engine):
@@ -27,7 +30,8 @@ class SurfaceEngine(Engine):
 
         samples, states, bonds → screen → stages → assessor → limiter → results, confidences
 
-    A trip may write its states over those it reads, because writing trails reading.
+    A trip may write its states over those it reads, because writing trails reading. With one stage, a
+    `SoloStage` stands for the screen, the stage and the assessor.
     """
 
     register_map = REGISTERS
@@ -36,8 +40,10 @@ class SurfaceEngine(Engine):
         m = Module()
         line_width = self.limits.line_width
         m.submodules.downsampler = downsampler = SampleDownsampler(line_width)
-        m.submodules.upsampler = upsampler = Upsampler(line_width, voids=True)
-        scanners = {Screen: 1, Stage: self.limits.stages, Assessor: 1}
+        m.submodules.upsampler = upsampler = VoidUpsampler(line_width)
+        scanners: dict[type[Scanner], int] = {Screen: 1, Stage: self.limits.stages, Assessor: 1}
+        if is_solo(self.limits):
+            scanners = {SoloStage: 1}
         m.submodules.chain = chain = Chain(scanners, ["state", "confidence"], line_width)
 
         registers = Registers(m, self.control.registers)

@@ -24,7 +24,10 @@ _RELATION = data.StructLayout({"nearer": 1, "farther": 1})
 _Offset = tuple[int, int]
 _AHEAD = {"east": (0, 1), "south_west": (1, -1), "south": (1, 0), "south_east": (1, 1)}
 """Each pixel compares itself with these neighbours, and has the other four comparisons from theirs."""
-_VERDICT_AGE = 3
+_SURVEY_AGE = 3
+
+VERDICT = data.StructLayout({"sampled": 1, "trusted": 1, "void": 1})
+"""What decides the state from which a pixel starts. A trusted sample is one that replaces its state."""
 
 
 class Screen(Filter):
@@ -42,39 +45,62 @@ class Screen(Filter):
     notes = data.StructLayout(
         {"south_west": _RELATION, "south": _RELATION, "south_east": _RELATION, "near_sample": 1, "void": 1}
     )
-    lag = 2 + _VERDICT_AGE + 1
+    lag = 2 + _SURVEY_AGE + 1
 
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
         pipe, window, screening = around.pipe, around.window, registers[REGISTERS.screening]
-        present = _presence(pipe, window)
-        tolerance, coming = registers[REGISTERS.tolerance], window.at(0, 1).sample
-        least = pipe.register("least", coming - tolerance, age=0)
-        most = pipe.register("most", coming + tolerance, age=0)
-
-        relations = _compare(m, pipe, window, present, least, most)
-        agreeing, nearer, through, disputed, mixed = _survey(pipe, relations)
-        lone = disputed & ~through
-        doubts = pipe.read(registers.table(REGISTERS.doubts), Cat(agreeing, nearer))
-        doubt = doubts.as_value().word_select(pipe.register("flags", Cat(lone, mixed)), formats.DOUBT.bits)
-
-        own = window.at(0, 0)
-        adrift = pipe.delay("adrift", (own.state < least) | (own.state > most), _VERDICT_AGE)
-        trusted = pipe.register("trusted", adrift & through & ~mixed & (screening.seeding == Seeding.TRUSTED))
-        sampled = pipe.delay("sampled", present[0, 0], _VERDICT_AGE + 1)
-        void, north_cut, west_cut = _find_voids(m, pipe, window, present, screening.masking)
-
-        later = around.later(["state", "sample", "north", "west"], _VERDICT_AGE + 1)
-        state, sample, seeded = later["state"], later["sample"], screening.seeding == Seeding.ALL
-        even = Cat(0, state[1] | ~state[1:].any(), state[2:])  # 1 becomes 2, as 0 would be a void
-        start = Mux(trusted | (seeded & sampled), sample | seeded, Mux(seeded, even, state))
+        doubt, verdict, void = judge(m, pipe, window, registers, screening)
+        north_cut, west_cut = pipe.delay_to("cuts", find_cuts(m, pipe, window, void), pipe.age(verdict))
+        later = around.later(["state", "sample", "north", "west"], pipe.age(verdict))
         return {
-            "state": Mux(void, 0, start),
-            "sample": sample,
-            "sampled": sampled,
+            "state": seed(later["state"], later["sample"], verdict, screening),
+            "sample": later["sample"],
+            "sampled": verdict.sampled,
             "doubt": doubt,
             "north": Mux(north_cut, CUT, later["north"]),
             "west": Mux(west_cut, CUT, later["west"]),
         }
+
+
+def judge(
+    m: Module, pipe: Pipeline, window: Window, registers: Registers, screening: data.View
+) -> tuple[Value, data.View, Signal]:
+    """Return the doubt and the `VERDICT` of the window's centre, and an earlier flag that it is a void."""
+    present = _presence(pipe, window)
+    tolerance, coming = registers[REGISTERS.tolerance], window.at(0, 1).sample
+    least = pipe.register("least", coming - tolerance, age=0)
+    most = pipe.register("most", coming + tolerance, age=0)
+
+    relations = _compare(m, pipe, window, present, least, most)
+    agreeing, nearer, through, disputed, mixed = _survey(pipe, relations)
+    lone = disputed & ~through
+    doubts = pipe.read(registers.table(REGISTERS.doubts), Cat(agreeing, nearer))
+    doubt = doubts.as_value().word_select(pipe.register("flags", Cat(lone, mixed)), formats.DOUBT.bits)
+
+    own, void = window.at(0, 0), _find_void(m, pipe, window, present, screening.masking)
+    adrift = pipe.delay("adrift", (own.state < least) | (own.state > most), _SURVEY_AGE)
+    verdict = Cat(
+        pipe.delay("sampled", present[0, 0], _SURVEY_AGE),
+        adrift & through & ~mixed & (screening.seeding == Seeding.TRUSTED),
+        pipe.delay_to("late_void", void, _SURVEY_AGE),
+    )
+    return doubt, VERDICT(pipe.register("verdict", verdict)), void
+
+
+def seed(state: Value, sample: Value, verdict: data.View, screening: data.View) -> Value:
+    """Return the state from which a pixel starts."""
+    seeded = screening.seeding == Seeding.ALL
+    even = Cat(0, state[1] | ~state[1:].any(), state[2:])  # 1 becomes 2, as 0 would be a void
+    start = Mux(verdict.trusted | (seeded & verdict.sampled), sample | seeded, Mux(seeded, even, state))
+    return Mux(verdict.void, 0, start)
+
+
+def find_cuts(m: Module, pipe: Pipeline, window: Window, void: Value) -> Value:
+    """Return whether a pixel's north bond and its west bond touch a void, given whether it is one."""
+    m.d.comb += window.note.void.eq(void)
+    to_north = pipe.wire("void_to_north", window.noted.void, pipe.age(void))
+    to_west = pipe.register("void_to_west", void, age=pipe.age(void))
+    return Cat(void | to_north, void | to_west)
 
 
 def _presence(pipe: Pipeline, window: Window) -> dict[_Offset, Value]:
@@ -143,19 +169,12 @@ def _count(flags: Value) -> Value:
     )
 
 
-def _find_voids(
+def _find_void(
     m: Module, pipe: Pipeline, window: Window, present: dict[_Offset, Value], masking: Value
-) -> Sequence[Value]:
-    """Return whether a pixel is a void, and whether its north and west bonds touch one, as it leaves."""
+) -> Signal:
+    """Return whether a pixel is a void or becomes one, a beat later."""
     own = window.at(0, 0)
     in_row = Cat(flag for (down, _), flag in present.items() if not down).any()
     m.d.comb += window.note.near_sample.eq(in_row)
     above = pipe.wire("sample_above", window.noted.near_sample, 0) & (own.north != CUT)
-    void = pipe.register("void", ~own.state.any() | (masking & ~Cat(above, *present.values()).any()))
-
-    m.d.comb += window.note.void.eq(void)
-    to_north, to_west = (
-        pipe.wire("void_to_north", window.noted.void, 1),
-        pipe.register("void_to_west", void, age=1),
-    )
-    return list(pipe.delay("voids", Cat(void, void | to_north, void | to_west), _VERDICT_AGE))
+    return pipe.register("void", ~own.state.any() | (masking & ~Cat(above, *present.values()).any()))

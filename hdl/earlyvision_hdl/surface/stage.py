@@ -32,7 +32,7 @@ PIXEL = data.StructLayout(
 _BOND = data.StructLayout({"around": SURROUNDINGS, "code": shape(BOND), "touches_sample": 1, "vertical": 1})
 
 _RESISTANCE_BEAT = 1 + StrainCell.latency + LineProcessor.latency
-_LEAVING_BEAT = _RESISTANCE_BEAT + RELAXATION_LATENCY
+LEAVING_BEAT = _RESISTANCE_BEAT + RELAXATION_LATENCY
 
 
 class Stage(Scanner):
@@ -40,15 +40,22 @@ class Stage(Scanner):
 
     takes = gives = PIXEL
     clocks = PhaseSchedule.clocks
-    lag = 1 + shifts_by(_LEAVING_BEAT)
+    lag = 1 + shifts_by(LEAVING_BEAT)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         window, registers = self._scan(m, ["state", "sampled"])
         step = registers.element(REGISTERS.steps, self.number)
-        coupling = registers[REGISTERS.coupling]
         phases = PhaseSchedule(m, self.i, window, step.colour)
-        beats = phases.beats
+        leaving, state = self._update(m, phases, registers, step, window.at(0, 0).doubt)
+        phases.emit(self.o, leaving, LEAVING_BEAT, state=state)
+        return m
+
+    def _update(
+        self, m: Module, phases: PhaseSchedule, registers: Registers, step: data.View, doubt: Value
+    ) -> tuple[data.View, Value]:
+        """Return a pixel, and its new state if it is a neuron, on `LEAVING_BEAT`."""
+        beats, coupling = phases.beats, registers[REGISTERS.coupling]
         bond = beats.register("bond", _choose_bond(m, phases, step))
 
         m.submodules.strain = cell = StrainCell()
@@ -77,20 +84,21 @@ class Stage(Scanner):
             bond.around.joined,
         )
 
-        data_resistance = partial(self._data_resistance, phases, registers)
+        data_resistance = partial(self._data_resistance, phases, registers, doubt)
         leaving, moved = add_relaxation(m, phases, step, resistance, delta, data_resistance)
         moved |= leaving.state.any() & ~moved.any()  # only a void is 0
-        state = Mux(step.action == Action.READ_LINES, phases.gather_lines(line, _LEAVING_BEAT), moved)
-        phases.emit(self.o, leaving, _LEAVING_BEAT, state=state)
-        return m
+        return leaving, Mux(step.action == Action.READ_LINES, phases.gather_lines(line, LEAVING_BEAT), moved)
 
-    def _data_resistance(self, phases: PhaseSchedule, registers: Registers, delta: Value) -> Value:
+    def _data_resistance(
+        self, phases: PhaseSchedule, registers: Registers, doubt: Value, delta: Value
+    ) -> Value:
         """Return the step's data resistance, plus the screen's doubt and the outlier neuron's release."""
         pipe = phases.pixels
         misfit = logarithm(pipe, magnitude(delta))[formats.MISFIT_DROPPED_BITS :]
-        behind = pipe.delay_to("behind", delta[-1], pipe.age(misfit))
-        release = pipe.read(registers.table(REGISTERS.releases), Cat(misfit, behind))
-        doubt = pipe.delay_to("doubt", phases.window.at(0, 0).doubt, pipe.age(misfit))
+        age = max(pipe.age(misfit), pipe.age(doubt))
+        entry = Cat(pipe.delay_to("misfit", misfit, age), pipe.delay_to("behind", delta[-1], age))
+        release = pipe.read(registers.table(REGISTERS.releases), entry)
+        doubt = pipe.delay_to("doubt", doubt, age)
         base = registers.element(REGISTERS.data_resistances, self.number)
         total = pipe.register("released", pipe.register("doubted", base + guide_bias(doubt)) + release)
         return phases.keep_until(

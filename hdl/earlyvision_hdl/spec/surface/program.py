@@ -7,7 +7,7 @@ result's plane, the confidences replace the finest bond codes, and the lines rep
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from ..raster import BOND, Shape, halved, pitch
 from ..registers import Entry
 from ..script import Script
 from ..steps import trips
-from .plan import Assessment, Level, Readout, Settings
+from .plan import Assessment, Level, Readout, Round, Settings
 from .registers import REGISTERS, Seeding, Source
 
 
@@ -32,7 +32,7 @@ def compile_program(
 ) -> Program:
     layout = Layout(limits)
     layout.check_frame(*frame.shape)
-    engine = _ScriptWriter(limits.stages, background, assessment)
+    engine = _ScriptWriter(limits, background, assessment)
 
     # Even a job of one level halves its frame, because that is when the samples' range is measured.
     samples = [layout.store(frame)]
@@ -59,6 +59,14 @@ def compile_program(
     return layout.finish(engine.script, reads, engine.max_cycles, Coding.DEPTH)
 
 
+def is_solo(limits: Limits) -> bool:
+    """Whether the screen and the assessor share the window of the chain's only stage.
+
+    All three then see the states as they came in. So seeding, masking and assessing need trips with no step.
+    """
+    return limits.stages == 1
+
+
 def _pack_bonds(bonds: NDArray[np.uint8]) -> Words:
     north, west = bonds
     return pack_bytes(north | west << BOND.bits)
@@ -75,13 +83,20 @@ class _Planes:
     confidences: Extent | None = None
 
 
+class _Trip(NamedTuple):
+    """The registers that change from one trip of a round to the next."""
+
+    steps: Sequence[int]
+    data_resistances: Sequence[int]
+
+
 class _ScriptWriter:
     """Writes the script, one launch of the engine at a time."""
 
-    def __init__(self, stages: int, background: int, assessment: Assessment | None) -> None:
+    def __init__(self, limits: Limits, background: int, assessment: Assessment | None) -> None:
         self.script = Script()
         self.max_cycles = 0
-        self._stages = stages
+        self._stages, self._solo = limits.stages, is_solo(limits)
         self._held: Settings = {}
         self._set(REGISTERS.background, background)
         if assessment:
@@ -105,21 +120,21 @@ class _ScriptWriter:
         inputs = {"sampled": True, "guided": planes.bonds is not None}
         for count, each in enumerate(level.rounds, 1):
             self._load(each.settings)
-            all_steps = trips(each.steps, self._stages)
-            for trip, steps in enumerate(all_steps):
-                last = finest and count == len(level.rounds) and trip == len(all_steps) - 1
-                assess = last and planes.confidences is not None
-                if assess:
+            closing = finest and count == len(level.rounds)
+            assessed = closing and planes.confidences is not None
+            screened = each.seeding != Seeding.NONE or (level.masking and count == 1)
+            all_trips = self._trips(each, screened=screened, assessed=assessed)
+            for number, trip in enumerate(all_trips):
+                last = number == len(all_trips) - 1
+                if last and assessed:
                     self.script.write(REGISTERS.confidences, planes.confidences)
-                resistances = each.data_resistances[trip * self._stages :][: self._stages]
-                self._set(REGISTERS.mode, source=source, clip=last, assess=assess, **inputs)
                 self._set(
-                    REGISTERS.screening, seeding=Seeding.NONE if trip else each.seeding, masking=level.masking
+                    REGISTERS.mode, source=source, clip=last and closing, assess=last and assessed, **inputs
                 )
-                self._set(REGISTERS.steps, steps)
-                self._set(
-                    REGISTERS.data_resistances, np.pad(resistances or [0], (0, self._stages))[: self._stages]
-                )
+                seeding = Seeding.NONE if number else each.seeding
+                self._set(REGISTERS.screening, seeding=seeding, masking=level.masking)
+                self._set(REGISTERS.steps, trip.steps)
+                self._set(REGISTERS.data_resistances, trip.data_resistances)
                 self._launch(shape)
                 if source != Source.STORED:
                     source = Source.STORED
@@ -133,6 +148,20 @@ class _ScriptWriter:
         self._set(REGISTERS.steps, steps)
         self.script.write_channels(REGISTERS, states=states, results=lines)
         self._launch(shape)
+
+    def _trips(self, plan: Round, *, screened: bool, assessed: bool) -> list[_Trip]:
+        """Return a round's trips, given whether the screen changes its start and its end is assessed."""
+        stages = self._stages
+        resistances = [*plan.data_resistances, *[0] * stages]
+        found = [
+            _Trip(steps, resistances[number * stages :][:stages])
+            for number, steps in enumerate(trips(plan.steps, stages))
+        ]
+        if self._solo and screened and plan.steps:
+            found.insert(0, found[0]._replace(steps=[0]))
+        if self._solo and assessed:
+            found.append(found[-1]._replace(steps=[0]))
+        return found
 
     def _set(self, entry: Entry, value: Any = None, /, **fields: Any) -> None:
         self._load({entry: entry.words(value, **fields)})
