@@ -21,7 +21,7 @@ from earlyvision_sim.benches.harness.engine import run_engine
 from earlyvision_sim.benches.harness.frames import run_frames
 from earlyvision_sim.benches.harness.launch import run_bench
 from earlyvision_sim.benches.raster.cases import WORD, downsampling, shapes, upsampling
-from earlyvision_sim.benches.surface.cases import assessing, run_filter, screening
+from earlyvision_sim.benches.surface.cases import assessing, job_with_voids, run_filter, screening
 from earlyvision_sim.model.surface.stimulus import random_job
 
 
@@ -76,3 +76,9 @@ def test_every_stage_count_gives_the_models_bits(stages, tmp_path):
         random_job(seed, *shape, levels=3 if seed == 5 else 2 - seed // 10) for seed, shape in sizes.items()
     ]
     run_engine(SurfaceEngine, tmp_path, limits, jobs)
+
+
+@pytest.mark.parametrize("stages", [1, 2])
+def test_masking_seeding_and_assessing_keep_their_order(stages, tmp_path):
+    limits = Limits(stages, line_width=12, memory_words=4096)
+    run_engine(SurfaceEngine, tmp_path, limits, [job_with_voids()] * 2)

@@ -1,16 +1,23 @@
 """Breaks the gateware on purpose, to see that the benches notice."""
 
+from functools import partial
+
 import pytest
 
 from earlyvision_hdl.lattice import line_processor as line
 from earlyvision_hdl.lattice import neuron
 from earlyvision_hdl.raster import chain, upsampler
-from earlyvision_hdl.surface import assessor, screen, stage
+from earlyvision_hdl.spec.job import Limits
+from earlyvision_hdl.spec.surface import program
+from earlyvision_hdl.surface import assessor, screen, solo, stage
+from earlyvision_hdl.surface import upsampler as void_upsampler
+from earlyvision_hdl.surface.engine import SurfaceEngine
+from earlyvision_sim.benches.harness.engine import run_engine
 from earlyvision_sim.benches.harness.frames import run_frames
 from earlyvision_sim.benches.harness.launch import run_bench
 from earlyvision_sim.benches.harness.mutants import Mutant
 from earlyvision_sim.benches.raster.cases import WORD, shapes, upsampling
-from earlyvision_sim.benches.surface.cases import assessing, run_filter, screening
+from earlyvision_sim.benches.surface.cases import assessing, job_with_voids, run_filter, screening
 
 
 def neuron_bench(folder):
@@ -32,6 +39,15 @@ def chain_bench(folder):
 
 def upsampler_bench(folder):
     run_frames(upsampler.Upsampler(15), folder, WORD, upsampling, shapes(15))
+
+
+def void_upsampler_bench(folder):
+    run_frames(void_upsampler.VoidUpsampler(15), folder, WORD, partial(upsampling, voids=True), shapes(15))
+
+
+def solo_bench(folder):
+    limits = Limits(stages=1, line_width=12, memory_words=4096)
+    run_engine(SurfaceEngine, folder, limits, [job_with_voids()] * 2)
 
 
 def screen_bench(folder):
@@ -71,8 +87,8 @@ MUTANTS = [
     Mutant(
         "releases both sides alike",
         stage,
-        "delta[-1], pipe.age",
-        "delta[-1] & 0, pipe.age",
+        "delta[-1], age",
+        "delta[-1] & 0, age",
         stage_bench,
         WRONG_OR_SHORT,
     ),
@@ -88,6 +104,10 @@ MUTANTS = [
     Mutant(
         "forgets the north bond", assessor, "south, north)", "south, south)", assessor_bench, WRONG_OR_SHORT
     ),
+    Mutant("joins a void to its west", solo, "Mux(west_cut, CUT, given.west)", "given.west", solo_bench),
+    Mutant("steps before it masks", program, " or (level.masking and count == 1)", "", solo_bench),
+    Mutant("assesses before it seeds", program, "self._solo and assessed", "False", solo_bench),
+    Mutant("gives a void weight", void_upsampler, "solid.bit_select(own, 1)", "1", void_upsampler_bench),
     Mutant("ignores a full FIFO", chain, " & room & ", " & ", chain_bench, WRONG_OR_SHORT),
     Mutant("joins a row's end to the next", chain, " & ~head.first_column", "", chain_bench, WRONG_OR_SHORT),
     Mutant(

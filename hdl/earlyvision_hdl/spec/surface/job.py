@@ -43,6 +43,8 @@ class SurfaceJob:
         if not self.levels:
             raise InputError("a job needs at least one level")
         lattice.STATE.check(self.background, "background")
+        if not self.background:
+            raise InputError("background must be at least 1, because a state of 0 is a void")
         for number, level in enumerate(self.levels):
             shape = (2, *halved(self.samples.shape, number))
             if level.bonds is not None and level.bonds.shape != shape:

@@ -1,4 +1,4 @@
-"""Cases for `frames`, for the filters at the two ends of the surface's chain."""
+"""Cases for `frames`, for the filters at the two ends of the surface's chain, and a job for the engine."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 from earlyvision_hdl.raster.chain import Chain
 from earlyvision_hdl.raster.filter import Filter
 from earlyvision_hdl.spec.raster import CUT, Shape, pitch
-from earlyvision_hdl.spec.surface.plan import Settings
+from earlyvision_hdl.spec.surface.job import SurfaceJob
+from earlyvision_hdl.spec.surface.plan import Level, Settings
 from earlyvision_hdl.spec.surface.registers import REGISTERS, Seeding
 from earlyvision_hdl.surface.assessor import Assessor
 from earlyvision_hdl.surface.screen import Screen
 
 from ...model.surface.assessor import assess
 from ...model.surface.screen import cut_voids, mask, screen
-from ...model.surface.stimulus import random_assessment, random_bonds, random_frame, random_round
+from ...model.surface.stimulus import random_assessment, random_bonds, random_frame, random_job, random_round
 from ..harness.drivers import pack_all
 from ..harness.frames import Case, run_frames
 
@@ -60,6 +61,16 @@ def assessing(rng: Generator, shape: Shape) -> Case:
     sampled, codes = rng.random(shape) < rng.choice([0.02, 0.25]), cut_voids(states, random_bonds(rng, shape))
     given = pack_all(Assessor.takes, state=states, sampled=sampled, north=codes[0], west=codes[1])
     return _case(given, {"state": states, "confidence": assess(states, sampled, codes, plan)}, plan.settings)
+
+
+def job_with_voids() -> SurfaceJob:
+    """One level that masks and then steps, seeds beside its voids, and ends on a round with no steps."""
+    job, rng = random_job(5, 7, 9, levels=1), np.random.default_rng(0)
+    rounds = [
+        replace(random_round(rng, steps), seeding=seeding)
+        for steps, seeding in ((2, Seeding.NONE), (1, Seeding.TRUSTED), (0, Seeding.TRUSTED))
+    ]
+    return replace(job, levels=[Level(rounds, job.levels[0].bonds, masking=True)])
 
 
 def _case(given: list[int], expected: Mapping[str, NDArray], settings: Settings) -> Case:
