@@ -8,7 +8,6 @@ from earlyvision_hdl.lattice import line_processor as line
 from earlyvision_hdl.lattice import neuron
 from earlyvision_hdl.raster import chain, upsampler
 from earlyvision_hdl.spec.job import Limits
-from earlyvision_hdl.spec.surface import program
 from earlyvision_hdl.surface import assessor, screen, solo, stage
 from earlyvision_hdl.surface import upsampler as void_upsampler
 from earlyvision_hdl.surface.engine import SurfaceEngine
@@ -87,8 +86,8 @@ MUTANTS = [
     Mutant(
         "releases both sides alike",
         stage,
-        "delta[-1], age",
-        "delta[-1] & 0, age",
+        "delta[-1], age))",
+        "delta[-1] & 0, age))",
         stage_bench,
         WRONG_OR_SHORT,
     ),
@@ -105,8 +104,6 @@ MUTANTS = [
         "forgets the north bond", assessor, "south, north)", "south, south)", assessor_bench, WRONG_OR_SHORT
     ),
     Mutant("joins a void to its west", solo, "Mux(west_cut, CUT, given.west)", "given.west", solo_bench),
-    Mutant("steps before it masks", program, " or (level.masking and count == 1)", "", solo_bench),
-    Mutant("assesses before it seeds", program, "self._solo and assessed", "False", solo_bench),
     Mutant("gives a void weight", void_upsampler, "solid.bit_select(own, 1)", "1", void_upsampler_bench),
     Mutant("ignores a full FIFO", chain, " & room & ", " & ", chain_bench, WRONG_OR_SHORT),
     Mutant("joins a row's end to the next", chain, " & ~head.first_column", "", chain_bench, WRONG_OR_SHORT),

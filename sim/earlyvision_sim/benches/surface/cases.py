@@ -64,13 +64,15 @@ def assessing(rng: Generator, shape: Shape) -> Case:
 
 
 def job_with_voids() -> SurfaceJob:
-    """One level that masks and then steps, seeds beside its voids, and ends on a round with no steps."""
-    job, rng = random_job(5, 7, 9, levels=1), np.random.default_rng(0)
+    """Its finest level masks and then steps, seeds beside its voids, and ends on a round with no steps."""
+    job, rng = random_job(5, 7, 9, levels=2), np.random.default_rng(0)
     rounds = [
         replace(random_round(rng, steps), seeding=seeding)
-        for steps, seeding in ((2, Seeding.NONE), (1, Seeding.TRUSTED), (0, Seeding.TRUSTED))
+        for steps, seeding in ((2, Seeding.NONE), (1, Seeding.TRUSTED), (0, Seeding.ALL))
     ]
-    return replace(job, levels=[Level(rounds, job.levels[0].bonds, masking=True)])
+    return replace(
+        job, levels=[Level(rounds, job.levels[0].bonds, masking=True), Level([random_round(rng, 2)])]
+    )
 
 
 def _case(given: list[int], expected: Mapping[str, NDArray], settings: Settings) -> Case:
