@@ -63,9 +63,9 @@ def test_a_void_keeps_its_marker_and_has_no_lines(marker):
     depth = SCENE.measure(noise=5)
     depth[:, 30:] = marker
     result = earlyvision.surface(depth, SCENE.guide, effort="quick", lines=True)
-    np.testing.assert_array_equal(result.depth[:, 46:], depth[:, 46:])
-    assert (result.depth[:, :46] < 2200).all() and (result.depth[:, :46] > 1000).all()
-    assert result.line_processors[..., :46].any() and not result.line_processors[..., 46:].any()
+    np.testing.assert_array_equal(result.depth[:, 47:], depth[:, 47:])
+    assert (result.depth[:, :47] < 2200).all() and (result.depth[:, :47] > 1000).all()
+    assert result.line_processors[..., :47].any() and not result.line_processors[..., 47:].any()
     assert (earlyvision.surface(depth, effort="quick", fill_distance="all").depth > 1000).all()
 
 

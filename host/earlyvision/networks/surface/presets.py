@@ -57,7 +57,7 @@ class Law:
 
     def two_sided(self) -> Self:
         """Return the law without its preference for near or far, which heights do not have."""
-        scale, power = (self.near_scale + self.far_scale) / 2, (self.near_power + self.far_power) / 2
+        scale, power = min(self.near_scale, self.far_scale), max(self.near_power, self.far_power)
         return replace(
             self, lean=0, nearer=0, near_scale=scale, far_scale=scale, near_power=power, far_power=power
         )
@@ -67,17 +67,14 @@ def _part(part: str) -> list[Constant]:
     return [each.metadata["constant"]._replace(name=f"{part}.{each.name}") for each in fields(Law)]
 
 
-# The second round of level 0 has the first one's bond codes. Of the quick schedules, only one has that round.
-_POLISH = [each for each in _part("polish") if "guide" not in each.name]
-
 CONSTANTS = [
     *_part("coarse"),  # levels 2 and up
     Constant("coarse.scale_growth", -3, 3, 0.15),
     Constant("coarse.resistance_growth", -6, 3, 0.15),
     *_part("middle"),  # level 1
     *_part("fine"),  # level 0
-    *(each._replace(sets=f"full{each.sets}") for each in _POLISH),
-    *(each._replace(sets="quick/sparse") for each in _POLISH if each.sets == "*"),
+    # The second round of level 0 has the first one's bond codes.
+    *(each._replace(sets=f"full{each.sets}") for each in _part("polish") if "guide" not in each.name),
 ]
 
 

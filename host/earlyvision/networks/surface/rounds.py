@@ -1,5 +1,7 @@
 """Turns the real-valued constants of a round into the integers of its steps and tables."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -12,6 +14,7 @@ from earlyvision_hdl.spec.surface.registers import Seeding
 
 from ..common.annealing import relaxation_factors
 from .presets import Law
+from .summary import Summary
 
 _CALMING_SHARE = 0.25
 """Over this last share of a round's steps, the over-relaxation factor ω falls to 1."""
@@ -19,11 +22,15 @@ _NO_DOUBT = 4
 """The doubt of a sample about which nothing is known. Lower ones trust a sample more than that."""
 
 
-def make_round(law: Law, noise: float, count: int, seeding: Seeding, spreads: int = 0) -> Round:
-    """Return `spreads` spreading steps and then `count` relaxing ones, for samples whose σ is `noise`."""
+def make_round(law: Law, summary: Summary, count: int, seeding: Seeding, spreads: int = 0) -> Round:
+    """Return `spreads` spreading steps and then `count` relaxing ones."""
+    if summary.kind == "height" or summary.faults != "all":
+        law = law.two_sided()
+    if summary.scan_axis == 1:
+        law = replace(law, skew=-law.skew)
     done = np.linspace(0, 1, count)
     octaves = law.first_scale + (law.last_scale - law.first_scale) * done + 4 * law.bulge * done * (1 - done)
-    scales = noise * 2 ** (octaves - law.lean - law.skew)
+    scales = summary.noise * 2 ** (octaves - law.lean - law.skew)
     omegas = relaxation_factors(count, law.omega, _CALMING_SHARE)
     steps = [Step(tables.threshold(scale), omega) for scale, omega in zip(scales, omegas, strict=True)]
 
@@ -39,23 +46,29 @@ def make_round(law: Law, noise: float, count: int, seeding: Seeding, spreads: in
         [0] * spreads + resistances.tolist(),
         tables.robust_tables(law.power, law.rest),
         coupling,
-        _trust(law, noise),
+        _trust(law, summary),
         Seeding.ALL if spreads else seeding,
     )
 
 
-def _trust(law: Law, noise: float) -> Trust:
+def _trust(law: Law, summary: Summary) -> Trust:
     mixed, lone, nearer, agreeing = np.indices(Trust().doubts.shape)
+    tolerance = int(_nearest(summary.noise * 2**law.tolerance, lattice.STATE))
+    if summary.faults != "all":
+        spike = lone * (agreeing == 0) * (summary.faults == "spikes")
+        return Trust(
+            tolerance, np.where(spike, formats.DOUBT.highest, _NO_DOUBT * (summary.faults != "none"))
+        )
+
     octaves = law.mixed * mixed + law.lone * lone + law.nearer * nearer + law.agreeing * agreeing
     doubts = _nearest(_NO_DOUBT + octaves * lattice.QUARTERS / lattice.BIAS_PER_CODE, formats.DOUBT)
 
     per_octave = lattice.CODES >> formats.MISFIT_DROPPED_BITS
-    misfits = 2 ** ((np.arange(formats.MISFITS) + 0.5) / per_octave) / noise
+    misfits = 2 ** ((np.arange(formats.MISFITS) + 0.5) / per_octave) / summary.noise
     releases = [
         lattice.QUARTERS * power / 2 * np.log2(1 + (misfits / 2**scale) ** 2)
         for scale, power in ((law.near_scale, law.near_power), (law.far_scale, law.far_power))
     ]
-    tolerance = int(_nearest(noise * 2**law.tolerance, lattice.STATE))
     return Trust(tolerance, doubts, _nearest(releases, formats.RELEASE))
 
 

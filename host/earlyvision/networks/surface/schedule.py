@@ -1,6 +1,5 @@
 """Plans a surface job: the rounds of each level, the confidence and the lines."""
 
-from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
 
@@ -11,8 +10,9 @@ from earlyvision_hdl.spec import lattice, tables
 from earlyvision_hdl.spec.raster import Shape, halved
 from earlyvision_hdl.spec.surface import formats
 from earlyvision_hdl.spec.surface.job import SurfaceJob
-from earlyvision_hdl.spec.surface.plan import Assessment, Level, Readout, Round
+from earlyvision_hdl.spec.surface.plan import Assessment, Level, Readout
 from earlyvision_hdl.spec.surface.registers import Seeding
+from earlyvision_hdl.spec.surface.video import GUIDE_LEVELS
 
 from ...choices import Effort
 from ...fitting.constants import Constants
@@ -33,14 +33,13 @@ class _Steps(NamedTuple):
 
 
 _STEPS = {"quick": _Steps(24, 24, 24, 0), "full": _Steps(48, 24, 24, 24)}
-_SPREADING_STEPS = {"quick": _Steps(24, 0, 16, 24), "full": _Steps(24, 0, 16, 48)}
+_SPREADING_STEPS = {"quick": _Steps(24, 18, 24, 0), "full": _Steps(24, 42, 24, 24)}
 """With few samples and no guide, the best guess at an edge is half way between the samples on its sides.
 
-Spreading each sample over its own patch of level 0 finds that, and leaves level 1 nothing to add.
+Level 1 finds that by spreading each sample over its own patch, in about 6 steps before these.
 """
-_SPREAD_REACH = 1.7
+_SPREAD_REACH = 2.5
 """How far each sample is spread, as a multiple of the mean distance between samples."""
-_MAX_LEVELS = 7
 _MASKED_SPREADS = 4
 """One level above the mask, this many steps spread the samples over all that will not be a void."""
 
@@ -50,6 +49,9 @@ _LINE_NOISES, _LINE_SPANS = 2.0, 0.015
 
 The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope, from counting as breaks.
 """
+
+_LINE_RISES = 8.0
+"""On scan lines, σ is the slope of the ground, and a jump must be this many times steeper."""
 
 _SURE_RISE = 1 / 8
 """A sampled pixel has full confidence if its steepest bond rises by no more than this many σ."""
@@ -87,7 +89,7 @@ def plan(
     The steps and tables depend only on `summary`, `constants` and the frame's size.
     """
     masking = summary.masking_level
-    top = min((max(samples.shape) - 1).bit_length(), _MAX_LEVELS - 1 if masking is None else masking + 1)
+    top = min((max(samples.shape) - 1).bit_length(), GUIDE_LEVELS - 1 if masking is None else masking + 1)
     spreading = guide is None and summary.sampling == "sparse"
     levels = []
     for number, contrast in zip(
@@ -95,31 +97,23 @@ def plan(
     ):
         law = law_of(number, constants)
         spreads = 0 if number < top else _top_spreads(halved(samples.shape, top), masking == top - 1)
-        if spreading and number == 0:
-            spreads = 2 * int(np.ceil(_SPREAD_REACH / np.sqrt(summary.density) / 2))
+        if spreading and number == 1:
+            spreads = max(spreads, 2 * int(np.ceil(_SPREAD_REACH / np.sqrt(4 * summary.density) / 2)))
         counts = (_SPREADING_STEPS if spreading else _STEPS)[effort]
-        rounds = [_round(law, summary, counts[max(0, 2 - number)], Seeding.TRUSTED, spreads)]
+        rounds = [make_round(law, summary, counts[max(0, 2 - number)], Seeding.TRUSTED, spreads)]
         if number == 0 and counts.polish:
-            rounds.append(_round(Law.of(constants, "polish"), summary, counts.polish, Seeding.NONE))
+            rounds.append(make_round(Law.of(constants, "polish"), summary, counts.polish, Seeding.NONE))
         bonds = None if contrast is None else bond_codes(contrast, law.guide_gain, 2**law.guide_knee)
         levels.append(Level(rounds, bonds, masking=number == masking))
 
     assessment = _assessment(summary) if confidence else None
-    readout = None if summary.span is None else _readout(summary.noise, summary.span)
+    readout = None if summary.span is None else _readout(summary, summary.span)
     return SurfaceJob(samples, levels, summary.background, assessment, readout)
 
 
 def _top_spreads(shape: Shape, masked_below: bool) -> int:
     """Return an even number of steps that spreads the top level's samples over all of it that matters."""
     return _MASKED_SPREADS if masked_below else 2 * -(-sum(shape) // 2)
-
-
-def _round(law: Law, summary: Summary, count: int, seeding: Seeding, spreads: int = 0) -> Round:
-    if summary.kind == "height":
-        law = law.two_sided()
-    if summary.scan_axis == 1:
-        law = replace(law, skew=-law.skew)
-    return make_round(law, summary.noise, count, seeding, spreads)
 
 
 def _assessment(summary: Summary) -> Assessment:
@@ -137,7 +131,8 @@ def _assessment(summary: Summary) -> Assessment:
     return Assessment(credits.clip(0, formats.CREDIT.highest), unsampled, int(gap_shift))
 
 
-def _readout(noise: float, span: float) -> Readout:
-    jump = max(_LINE_NOISES * noise, _LINE_SPANS * span)
+def _readout(summary: Summary, span: float) -> Readout:
+    noises = _LINE_RISES if summary.sampling == "lines" else _LINE_NOISES
+    jump = max(noises * summary.noise, _LINE_SPANS * span)
     threshold = tables.threshold(jump / tables.half_on(_LINE_POWER, _LINE_REST))
     return Readout(threshold, tables.robust_tables(_LINE_POWER, _LINE_REST))

@@ -12,6 +12,10 @@ _MEDIAN_DIFFERENCE = 0.954
 _MEDIAN_BEND = 0.826
 """The median distance of one such sample from the line between two others, in standard deviations."""
 _SCAN_LINE_GAPS = 3
+_SOME_ROWS = 32
+_ROUNDING = 2
+_EDGE_SHARE = 0.08
+"""If under this share of the samples differ from their neighbours, those are edges and not noise."""
 _CLOSE = 3
 _SCAN_LINE_RATIO = 2
 """On scan lines, samples within `_CLOSE` pixels are this many times as common one way as the other."""
@@ -52,10 +56,15 @@ def _closest(pairs: NDArray[np.intp]) -> tuple[int, NDArray[np.intp]]:
 def _typical(sizes: NDArray) -> float:
     """Return the median of the nonzero `sizes`, times the square root of their share.
 
-    A depth camera repeats most values exactly, which would make a plain median 0.
+    A depth camera repeats most values exactly, which would make a plain median 0. Very few changes are
+    edges, and count for nothing.
     """
     changes = sizes[sizes > 0]
-    return float(np.median(changes) * np.sqrt(changes.size / sizes.size)) if changes.size else 0.0
+    return (
+        float(np.median(changes) * np.sqrt(changes.size / sizes.size))
+        if changes.size > _EDGE_SHARE * sizes.size
+        else 0.0
+    )
 
 
 def noise(samples: NDArray[np.uint16]) -> float:
@@ -73,6 +82,12 @@ def noise(samples: NDArray[np.uint16]) -> float:
         if axis_gap >= _SCAN_LINE_GAPS * gap:
             sizes.append(_typical(across))
     return max(1.0, max(sizes) / _MEDIAN_DIFFERENCE)
+
+
+def is_exact(samples: NDArray[np.uint16]) -> bool:
+    """Whether nearly every sample lies on the line between its neighbours, so that there is no noise."""
+    bends = _bends_in_rows(samples[:: 1 + len(samples) // _SOME_ROWS])
+    return bool(np.count_nonzero(bends > _ROUNDING) < _EDGE_SHARE * bends.size)
 
 
 def scan_axis(samples: NDArray[np.uint16]) -> int | None:

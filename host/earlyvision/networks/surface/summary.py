@@ -13,9 +13,11 @@ from .units import Units
 from .voids import USUAL_MASKING_LEVEL, masking_level
 
 Sampling = Literal["camera", "dense", "sparse", "lines"]
+Faults = Literal["none", "spikes", "all"]
 
-_DENSE = 0.2
-"""Samples are dense from this share of the pixels up."""
+_DENSE, _COMPLETE = 0.2, 0.7
+"""Samples are dense from the first share of the pixels up. From the second, a camera's holes are shadows."""
+_FEW_SAMPLES = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,8 @@ class Summary:
     density: float
     background: int
     scan_axis: int | None = None
+    faults: Faults = "all"
+    """Which outliers can be told from real detail."""
     masking_level: int | None = USUAL_MASKING_LEVEL
     """With `None`, every pixel is filled."""
     infinity: float | None = None
@@ -40,7 +44,9 @@ class Summary:
         """Which of the fitted sets of constants suits the samples."""
         if self.scan_axis is not None:
             return "lines"
-        return "sparse" if self.density < _DENSE else "camera" if self.kind == "depth" else "dense"
+        if self.density < _DENSE:
+            return "sparse"
+        return "camera" if self.kind == "depth" and self.density >= _COMPLETE else "dense"
 
 
 def summarise(
@@ -49,15 +55,24 @@ def summarise(
     """Measure quantised `samples`, of which there is at least one. `steady` holds a sequence's figures."""
     axis = steady.keep("scan axis", statistics.scan_axis(samples), lambda held: held is not None)
     noise = statistics.noise(samples) if axis is None else statistics.rise(samples, axis)
-    level = masking_level(samples != 0) if masked else 0
+    density = steady.size("density", statistics.density(samples))
+    level = masking_level(samples != 0, density) if masked else 0
     level = steady.keep("masking level", level, lambda held: 0 <= held - level <= 1)
     return Summary(
         kind=kind,
         noise=steady.size("noise", noise, units.step),
-        density=steady.size("density", statistics.density(samples)),
+        density=density,
         background=statistics.background(samples, steady),
         scan_axis=axis,
+        faults=steady.keep("faults", _faults(samples, scanned=axis is not None), lambda held: held == "all"),
         masking_level=level if masked else None,
         infinity=units.infinity_level,
         span=steady.size("span", statistics.span(samples), units.step) if lines else None,
     )
+
+
+def _faults(samples: NDArray[np.uint16], *, scanned: bool) -> Faults:
+    """A corner looks like a speckle, and so it is only safe to drop in a frame that has a sensor's noise."""
+    if np.count_nonzero(samples) < _FEW_SAMPLES:
+        return "none"
+    return "spikes" if min(samples.shape) == 1 or (not scanned and statistics.is_exact(samples)) else "all"

@@ -9,6 +9,8 @@ Mask = NDArray[np.bool_]
 USUAL_MASKING_LEVEL = 3
 """The gateware masks at a level of the pyramid. From level n, a sample reaches 2^(n+1) − 1 pixels or more."""
 
+_SAMPLES_A_BLOCK = 1
+"""With this many random samples to a pixel of the masking level, about one pixel in a million is a void."""
 _FIRST_LEVEL = 2
 _MIN_SPARSE_TILES = 8
 """Isolated samples in fewer tiles than this count as speckle in a void, and not as a sparse region."""
@@ -16,7 +18,7 @@ _MIN_SPARSE_SHARE = 1 / 8
 """A sparse region sets the level for the whole frame only if it has this share of the occupied tiles."""
 
 
-def masking_level(known: Mask) -> int:
+def masking_level(known: Mask, density: float) -> int:
     """Return the lowest level, from the usual one up, at which the gateware leaves no holes between samples.
 
     A region's spacing is the radius at which its dilated samples merge into a solid patch. Samples at the rim
@@ -26,7 +28,10 @@ def masking_level(known: Mask) -> int:
     extent = max(np.ptp(axis) for axis in np.nonzero(tiles))
     # A profile has few samples in a patch, so it needs longer patches for the same evidence.
     patch = 3 if min(known.shape) > 2 << USUAL_MASKING_LEVEL else 12
-    apart, level, needed = tiles, _FIRST_LEVEL, USUAL_MASKING_LEVEL
+    needed = USUAL_MASKING_LEVEL
+    if tiles.sum() >= _MIN_SPARSE_TILES:
+        needed = max(needed, int(np.ceil(np.log2(_SAMPLES_A_BLOCK / density) / 2)))
+    apart, level = tiles, _FIRST_LEVEL
     while (radius := 1 << level - _FIRST_LEVEL) < extent:
         apart = apart & ~_solid(_grow(tiles, radius), patch * radius)
         sparse, occupied = (_occupied(each, 2 * radius).sum() for each in (apart, tiles))
@@ -34,7 +39,7 @@ def masking_level(known: Mask) -> int:
             break
         level += 1
         if sparse >= _MIN_SPARSE_SHARE * occupied:
-            needed = level
+            needed = max(needed, level)
     return needed
 
 
