@@ -22,6 +22,8 @@ GENERATED = {
     "mixed": (views.room, views.time_of_flight),
     "poles": (partial(views.room, poles=True), partial(views.time_of_flight, mixing=False)),
     "patchy": (views.room, views.patchy),
+    "holes": (lambda random: views.tiled(random, views.room(random)), views.holed),
+    "ramp": (views.ramp, partial(views.time_of_flight, mixing=False)),
     "shadows": (views.room, views.structured_light),
     "road": (views.road, views.lidar),
 }

@@ -63,6 +63,23 @@ def road(rng: Generator, height: int = 160, width: int = 320, cars: int = 3) -> 
     return View.painted(rng, truth, objects)
 
 
+def ramp(rng: Generator, height: int = 144, width: int = 192) -> View:
+    """Two steep planes, one before the other."""
+    y, x = np.indices((height, width))
+    objects = (rng.normal() * (y - height / 2) + rng.normal() * (x - width / 2) > 0).astype(int)
+    down, across = rng.uniform(-12, 12, (2, 2))[:, objects]
+    return View.painted(
+        rng, 6000 - 2000 * objects + down * (y - height / 2) + across * (x - width / 2), objects
+    )
+
+
+def tiled(rng: Generator, view: View) -> View:
+    """Cover a view's picture with tiles, whose edges are no edges in depth."""
+    y, x = np.indices(view.truth.shape) // 10
+    shades = rng.integers(-35, 36, (y.max() + 1, x.max() + 1, 3))[y, x]
+    return View(view.truth, np.clip(view.guide + shades, 0, 255).astype(np.uint8))
+
+
 def time_of_flight(rng: Generator, truth: Frame, *, mixing: bool = True) -> Frame:
     """Even noise, pixels that mix the two sides of an edge, and lone spikes, some of them inside holes."""
     depth = ndimage.uniform_filter(truth, 3) if mixing else truth
@@ -77,6 +94,14 @@ def patchy(rng: Generator, truth: Frame) -> Frame:
     patches = ndimage.gaussian_filter(rng.random(truth.shape), rng.uniform(3, 8))
     seen = (patches > np.quantile(patches, 0.12)) & (rng.random(truth.shape) < rng.choice([0.3, 0.6, 1, 1]))
     return np.where(seen, truth + rng.normal(0, rng.uniform(3, 25), truth.shape), np.nan)
+
+
+def holed(rng: Generator, truth: Frame) -> Frame:
+    """Even noise, and wide holes that are no shadows."""
+    depth = truth + rng.normal(0, rng.uniform(2, 12), truth.shape)
+    for row, column in rng.integers(truth.shape, size=(8, 2)):
+        depth[row:, column:][: rng.integers(4, 32), : rng.integers(4, 32)] = np.nan
+    return depth
 
 
 def structured_light(rng: Generator, truth: Frame) -> Frame:

@@ -60,6 +60,8 @@ def _trust(law: Law, summary: Summary) -> Trust:
             tolerance, np.where(spike, formats.DOUBT.highest, _NO_DOUBT * (summary.faults != "none"))
         )
 
+    if summary.complete:  # so a sample with no neighbours at all lies in a hole
+        lone |= agreeing == 0
     octaves = law.mixed * mixed + law.lone * lone + law.nearer * nearer + law.agreeing * agreeing
     doubts = _nearest(_NO_DOUBT + octaves * lattice.QUARTERS / lattice.BIAS_PER_CODE, formats.DOUBT)
 

@@ -40,13 +40,18 @@ class Summary:
     """If this is given, the job also reads out the line processors."""
 
     @property
+    def complete(self) -> bool:
+        """Whether the sensor gives a sample at every pixel, other than in holes."""
+        return self.density >= _COMPLETE
+
+    @property
     def sampling(self) -> Sampling:
         """Which of the fitted sets of constants suits the samples."""
         if self.scan_axis is not None:
             return "lines"
         if self.density < _DENSE:
             return "sparse"
-        return "camera" if self.kind == "depth" and self.density >= _COMPLETE else "dense"
+        return "camera" if self.kind == "depth" and self.complete else "dense"
 
 
 def summarise(
