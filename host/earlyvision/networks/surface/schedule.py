@@ -40,6 +40,8 @@ Level 1 finds that by spreading each sample over its own patch, in about 6 steps
 """
 _SPREAD_REACH = 2.5
 """How far each sample is spread, as a multiple of the mean distance between samples."""
+_SEE_THROUGH_LEVELS = (1, 2)
+"""At these levels a scan line that was seen through an object agrees with itself, so it must seed nothing."""
 _MASKED_SPREADS = 4
 """One level above the mask, this many steps spread the samples over all that will not be a void."""
 
@@ -100,7 +102,9 @@ def plan(
         if spreading and number == 1:
             spreads = max(spreads, 2 * int(np.ceil(_SPREAD_REACH / np.sqrt(4 * summary.density) / 2)))
         counts = (_SPREADING_STEPS if spreading else _STEPS)[effort]
-        rounds = [make_round(law, summary, counts[max(0, 2 - number)], Seeding.TRUSTED, spreads)]
+        hidden = summary.sampling == "lines" and number in _SEE_THROUGH_LEVELS
+        seeding = Seeding.NONE if hidden else Seeding.TRUSTED
+        rounds = [make_round(law, summary, counts[max(0, 2 - number)], seeding, spreads)]
         if number == 0 and counts.polish:
             rounds.append(make_round(Law.of(constants, "polish"), summary, counts.polish, Seeding.NONE))
         bonds = None if contrast is None else bond_codes(contrast, law.guide_gain, 2**law.guide_knee)

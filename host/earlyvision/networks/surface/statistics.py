@@ -17,6 +17,8 @@ _ROUNDING = 2
 _EDGE_SHARE = 0.08
 """If under this share of the samples differ from their neighbours, those are edges and not noise."""
 _CLOSE = 3
+_ROAD_QUARTILE = 1.15
+"""On an open road, the upper quartile of the rises is this many times their median."""
 _SCAN_LINE_RATIO = 2
 """On scan lines, samples within `_CLOSE` pixels are this many times as common one way as the other."""
 
@@ -107,12 +109,15 @@ def _close_pairs(known: NDArray[np.bool_]) -> int:
 
 
 def rise(samples: NDArray[np.uint16], axis: int) -> float:
-    """Return the typical change in a pixel from one scan line to the next, as 1 or more."""
+    """Return the ground's change in a pixel from one scan line to the next, as 1 or more.
+
+    It comes from the upper quartile, so walls, which do not change, may fill most of the frame.
+    """
     gaps, differences = _neighbours_in_rows(samples if axis else samples.T)
     if not (between := gaps >= _SCAN_LINE_GAPS).any():
         return noise(samples)
     between &= gaps <= 2 * np.quantile(gaps[between], 0.25)
-    return max(1.0, _typical(differences[between] / gaps[between]))
+    return max(1.0, float(np.quantile(differences[between] / gaps[between], 0.75)) / _ROAD_QUARTILE)
 
 
 def mean(samples: NDArray[np.uint16]) -> int:
