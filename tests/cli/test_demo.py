@@ -33,7 +33,7 @@ def test_the_demo_beats_interpolation_on_the_motorcycle(capfd, plotted):
         assert np.median(np.abs(found - truth).max(axis=-1)) < 0.03 < truth[..., 1].std()
 
 
-@pytest.mark.parametrize("flipped", [None, "surface", "lines"])
+@pytest.mark.parametrize("flipped", [None, "surface", "confidence", "lines"])
 def test_the_demo_notices_one_wrong_bit(capfd, refusal, monkeypatch, flipped):
     open_device = devices.open_device
 
@@ -55,7 +55,7 @@ def test_the_demo_notices_one_wrong_bit(capfd, refusal, monkeypatch, flipped):
     monkeypatch.setattr(devices, "open_device", open_faulty_device)
     line = "demo -q --board icebreaker --effort quick"
     if flipped:
-        assert "1 of the 2,304 values" in refusal(line, 3)
+        assert "1 of the 3,072 values" in refusal(line, 3)
     else:
         assert command(line) == 0
-        assert "all 2,304 values equal" in capfd.readouterr().out
+        assert "all 3,072 values equal" in capfd.readouterr().out

@@ -59,7 +59,7 @@ def test_the_plot_shows_the_inputs_and_the_result_on_the_colour_bars_scale(plott
 
 def test_integer_depth_keeps_its_fraction_in_pfm():
     assert command("surface depth.png -o out.pfm --effort quick --fill-distance 0") == 0
-    expected = earlyvision.surface(DEPTH, effort="quick").unrounded * (DEPTH > 0)
+    expected = earlyvision.surface(DEPTH, effort="quick", fill_distance="all").unrounded * (DEPTH > 0)
     assert (expected % 1).any()
     np.testing.assert_array_equal(picture("out.pfm"), expected)
 

@@ -128,3 +128,31 @@ def test_a_guide_that_is_out_of_register_does_no_harm(shift, caplog):
     )
     assert guided < shifted <= alone
     assert caplog.text.count("The guide is not used") == 1
+
+
+def test_a_shadow_in_disparity_is_background():
+    box = (abs(ROWS - 48) < 30) & (abs(COLUMNS - 70) < 25)
+    shadow, truth = np.roll(box, -8, axis=1) & ~box, np.where(box, 70, 20 + 0.2 * ROWS)
+    result = earlyvision.surface(np.where(shadow, np.nan, noisy(truth, 0.2)), kind="disparity")
+    assert np.mean(np.abs(result.depth - truth)[shadow] < 3) > 0.9
+
+
+def test_an_exact_floor_comes_back_with_no_lines():
+    floor = 1 / np.interp(ROWS, [0, 95], [1 / 6000, 1 / 800])
+    result = earlyvision.surface(floor, lines=True)
+    assert np.abs(result.depth - floor).max() < 2 and not result.lines.any()
+
+
+def test_a_stray_negative_sample_leaves_depth_as_depth(caplog):
+    truth = 1 / np.interp(ROWS, [0, 95], [1 / 6000, 1 / 800])
+    depth = truth + noisy(0 * truth, 2e-6) * truth**2
+    depth[50, 50] = -1
+    result = earlyvision.surface(depth, effort="quick")
+    assert result.kind == "depth" and abs(result.depth[50, 50] - truth[50, 50]) < 30
+    assert "at or under 0" in caplog.text
+
+
+def test_one_frame_of_scan_lines_does_not_spoil_the_next():
+    depth = noisy(np.where(abs(COLUMNS - 70) < 25, 1000.0, 2000.0))
+    first, _, last = earlyvision.surface_sequence([depth, depth * (ROWS % 8 == 0), depth], effort="quick")
+    assert np.abs(first.depth - last.depth).mean() < 0.5

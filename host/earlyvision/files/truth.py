@@ -8,28 +8,30 @@ from numpy.typing import NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 
-from ..networks.common.frames import as_depth, check_size
+from ..networks.common.frames import check_size
+from ..networks.surface.samples import find_samples
 from .encode import FLO_HEADER, FLO_TAG, KITTI_FLOW_STEPS, KITTI_FLOW_ZERO
 from .errors import reading
-from .read import read_depth
+from .read import read_marked_depth
 
 _FLO_UNKNOWN = 1e9
 
 
 def read_field(path: Path) -> NDArray:
-    """Return H×W depths or disparities as they were stored, or H×W×2 flow with NaN where it is unknown."""
+    """Return H×W depths or disparities with 0 where they are unknown, or H×W×2 flow with NaN there."""
     if path.suffix.lower() == ".flo":
         return _middlebury_flow(path)
-    pixels = read_depth(path)
+    pixels, declared = read_marked_depth(path)
     if pixels.shape[2:] == (2,) and pixels.dtype.kind == "f":
         return pixels
     if pixels.shape[2:] == (3,) and pixels.dtype == np.uint16 and pixels[..., 2].max() <= 1:
         flow = (pixels[..., :2].astype(float) - KITTI_FLOW_ZERO) / KITTI_FLOW_STEPS
         return np.where(pixels[..., 2:], flow, np.nan)
     try:
-        return as_depth(pixels)
+        samples = find_samples(pixels, declared)
     except InputError as error:
         raise InputError(f"{path} holds no depth, disparity or flow: {error}") from error
+    return np.where(samples.known, samples.frame, 0).astype(samples.frame.dtype)
 
 
 def _middlebury_flow(path: Path) -> NDArray:

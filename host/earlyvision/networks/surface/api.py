@@ -244,13 +244,15 @@ class Problem:
         distance, steady = check_fill_distance(fill_distance), steady or Steady()
         samples = find_samples(depth, no_data)
         samples = in_front(samples) if kind == "depth" else samples
-        values, size = samples.values, samples.frame.shape
+        size = samples.frame.shape
         colours = None if guide is None else as_rgb(guide, "the guide", steady)
         if colours is not None:
             check_guide_size(size, colours.shape[:2])
             size = colours.shape[:2]
 
         verdict = find_kind(samples, kind, steady)
+        samples = in_front(samples) if verdict.kind == "depth" else samples
+        values = samples.values
         units = fit_units(values, verdict.curve, steady)
         log.debug(
             f"{values.size} samples of {verdict.kind} from {units.low:g} to {units.high:g}, "

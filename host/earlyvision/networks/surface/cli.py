@@ -1,6 +1,7 @@
 """Fill and smooth a depth frame, keeping its edges."""
 
 import math
+import re
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,8 @@ def configure(parser: ArgumentParser) -> None:
         metavar="PIXELS|all",
         help="leave pixels missing this far from every sample (default: about 16, more for sparse data)",
     )
+    # argparse would take a negative number with an exponent, such as float32's least, for an option.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
     parser.add_argument(
         "--no-data",
         type=float,

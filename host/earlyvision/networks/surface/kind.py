@@ -15,6 +15,8 @@ from .units import STEPS, Curve, value_range
 
 log = logging.getLogger(__name__)
 
+_STRAY_SHARE = 0.015
+"""Up to this share of the samples may be at or under 0 in a frame that is surely depth."""
 _DISPARITY_LEAD = 0.12
 """Depth is the most common kind, so the signs of disparity must lead by this much."""
 _SURE_LEAD = 0.7
@@ -61,8 +63,17 @@ def find_kind(samples: Samples, kind: Kind | None = None, steady: Steady | None 
     A sequence keeps its first verdict. If that was a guess, the first sure one replaces it.
     """
     low, _ = value_range(samples.values)
-    if kind in ("disparity", "height") or low <= 0:
-        return Verdict(kind or "height", Curve.LINEAR)
+    if kind in ("disparity", "height"):
+        return Verdict(kind, Curve.LINEAR)
+    if low <= 0:
+        ahead = replace(samples, known=samples.known & (samples.frame > 0))
+        few = ahead.values.size >= (1 - _STRAY_SHARE) * samples.values.size
+        verdict = find_kind(ahead, None, steady) if few else None
+        return (
+            verdict
+            if verdict and verdict.sure and verdict.kind == "depth"
+            else Verdict("height", Curve.LINEAR)
+        )
 
     def judge() -> Verdict:
         evidence = Evidence(samples.frame, samples.known)

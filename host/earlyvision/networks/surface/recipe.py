@@ -56,6 +56,8 @@ class SurfaceRecipe(Recipe):
     """The depth at which `noise` holds, if depth is inverted."""
     density: float = 0.9
     """The share of the pixels that hold a sample, outside voids."""
+    grainy: bool = False
+    """Whether the noise is a large share of the range."""
     nearest: int | None = None
     """If this is given, depth is inverted, and this depth becomes the lattice's greatest value."""
     farthest: int = PIXEL.highest
@@ -108,8 +110,8 @@ class SurfaceRecipe(Recipe):
         values = scale(samples.frame * samples.known, recipe.scaling)
         unscaled = units.Units(low=1, high=PIXEL.highest, step=1, low_level=1)
         summary = summarise(values, recipe.kind, unscaled, Steady(), masked=True, lines=False)
-        found = {name: getattr(summary, name) for name in ("density", "scan_axis", "masking_level")}
-        found["noise"] = summary.noise * recipe._step
+        found = {name: getattr(summary, name) for name in ("density", "grainy", "scan_axis", "masking_level")}
+        found["noise"] = max(summary.noise, summary.slope) * recipe._step
         return replace(recipe, **found | given)
 
     @property
@@ -130,6 +132,7 @@ class SurfaceRecipe(Recipe):
             kind=self.kind,
             noise=max(1, self.noise / self._step),
             density=self.density,
+            grainy=self.grainy,
             background=_BACKGROUND,
             scan_axis=self.scan_axis,
             masking_level=level if masked else None,

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 _LINES = 128
 """About this many rows are looked at, and as many columns."""
 _JUMP_NOISES = 6
-_MIN_JUMPS = 30
+_MIN_JUMPS = 10
 _REACH = 8
 """The guide's edges are sought this many pixels to each side of the depth's."""
 _HYSTERESIS = 0.1

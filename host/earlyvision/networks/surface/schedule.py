@@ -52,6 +52,8 @@ _LINE_NOISES, _LINE_SPANS = 2.0, 0.015
 The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope, from counting as breaks.
 """
 
+_LINE_SLOPES = 4.0
+"""In exact data, a jump must also be this many times the typical slope."""
 _LINE_RISES = 8.0
 """On scan lines, σ is the slope of the ground, and a jump must be this many times steeper."""
 
@@ -121,7 +123,7 @@ def _top_spreads(shape: Shape, masked_below: bool) -> int:
 
 
 def _assessment(summary: Summary) -> Assessment:
-    octaves = np.full(formats.RANGES, np.log2(_SURE_RISE * summary.noise))
+    octaves = np.full(formats.RANGES, np.log2(_SURE_RISE * summary.noise + summary.slope))
     if summary.sampling == "lines" and summary.infinity is not None:
         per_octave = lattice.CODES >> formats.LOG_DROPPED_BITS
         states = 2 ** (formats.RANGE_DROPPED_BITS + (np.arange(formats.RANGES) + 0.5) / per_octave)
@@ -137,6 +139,6 @@ def _assessment(summary: Summary) -> Assessment:
 
 def _readout(summary: Summary, span: float) -> Readout:
     noises = _LINE_RISES if summary.sampling == "lines" else _LINE_NOISES
-    jump = max(noises * summary.noise, _LINE_SPANS * span)
+    jump = max(noises * summary.noise, _LINE_SLOPES * summary.slope, _LINE_SPANS * span)
     threshold = tables.threshold(jump / tables.half_on(_LINE_POWER, _LINE_REST))
     return Readout(threshold, tables.robust_tables(_LINE_POWER, _LINE_REST))

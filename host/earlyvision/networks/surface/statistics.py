@@ -12,7 +12,7 @@ _MEDIAN_DIFFERENCE = 0.954
 _MEDIAN_BEND = 0.826
 """The median distance of one such sample from the line between two others, in standard deviations."""
 _SCAN_LINE_GAPS = 3
-_SOME_ROWS = 32
+_SOME_ROWS, _SOME_SAMPLES = 32, 20_000
 _ROUNDING = 2
 _EDGE_SHARE = 0.08
 """If under this share of the samples differ from their neighbours, those are edges and not noise."""
@@ -132,4 +132,5 @@ def background(samples: NDArray[np.uint16], steady: Steady) -> int:
 
 def span(samples: NDArray[np.uint16]) -> float:
     """Return the range of the samples from the 1st percentile to the 99th."""
-    return float(np.ptp(np.quantile(samples[samples > 0], [0.01, 0.99])))
+    known = samples[samples > 0]
+    return float(np.ptp(np.quantile(known[:: 1 + known.size // _SOME_SAMPLES], [0.01, 0.99])))

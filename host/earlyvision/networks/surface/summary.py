@@ -17,6 +17,7 @@ Faults = Literal["none", "spikes", "all"]
 
 _DENSE, _COMPLETE = 0.2, 0.7
 """Samples are dense from the first share of the pixels up. From the second, a camera's holes are shadows."""
+_GRAINY = 1 / 150
 _FEW_SAMPLES = 200
 
 
@@ -29,6 +30,10 @@ class Summary:
     """The σ of the samples, or for scan lines the rise in a pixel from one to the next."""
     density: float
     background: int
+    slope: float = 0.0
+    """The typical difference between neighbours, if the samples are dense and exact."""
+    grainy: bool = False
+    """Whether the noise is a large share of the range."""
     scan_axis: int | None = None
     faults: Faults = "all"
     """Which outliers can be told from real detail."""
@@ -51,33 +56,42 @@ class Summary:
             return "lines"
         if self.density < _DENSE:
             return "sparse"
-        return "camera" if self.kind == "depth" and self.complete else "dense"
+        camera = self.kind == "depth" or (self.kind == "disparity" and not self.grainy)
+        return "camera" if camera and self.complete else "dense"
 
 
 def summarise(
     samples: NDArray[np.uint16], kind: Kind, units: Units, steady: Steady, *, masked: bool, lines: bool
 ) -> Summary:
     """Measure quantised `samples`, of which there is at least one. `steady` holds a sequence's figures."""
-    axis = steady.keep("scan axis", statistics.scan_axis(samples), lambda held: held is not None)
+    density, axis = steady.size("density", statistics.density(samples)), statistics.scan_axis(samples)
+    axis = steady.keep("scan axis", axis, lambda held: held is not None and axis is None and density < _DENSE)
     noise = statistics.noise(samples) if axis is None else statistics.rise(samples, axis)
-    density = steady.size("density", statistics.density(samples))
+    noise, span = (
+        steady.size("noise", noise, units.step),
+        steady.size("span", statistics.span(samples), units.step),
+    )
+    exact = axis is None and statistics.is_exact(samples)
+    slope_only = exact and density >= _DENSE
     level = masking_level(samples != 0, density) if masked else 0
     level = steady.keep("masking level", level, lambda held: 0 <= held - level <= 1)
     return Summary(
         kind=kind,
-        noise=steady.size("noise", noise, units.step),
+        noise=1.0 if slope_only else noise,
+        slope=noise if slope_only else 0.0,
+        grainy=noise > _GRAINY * span,
         density=density,
         background=statistics.background(samples, steady),
         scan_axis=axis,
-        faults=steady.keep("faults", _faults(samples, scanned=axis is not None), lambda held: held == "all"),
+        faults=_faults(samples, exact=exact),
         masking_level=level if masked else None,
         infinity=units.infinity_level,
-        span=steady.size("span", statistics.span(samples), units.step) if lines else None,
+        span=span if lines else None,
     )
 
 
-def _faults(samples: NDArray[np.uint16], *, scanned: bool) -> Faults:
+def _faults(samples: NDArray[np.uint16], *, exact: bool) -> Faults:
     """A corner looks like a speckle, and so it is only safe to drop in a frame that has a sensor's noise."""
     if np.count_nonzero(samples) < _FEW_SAMPLES:
         return "none"
-    return "spikes" if min(samples.shape) == 1 or (not scanned and statistics.is_exact(samples)) else "all"
+    return "spikes" if exact or min(samples.shape) == 1 else "all"
