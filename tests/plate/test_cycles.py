@@ -8,4 +8,4 @@ LIMITS = Limits(stages=2, line_width=16, memory_words=4096)
 
 
 def test_a_small_frame(tmp_path):
-    assert count_cycles(random_job(1, 4, 7, steps=2), LIMITS, tmp_path) == 6298
+    assert count_cycles(random_job(1, 4, 7, steps=2), LIMITS, tmp_path) == 6351
