@@ -50,7 +50,7 @@ CASES = {
             surface_jobs.random_job(1, 3, 5, steps=1, levels=2),
             surface_jobs.random_job(6, 1, 1, steps=2, levels=1),
         ],
-        long_job=surface_jobs.random_job(0, 9, 13, steps=12, levels=1),
+        long_job=surface_jobs.random_job(8, 47, 32, steps=2, levels=1),
     ),
     "flow": Case(
         FlowEngine,
