@@ -33,7 +33,9 @@ def timed(board, jobs):
 
 def brief(job):
     """With few steps, which the line's figures do not depend on."""
-    return replace(job, levels=[replace(level, steps=level.steps[:2]) for level in job.levels])
+    first = job.levels[0].rounds[0]
+    rounds = [replace(first, steps=first.steps[:2], data_resistances=first.data_resistances[:2])]
+    return replace(job, levels=[replace(level, rounds=rounds) for level in job.levels])
 
 
 def test_a_sequence_keeps_the_line_busy_both_ways():

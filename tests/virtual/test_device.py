@@ -40,7 +40,7 @@ def wide_job(width):
 
 
 @pytest.mark.parametrize(
-    ("width", "stages", "line_width"), [(1280, 24, 1280), (1281, 24, 2047), (3840, 12, 4095), (8191, 6, 8191)]
+    ("width", "stages", "line_width"), [(1280, 24, 1280), (1281, 24, 2047), (3840, 11, 4095), (8191, 4, 8191)]
 )
 def test_the_narrowest_image_that_takes_the_frame_is_chosen(no_compiler, width, stages, line_width):
     with pytest.raises(CompiledError) as caught, open_device("virtual") as device:

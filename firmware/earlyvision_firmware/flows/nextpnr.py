@@ -39,7 +39,8 @@ _HIDE_INDEXED_NAMES = "rename -hide w:*]"
 def build(image: Image, folder: Path, progress: bool, seed: int | None) -> BuildReport:
     """An iCE40's build also leaves `netlist.json`, and a failed audit leaves `audit.log`."""
     with step(f"Elaborating {image.name}", progress):
-        plan = _plan(image, find_network(image.engine).seed if seed is None else seed)
+        usual = find_network(image.engine).seeds.get(image.board.name, 1)
+        plan = _plan(image, usual if seed is None else seed)
     commands = json.loads(plan.files["build_top.json"])["commands"]
     tools = find_toolchain([name for name, *_ in commands])
 
