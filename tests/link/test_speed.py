@@ -14,8 +14,9 @@ from earlyvision.link.driver import Driver
 from earlyvision.link.serial_port import SerialPort
 from earlyvision.networks.surface.api import Problem
 from earlyvision_hdl.spec.packets import DEFAULT_BAUD
+from earlyvision_hdl.spec.surface.registers import Seeding
 from earlyvision_sim import scenes
-from earlyvision_sim.model.surface.stimulus import random_job
+from earlyvision_sim.model.surface.stimulus import random_job, random_samples
 from earlyvision_sim.virtual import serve
 from earlyvision_sim.virtual.link_clock import LinkClock
 
@@ -39,7 +40,11 @@ def brief(job):
 
 
 def test_a_sequence_keeps_the_line_busy_both_ways():
-    jobs = [random_job(1, 180, 240, steps=1, levels=1)] * 5
+    job = random_job(1, 180, 240, steps=1, levels=1)
+    # Seeding every sample makes the result as noisy as the input, so that both ways have much to carry.
+    [level], samples = job.levels, random_samples(np.random.default_rng(0), (180, 240), extreme=False)
+    level = replace(level, rounds=[replace(level.rounds[0], seeding=Seeding.ALL)])
+    jobs = [replace(job, samples=samples, levels=[level], assessment=None)] * 5
     line, waited, report = timed("ulx3s-12f", jobs)
     assert line.busy() > 0.9
     assert waited < 0.9 * link_seconds(report)  # one way at a time would take all of that
