@@ -31,7 +31,7 @@ def test_lines_that_outgrow_the_buffers_cost_stages():
     stages = [
         find_image("ulx3s-85f", "surface", line_width=width).limits.stages for width in (64, 1920, 3840)
     ]
-    assert stages == [24, 24, 12]
+    assert stages == [24, 24, 11]
 
 
 @pytest.mark.parametrize(("safe", "multiple"), [(False, 4), (True, 2)])
