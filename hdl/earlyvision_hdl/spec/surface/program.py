@@ -44,7 +44,7 @@ def compile_program(
     reads = [result]
     for number, level in reversed(list(enumerate(levels))):
         shape = halved(frame.shape, number)
-        states = Extent(result.address + result.length - prod(shape), prod(shape))
+        states = result.last(prod(shape))
         bonds = None if level.bonds is None else layout.store(_pack_bonds(level.bonds))
         planes = _Planes(coarser, samples[number], bonds, states)
         if number == 0 and assessment:
