@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 import earlyvision
-from earlyvision_sim import views
+from earlyvision_sim import scenes, views
 
 ROWS, COLUMNS = np.mgrid[:96, :128]
 efforts = pytest.mark.parametrize("effort", ["quick", "full"])
@@ -156,3 +156,10 @@ def test_one_frame_of_scan_lines_does_not_spoil_the_next():
     depth = noisy(np.where(abs(COLUMNS - 70) < 25, 1000.0, 2000.0))
     first, _, last = earlyvision.surface_sequence([depth, depth * (ROWS % 8 == 0), depth], effort="quick")
     assert np.abs(first.depth - last.depth).mean() < 0.5
+
+
+def test_the_tip_of_a_wedge_between_two_other_surfaces_stays():
+    scene = scenes.steps(48, 64)
+    for seed in range(8, 12):
+        depth = np.rint(scene.truth + np.random.default_rng(seed).normal(0, 5, scene.truth.shape))
+        assert np.abs(earlyvision.surface(depth.astype(np.uint16)).depth - scene.truth).max() < 50

@@ -1,6 +1,7 @@
 """Turns the real-valued constants of a round into the integers of its steps and tables."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,10 +21,17 @@ _CALMING_SHARE = 0.25
 """Over this last share of a round's steps, the over-relaxation factor ω falls to 1."""
 _NO_DOUBT = 4
 """The doubt of a sample about which nothing is known. Lower ones trust a sample more than that."""
+_TIP_NEIGHBOURS = 2
+"""The tip of a wedge agrees with this many neighbours. A pixel of a speckle agrees with 0, 1 or 3."""
+
+_step = cache(Step)
+"""Checking a step's fields takes most of the time to plan a job, and few steps are distinct."""
 
 
-def make_round(law: Law, summary: Summary, count: int, seeding: Seeding, spreads: int = 0) -> Round:
-    """Return `spreads` spreading steps and then `count` relaxing ones."""
+def make_round(
+    law: Law, summary: Summary, level: int, count: int, seeding: Seeding, spreads: int = 0
+) -> Round:
+    """Return `spreads` spreading steps and then `count` relaxing ones, for a `level` of the pyramid."""
     if summary.kind == "height" or summary.faults != "all":
         law = law.two_sided()
     if summary.scan_axis == 1:
@@ -32,7 +40,9 @@ def make_round(law: Law, summary: Summary, count: int, seeding: Seeding, spreads
     octaves = law.first_scale + (law.last_scale - law.first_scale) * done + 4 * law.bulge * done * (1 - done)
     scales = summary.noise * 2 ** (octaves - law.lean - law.skew)
     omegas = relaxation_factors(count, law.omega, _CALMING_SHARE)
-    steps = [Step(tables.threshold(scale), omega) for scale, omega in zip(scales, omegas, strict=True)]
+    if level == 0:  # a step moves half of the pixels, and one that starts between surfaces must not overshoot
+        omegas[1] = omegas[0]
+    steps = [_step(tables.threshold(scale), omega) for scale, omega in zip(scales, omegas, strict=True)]
 
     quarters = lattice.QUARTERS * np.linspace(law.first_resistance, law.last_resistance, count)
     resistances = _nearest(quarters - lattice.BIAS_PER_CODE * _NO_DOUBT, lattice.DATA_RESISTANCE)
@@ -46,12 +56,12 @@ def make_round(law: Law, summary: Summary, count: int, seeding: Seeding, spreads
         [0] * spreads + resistances.tolist(),
         tables.robust_tables(law.power, law.rest),
         coupling,
-        _trust(law, summary),
+        _trust(law, summary, level),
         Seeding.ALL if spreads else seeding,
     )
 
 
-def _trust(law: Law, summary: Summary) -> Trust:
+def _trust(law: Law, summary: Summary, level: int) -> Trust:
     mixed, lone, nearer, agreeing = np.indices(Trust().doubts.shape)
     tolerance = int(_nearest(summary.noise * 2**law.tolerance, lattice.STATE))
     if summary.faults != "all":
@@ -62,6 +72,8 @@ def _trust(law: Law, summary: Summary) -> Trust:
 
     if summary.complete:  # so a sample with no neighbours at all lies in a hole
         lone |= agreeing == 0
+    if summary.complete and level == 0:
+        lone &= agreeing != _TIP_NEIGHBOURS
     octaves = law.mixed * mixed + law.lone * lone + law.nearer * nearer + law.agreeing * agreeing
     doubts = _nearest(_NO_DOUBT + octaves * lattice.QUARTERS / lattice.BIAS_PER_CODE, formats.DOUBT)
 

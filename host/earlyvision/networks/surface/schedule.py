@@ -106,9 +106,9 @@ def plan(
         counts = (_SPREADING_STEPS if spreading else _STEPS)[effort]
         hidden = summary.sampling == "lines" and number in _SEE_THROUGH_LEVELS
         seeding = Seeding.NONE if hidden else Seeding.TRUSTED
-        rounds = [make_round(law, summary, counts[max(0, 2 - number)], seeding, spreads)]
+        rounds = [make_round(law, summary, number, counts[max(0, 2 - number)], seeding, spreads)]
         if number == 0 and counts.polish:
-            rounds.append(make_round(Law.of(constants, "polish"), summary, counts.polish, Seeding.NONE))
+            rounds.append(make_round(Law.of(constants, "polish"), summary, 0, counts.polish, Seeding.NONE))
         bonds = None if contrast is None else bond_codes(contrast, law.guide_gain, 2**law.guide_knee)
         levels.append(Level(rounds, bonds, masking=number == masking))
 
