@@ -9,6 +9,7 @@ import pytest
 
 import earlyvision
 from earlyvision.cli import main
+from earlyvision.files.encode import encode
 from earlyvision_sim.motions import moving_square
 from earlyvision_sim.pairs import random_dots
 
@@ -103,3 +104,13 @@ def test_refusals(refusal, line, cause):
     Path("short.flo").write_bytes(Path("truth.flo").read_bytes()[:-8])
     np.save("empty.npy", np.zeros_like(TRUTH))
     assert cause in refusal(line, 2)
+
+
+@pytest.mark.parametrize("truth", ["declared.tif", "plain.npy --no-data -5"])
+def test_a_truth_of_zero_counts_if_another_value_marks_the_unknown(truth, capfd):
+    heights = np.array([[0, 0, -5, 2]], np.float32)
+    Path("declared.tif").write_bytes(encode(Path("declared.tif"), heights, -5))
+    np.save("plain.npy", heights)
+    np.save("heights.npy", np.array([[1, 5, 9, 2]], np.float32))
+    assert printed(f"score heights.npy {truth}", capfd)["mean"] == 2
+    assert earlyvision.score(np.load("heights.npy"), heights, no_data=-5).mean == 2

@@ -5,6 +5,7 @@ import pytest
 from scipy import ndimage
 
 import earlyvision
+from earlyvision.networks.surface.api import Problem
 from earlyvision_sim import scenes, views
 
 ROWS, COLUMNS = np.mgrid[:96, :128]
@@ -163,3 +164,74 @@ def test_the_tip_of_a_wedge_between_two_other_surfaces_stays():
     for seed in range(8, 12):
         depth = np.rint(scene.truth + np.random.default_rng(seed).normal(0, 5, scene.truth.shape))
         assert np.abs(earlyvision.surface(depth.astype(np.uint16)).depth - scene.truth).max() < 50
+
+
+@efforts
+@pytest.mark.parametrize("share", [0.05, 0.4])
+def test_a_guide_that_is_out_of_register_does_no_harm_to_scattered_samples(share, effort):
+    scene = scenes.steps(96, 128)
+    depth = scene.measure(share=share, noise=5)
+    alone, guided, shifted = (
+        scene.error(earlyvision.surface(depth, guide, effort=effort, confidence=False).depth)
+        for guide in (None, scene.guide, np.roll(scene.guide, 2, axis=1))
+    )
+    assert guided < shifted <= alone
+
+
+def test_a_guide_that_is_out_of_register_does_no_harm_to_scan_lines():
+    near = (abs(ROWS - 50) < 30) & (COLUMNS % 31 < 15)
+    depth = np.where((ROWS % 5 == 0) & (COLUMNS % 2 == 0), noisy(np.where(near, 8000.0, 30_000.0)), np.nan)
+    guides = picture(near), np.roll(picture(near), 2, axis=1)
+    assert [Problem.pose(depth, each).job.levels[0].bonds is not None for each in guides] == [True, False]
+
+
+@guides
+def test_a_wide_hole_that_is_no_shadow_favours_neither_surface(guided):
+    box = (abs(ROWS - 48) < 36) & (abs(COLUMNS - 70) < 30)
+    hole, truth = (abs(ROWS - 48) < 10) & (abs(COLUMNS - 42) < 14), np.where(box, 1000.0, 2600.0)
+    depth = np.where(hole, np.nan, noisy(truth))
+    result = earlyvision.surface(depth, picture(box) if guided else None, kind="depth")
+    assert np.mean(np.abs(result.depth - truth)[hole] > 200) < (0.02 if guided else 0.35)
+
+
+@efforts
+def test_a_straight_run_of_mixed_pixels_joins_one_side_without_a_guide(effort):
+    truth = np.where(COLUMNS < 60, 1500.0, 1800.0)
+    result = earlyvision.surface(noisy(np.where(COLUMNS == 60, 1720, truth)), kind="depth", effort=effort)
+    assert np.mean(np.abs(result.depth - truth)[:, 60] > 30) < 0.1
+
+
+@efforts
+def test_spikes_in_depth_that_is_much_smaller_than_its_guide_go(effort):
+    near = np.hypot(ROWS - 50, COLUMNS - 40) < 25
+    truth = np.where(near, 1500.0, 2500.0)
+    depth = noisy(truth)[2::4, 2::4]
+    depth[4::8, 22::6] = [1200, 4000]
+    result = earlyvision.surface(depth, picture(near), kind="depth", effort=effort)
+    assert np.abs(result.depth - truth)[:, 72:].max() < 50
+
+
+@efforts
+def test_a_noisy_ramp_with_half_of_its_samples_stays_flat(effort):
+    truth = 3000.0 - 8 * ROWS + 3 * COLUMNS
+    depth = np.where(np.random.default_rng(1).random(truth.shape) < 0.45, noisy(truth), np.nan)
+    result = earlyvision.surface(depth, kind="height", effort=effort, lines=True)
+    assert np.abs(result.depth - truth)[8:-8, 8:-8].mean() < 2.5 and result.lines.mean() < 0.005
+
+
+@efforts
+@guides
+def test_a_wire_with_half_of_its_samples_stays(guided, effort):
+    wire, seen = ROWS % 32 == 15, np.random.default_rng(1).random(ROWS.shape) < 0.5
+    truth = np.where(wire, 1100.0, 2500.0)
+    depth = np.where(seen, noisy(truth), np.nan)
+    result = earlyvision.surface(depth, picture(wire) if guided else None, kind="depth", effort=effort)
+    assert np.mean(np.abs(result.depth - truth)[wire & seen] < 100) > 0.7
+
+
+def test_holes_all_round_an_object_leave_no_pits_in_a_sloping_table():
+    table, radius = 1 / np.interp(ROWS, [0, 95], [1 / 900, 1 / 500]), np.hypot(ROWS - 30, COLUMNS - 40)
+    hole = (abs(ROWS - 65) < 12) & (abs(COLUMNS - 95) < 16)
+    depth = np.where(radius < 10, 450, noisy(table, 1))
+    result = earlyvision.surface(np.where(hole | (abs(radius - 10) < 3), np.nan, depth), kind="depth")
+    assert abs(np.mean((result.depth - table)[hole])) < 5

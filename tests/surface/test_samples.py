@@ -151,3 +151,9 @@ def test_voids_in_small_depth_are_measured_in_its_own_pixels():
     np.testing.assert_array_equal(
         Image.open("out.png"), np.tile(np.where(np.arange(64) < 40, 1000, 0), (48, 1))
     )
+
+
+@pytest.mark.parametrize("holes", [False, HOLES], ids=["whole", "with zeros"])
+def test_a_frame_of_nothing_but_markers_is_refused(holes):
+    with pytest.raises(earlyvision.InputError, match="only -9999"):
+        filled(np.where(holes, 0, np.full(DEPTH.shape, -9999.0)))

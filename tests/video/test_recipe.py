@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import earlyvision
+from earlyvision.files.encode import encode
 from earlyvision.networks.surface.api import Problem
 from earlyvision.networks.surface.recipe import SurfaceRecipe
 from earlyvision_hdl.spec.video.scaling import Curve
@@ -94,3 +95,11 @@ def test_a_wide_void_is_0_or_is_filled_from_its_samples(fields):
 def test_sparse_samples_leave_no_holes_between_them(density):
     depth = 1000 * (np.random.default_rng(1).random((256, 256)) < density)
     assert filled(SurfaceRecipe("quick", guided=False, density=density), depth).all()
+
+
+def test_an_examples_declared_no_data_value_is_missing_and_is_warned_of(tmp_path, caplog):
+    depth, path = CAMERA.copy(), tmp_path / "depth.tif"
+    depth[50:55] = 30_000
+    path.write_bytes(encode(path, depth, 30_000))
+    assert SurfaceRecipe.from_options(24, like=path)[0].farthest <= 2 * CAMERA.max()
+    assert "30000 marks missing" in caplog.text

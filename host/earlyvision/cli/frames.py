@@ -93,7 +93,7 @@ def run_frames(
 def _run_one(
     arguments: Namespace, engine: str, frame: Frame, pose: Pose, truth: Path | None, errors: Path | None
 ) -> None:
-    from ..files.truth import read_field
+    from ..files.truth import read_truth
     from ..files.write import check_outputs, write_all
 
     pictures = [*frame.pictures.values(), *filter(None, [errors])]
@@ -107,7 +107,7 @@ def _run_one(
             f"--format is for a sequence; for one frame, end the output's name with .{arguments.format}"
         )
     check_outputs([frame.output, *pictures], [*frame.inputs, truth])
-    task, right = pose(frame), None if truth is None else read_field(truth)
+    task, right = pose(frame), None if truth is None else read_truth(truth)
     with chosen_device(arguments, engine) as device:
         done = task.solve(device)
     files, figures = dict(done.files), {}

@@ -23,6 +23,12 @@ def configure(parser: ArgumentParser) -> None:
         "truth", type=Path, metavar="TRUTH", help="the ground truth, in any of the same formats"
     )
     _add_scale_option(parser)
+    parser.add_argument(
+        "--no-data",
+        type=float,
+        metavar="VALUE",
+        help="the value of an unknown truth; 0 is then real (default: 0, and markers such as -9999)",
+    )
     add_plot_option(parser, "where the errors are")
     parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
 
@@ -86,7 +92,7 @@ class Comparison:
 
 
 def compare(result: "NDArray", truth: "NDArray", scale: float | None) -> Comparison:
-    """Score arrays as their files stored them.
+    """Score arrays as their files stored them. The truth's unknown pixels are masked or NaN.
 
     Integers are counts. Floats beside integers may be counts too, as the surface writes them, or whole units,
     as stereo does. They are taken as whichever brings the two nearer.
@@ -96,6 +102,7 @@ def compare(result: "NDArray", truth: "NDArray", scale: float | None) -> Compari
     from ..diagnostics.scoring import check_comparable, score
 
     check_comparable(result, truth)
+    unknown, truth = np.ma.getmaskarray(truth), np.ma.filled(truth, 0)
     counted = [each for each in (result, truth) if each.dtype.kind != "f"]
     if scale is None:
         scale = KITTI_SCALE if any(each.dtype == np.uint16 for each in counted) else 1
@@ -106,15 +113,17 @@ def compare(result: "NDArray", truth: "NDArray", scale: float | None) -> Compari
         ratio = math.log(np.median(np.abs((result, truth)[side][both] / counted[0][both].astype(float))))
         if abs(ratio + math.log(scale)) < abs(ratio):
             divisors[side] = 1
-    return Comparison(score(result / divisors[0], truth / divisors[1]), scale)
+    right = np.where(unknown, np.nan, truth / divisors[1])
+    return Comparison(score(result / divisors[0], right, no_data=math.nan), scale)
 
 
 def run(arguments: Namespace) -> None:
-    from ..files.truth import read_field
+    from ..files.truth import read_field, read_truth
     from ..files.write import check_outputs, write_all
 
     check_outputs([arguments.plot], [arguments.result, arguments.truth])
-    found = compare(read_field(arguments.result), read_field(arguments.truth), arguments.scale)
+    result, truth = read_field(arguments.result), read_truth(arguments.truth, arguments.no_data)
+    found = compare(result, truth, arguments.scale)
     if arguments.plot:
         write_all({arguments.plot: found.plot()})
     if arguments.json:

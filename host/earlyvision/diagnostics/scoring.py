@@ -24,13 +24,14 @@ class Score:
     """The size of each pixel's error, or NaN where the truth is unknown."""
 
 
-def score(result: ArrayLike, truth: ArrayLike) -> Score:
+def score(result: ArrayLike, truth: ArrayLike, *, no_data: float | None = None) -> Score:
     """Compare a result with its ground truth, which must be in the same unit.
 
     Args:
         result: H×W depths or disparities, or H×W×2 flow. A pixel with no answer counts as 0.
         truth: The same shape. NaN, infinity and masked pixels are unknown, and so is a depth or
             disparity of 0.
+        no_data: The one value that marks an unknown depth or disparity instead. 0 is then a real value.
 
     Returns:
         The standard errors, and a map of where they are.
@@ -41,7 +42,9 @@ def score(result: ArrayLike, truth: ArrayLike) -> Score:
     answer, right = _floats(result), _floats(truth)
     check_comparable(answer, right)
     sizes = _sizes(right)
-    known = np.isfinite(sizes) & ((sizes != 0) | (right.ndim == 3))
+    known = np.isfinite(sizes)
+    if right.ndim < 3:
+        known &= np.asarray(truth) != (0 if no_data is None else no_data)
     if not known.any():
         raise InputError("the truth has no known pixel; check its source")
     errors = np.where(known, _sizes(np.where(np.isfinite(answer), answer, 0) - right), np.nan)

@@ -19,6 +19,14 @@ _FLO_UNKNOWN = 1e9
 
 def read_field(path: Path) -> NDArray:
     """Return H×W depths or disparities with 0 where they are unknown, or H×W×2 flow with NaN there."""
+    return np.ma.filled(read_truth(path), 0)
+
+
+def read_truth(path: Path, no_data: float | None = None) -> NDArray:
+    """Return the same, but with unknown depths or disparities masked, so that 0 can be a real value.
+
+    It is one if the file declares a no-data value, or if `no_data` names one.
+    """
     if path.suffix.lower() == ".flo":
         return _middlebury_flow(path)
     pixels, declared = read_marked_depth(path)
@@ -28,10 +36,10 @@ def read_field(path: Path) -> NDArray:
         flow = (pixels[..., :2].astype(float) - KITTI_FLOW_ZERO) / KITTI_FLOW_STEPS
         return np.where(pixels[..., 2:], flow, np.nan)
     try:
-        samples = find_samples(pixels, declared)
+        samples = find_samples(pixels, declared if no_data is None else no_data)
     except InputError as error:
         raise InputError(f"{path} holds no depth, disparity or flow: {error}") from error
-    return np.where(samples.known, samples.frame, 0).astype(samples.frame.dtype)
+    return np.ma.masked_array(samples.frame, ~samples.known)
 
 
 def _middlebury_flow(path: Path) -> NDArray:

@@ -28,7 +28,7 @@ from .kind import check_kind, find_kind, in_front
 from .registration import is_registered
 from .samples import Samples, check_guide_size, check_no_data, enlarge, find_samples, scatter
 from .schedule import constants_for, plan
-from .summary import Summary, summarise
+from .summary import Summary, outline, summarise, with_spikes
 from .units import Units, fit_units, narrow
 from .voids import within
 
@@ -258,18 +258,24 @@ class Problem:
             f"{values.size} samples of {verdict.kind} from {units.low:g} to {units.high:g}, "
             f"with {units.curve.value} in steps of {units.step:g}"
         )
-        levels = scatter(units.to_levels(samples.frame, samples.known), size)
+        small = units.to_levels(samples.frame, samples.known)
+        levels = scatter(small, size)
         _warn_of_outliers(values, units)
-        summary = summarise(levels, verdict.kind, units, steady, masked=distance is None, lines=lines)
-        log.debug(f"the sampling is {summary.sampling}, with a scale of {summary.noise:.3g} steps")
+        job: SurfaceJob | PlateJob
+        if plate and colours is None:  # a guide's registration is judged against the noise
+            summary = outline(levels, verdict.kind, steady, masked=distance is None)
+        else:
+            summary = summarise(levels, verdict.kind, units, steady, masked=distance is None, lines=lines)
         if colours is not None and not is_registered(levels, colours, summary, steady):
             colours = None
-        constants = constants_for(summary, effort, colours is not None, preset)
-        job = (
-            plate_schedule(levels, colours, effort, summary, steady, units.step)
-            if plate
-            else plan(levels, colours, summary, effort, constants, confidence=confidence)
-        )
+        if plate:
+            job = plate_schedule(levels, colours, effort, summary, steady, units.step)
+        else:
+            if colours is not None and size != small.shape:
+                summary = with_spikes(summary, small, steady)
+            log.debug(f"the sampling is {summary.sampling}, with a scale of {summary.noise:.3g} steps")
+            constants = constants_for(summary, effort, colours is not None, preset)
+            job = plan(levels, colours, summary, effort, constants, confidence=confidence)
         if plate and summary.masking_level is not None:  # the plate's gateware finds no voids
             distance = (2 << summary.masking_level) * samples.frame.shape[1] / size[1]
         shape = size[1:] if np.ndim(depth) == 1 and size[0] == 1 else size

@@ -29,7 +29,7 @@ class Law:
     rest: float = _fitted(-8, 8, 0.2)  # u0
     sample_bias: float = _fitted(-7.75, 7.75, 0.15)  # s
     eta: float = _fitted(-3, 0, 0.15)  # log2 η, rounded, of which −3 stands for no η
-    lean: float = _fitted(-2, 1.9, 0.1, "*/[!s]*")  # k, which would only drag the edges of `sparse` samples
+    lean: float = _fitted(-2, 1.9, 0.1, "*/[!s]*")  # k, which `sparse` and `spiky` sets lack
     skew: float = _fitted(-1.9, 1.9, 0.1, "*/lines*")  # what t gains across scan lines, and loses along them
     near_scale: float = _fitted(-6, 12, 0.2)  # the outlier neuron's t, for a sample before the surface
     near_power: float = _fitted(0, 8, 0.1)

@@ -18,7 +18,7 @@ from earlyvision_hdl.spec.video.scaling import PIXEL, SHIFT, Curve, Scaling
 from earlyvision_sim.model.surface.video import scale
 
 from ...choices import Kind
-from ...files.read import read_depth
+from ...files.read import read_marked_depth
 from ...fitting.constants import Constants
 from ..common.frames import as_depth
 from ..common.recipe import Recipe
@@ -58,6 +58,8 @@ class SurfaceRecipe(Recipe):
     """The share of the pixels that hold a sample, outside voids."""
     grainy: bool = False
     """Whether the noise is a large share of the range."""
+    shadows: bool = True
+    """Whether the holes may be a projector's shadows."""
     nearest: int | None = None
     """If this is given, depth is inverted, and this depth becomes the lattice's greatest value."""
     farthest: int = PIXEL.highest
@@ -91,8 +93,9 @@ class SurfaceRecipe(Recipe):
     def from_options(cls, stages: int, **options: Any) -> tuple[Self, Shape | None]:
         """`like` is the file of a depth frame, which gives the size and whatever the other options do not."""
         like = options.pop("like", None)
-        depth = None if like is None else as_depth(read_depth(like))
-        recipe = cls(**options) if depth is None else cls.like(depth, **options)
+        pixels, no_data = (None, None) if like is None else read_marked_depth(like)
+        depth = None if pixels is None else as_depth(pixels)
+        recipe = cls(**options) if depth is None else cls.like(depth, no_data, **options)
         if recipe.nearest and recipe._step > 2 * recipe.noise:
             log.warning(
                 f"at a depth of {recipe._usual_depth}, inverse depth has steps of {recipe._step:.3g}, which "
@@ -101,16 +104,17 @@ class SurfaceRecipe(Recipe):
         return recipe, None if depth is None else (depth.shape[0], depth.shape[1])
 
     @classmethod
-    def like(cls, depth: ArrayLike, **given: Any) -> Self:
+    def like(cls, depth: ArrayLike, no_data: float | None = None, **given: Any) -> Self:
         """Return the recipe for frames like this one. It finds the fields not `given` as a run does."""
-        samples = _example(depth)
+        samples = _example(depth, no_data)
         recipe = cls(**_range_of(samples, given) | given)
         if recipe.nearest and (count := np.count_nonzero(samples.values < recipe.nearest)):
             log.warning(f"{count:,} samples are under {recipe.nearest}, and raise TOO_NEAR; lower --nearest")
-        values = scale(samples.frame * samples.known, recipe.scaling)
+        values = scale(samples.frame, recipe.scaling)
         unscaled = units.Units(low=1, high=PIXEL.highest, step=1, low_level=1)
         summary = summarise(values, recipe.kind, unscaled, Steady(), masked=True, lines=False)
-        found = {name: getattr(summary, name) for name in ("density", "grainy", "scan_axis", "masking_level")}
+        names = "density", "grainy", "shadows", "scan_axis", "masking_level"
+        found = {name: getattr(summary, name) for name in names}
         found["noise"] = max(summary.noise, summary.slope) * recipe._step
         return replace(recipe, **found | given)
 
@@ -133,6 +137,7 @@ class SurfaceRecipe(Recipe):
             noise=max(1, self.noise / self._step),
             density=self.density,
             grainy=self.grainy,
+            shadows=self.shadows,
             background=_BACKGROUND,
             scan_axis=self.scan_axis,
             masking_level=level if masked else None,
@@ -175,17 +180,21 @@ class SurfaceRecipe(Recipe):
         return 2.0**-self.scaling.shift
 
 
-def _example(depth: ArrayLike) -> Samples:
-    """Return the samples of a frame, provided that a core's stream can carry it."""
-    frame = as_depth(depth)
+def _example(depth: ArrayLike, no_data: float | None) -> Samples:
+    """Return the samples of a frame as a core's stream would carry it, with 0 where there is none."""
+    samples = find_samples(depth, no_data)
+    frame = np.where(samples.known, samples.frame, 0)
     if frame.dtype.kind == "f" or frame.min() < 0 or not 0 < frame.max() <= PIXEL.highest:
         raise InputError(
             f"a core takes whole depths up to {PIXEL.highest}, and 0 for none; give a frame of integers"
         )
-    samples = find_samples(frame)
-    if (markers := frame[~samples.known]).any():
-        log.warning(f"{markers.max()} marks missing samples here, but a core knows only 0; send it 0 instead")
-    return samples
+    markers = samples.frame[~samples.known]
+    if markers.any():
+        marker = markers[markers != 0][0]
+        log.warning(f"{marker} marks missing samples here, but a core knows only 0; send it 0 instead")
+    if zeros := np.count_nonzero(samples.values == 0):
+        log.warning(f"{zeros:,} samples are 0, which a core takes as missing; add 1 to every sample")
+    return Samples(frame, frame != 0)
 
 
 def _range_of(samples: Samples, given: dict[str, Any]) -> dict[str, Any]:

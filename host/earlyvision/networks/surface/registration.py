@@ -1,6 +1,7 @@
-"""Tests whether a guide is registered to dense depth. One that is not would move the depth's own edges."""
+"""Tests whether a guide is registered to the depth. One that is not would move the depth's own edges."""
 
 import logging
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,23 +19,36 @@ _REACH = 8
 """The guide's edges are sought this many pixels to each side of the depth's."""
 _HYSTERESIS = 0.1
 
+_PAIR_REACH, _SHIFT = 3, 2
+"""Sparse samples are paired up to this many pixels apart, and the guide is tried this far to each side."""
+_PAIR_STEPS = np.array(
+    [(y, x) for y in range(_PAIR_REACH + 1) for x in range(-_PAIR_REACH, _PAIR_REACH + 1) if (y, x) > (0, 0)]
+)
+_SHIFTS = np.array([*product((0, -_SHIFT, _SHIFT), repeat=2)])
+_SOME_SAMPLES = 20_000
+_SPARSE_BENEFIT, _LINES_BENEFIT = 1.5, -1.0
+"""The guide has the benefit of this many standard errors. On scan lines it adds too little for any."""
+_JUMP_RISES = 24
+
 
 def is_registered(
     samples: NDArray[np.uint16], guide: NDArray[np.uint8], summary: Summary, steady: Steady
 ) -> bool:
-    """Return false if the guide's contrast peaks beside the depth's jumps, and not on them.
-
-    Sparse samples do not say where their edges are, so their guide always passes.
-    """
-    if summary.sampling in ("sparse", "lines"):
-        return True
-    jump = _JUMP_NOISES * summary.noise
-    lead = min(_lead(samples, guide, jump), _lead(samples.T, guide.swapaxes(0, 1), jump))
+    """Return false if the guide's contrast peaks beside the depth's jumps, and not on them."""
+    if summary.scan_axis is not None:
+        # A scanner sees past the top of an object, so a registered guide has that edge above the depth's.
+        shifts = _SHIFTS[_SHIFTS[:, 0] >= 0]
+        lead = _lead_of_pairs(samples, guide, _JUMP_RISES * summary.noise, shifts, _LINES_BENEFIT)
+    elif summary.sampling == "sparse":
+        lead = _lead_of_pairs(samples, guide, _JUMP_NOISES * summary.noise, _SHIFTS, _SPARSE_BENEFIT)
+    else:
+        jump = _JUMP_NOISES * summary.noise
+        lead = min(_lead(samples, guide, jump), _lead(samples.T, guide.swapaxes(0, 1), jump))
 
     def revise(held: bool | None) -> bool:
         registered = held if held is not None and abs(lead) < _HYSTERESIS else lead >= 0
         if not registered and held is not False:
-            log.info("The guide is not used, because its edges lie beside the depth's. Register it first.")
+            log.info("The guide is not used, because its edges do not lie on the depth's. Register it first.")
         return registered
 
     return steady.update("registered", revise)
@@ -52,3 +66,22 @@ def _lead(samples: NDArray[np.uint16], guide: NDArray[np.uint8], jump: float) ->
     profile = np.log2(1 + np.abs(np.diff(around, axis=1)).max(axis=2)).mean(axis=0)
     smooth = np.convolve(profile, [0.25, 0.5, 0.25], "valid")
     return float(smooth[_REACH - 1] - np.delete(smooth, _REACH - 1).max())
+
+
+def _lead_of_pairs(
+    samples: NDArray[np.uint16], guide: NDArray[np.uint8], jump: float, shifts: NDArray, benefit: float
+) -> float:
+    """Return the same for close pairs of samples that span a jump, plus `benefit` standard errors."""
+    margin = _PAIR_REACH + _SHIFT
+    places = np.argwhere(samples[margin:-margin, margin:-margin]) + margin
+    places = places[:: 1 + len(places) // _SOME_SAMPLES]
+    first, second = np.broadcast_arrays(places[:, np.newaxis], places[:, np.newaxis] + _PAIR_STEPS)
+    here, there = (samples[end[..., 0], end[..., 1]].astype(np.int32) for end in (first, second))
+    jumps = (there > 0) & (np.abs(there - here) > jump)
+    if (count := np.count_nonzero(jumps)) < _MIN_JUMPS:
+        return np.inf
+    ends = [end[jumps] + shifts[:, np.newaxis] for end in (first, second)]
+    colours, others = (guide[end[..., 0], end[..., 1]].astype(np.int16) for end in ends)
+    contrasts = np.log2(1.0 + np.abs(colours - others).max(axis=2))
+    leads = contrasts[0] - contrasts[1:]
+    return float((leads.mean(axis=1) + benefit * leads.std(axis=1) / np.sqrt(count)).min())

@@ -27,6 +27,8 @@ _CUSTOMARY = (
     -1.797693e308,
 )
 """The values with which sensors, GIS programs and NetCDF mark a pixel that has no data."""
+_FULL_SCALE = 65535
+"""A frame that has only this value may be saturated, and not empty."""
 _MIN_GAP = 0.01
 """Such a value is a measurement after all if it lies within this share of the other samples' range."""
 _MIN_ZOOM = 1.2
@@ -89,10 +91,16 @@ def _without_markers(frame: NDArray, known: NDArray[np.bool_]) -> NDArray[np.boo
     extremes = np.array([frame[known].min(), frame[known].max()], float)
     for marker in (each for each in _CUSTOMARY if _marked(extremes, each).any()):
         rest = known & ~_marked(frame, marker)
-        if rest.any():
-            low, high = float(frame[rest].min()), float(frame[rest].max())
-            if max(low - marker, marker - high) > _MIN_GAP * (high - low):
-                return _without_markers(frame, rest)
+        if not rest.any() and marker == _FULL_SCALE:
+            return known
+        if not rest.any():
+            raise InputError(
+                f"the depth has only {marker:g}, which marks a missing sample; check its source, "
+                "or name another value with --no-data"
+            )
+        low, high = float(frame[rest].min()), float(frame[rest].max())
+        if max(low - marker, marker - high) > _MIN_GAP * (high - low):
+            return _without_markers(frame, rest)
     return known
 
 

@@ -54,6 +54,8 @@ The second keeps the terraces of a coarse sensor, or of a sparsely sampled slope
 
 _LINE_SLOPES = 4.0
 """In exact data, a jump must also be this many times the typical slope."""
+_LINE_TERRACES = 4.0
+"""Among `partial` samples a slope is steepest across their gaps, so a jump must be this many σ."""
 _LINE_RISES = 8.0
 """On scan lines, σ is the slope of the ground, and a jump must be this many times steeper."""
 
@@ -131,14 +133,16 @@ def _assessment(summary: Summary) -> Assessment:
         octaves += _RANGE_POWER * np.log2(nearness)
     credits = np.rint(formats.CONFIDENCE.highest + formats.CONFIDENCE_PER_OCTAVE * octaves).astype(np.int64)
     unsampled = (
-        0 if summary.sampling in ("sparse", "lines") else _HOLE_OCTAVES * formats.CONFIDENCE_PER_OCTAVE
+        0
+        if summary.sampling in ("sparse", "spiky", "lines")
+        else _HOLE_OCTAVES * formats.CONFIDENCE_PER_OCTAVE
     )
     gap_shift = np.clip(np.rint(np.log2(_USUAL_DENSITY / summary.density)), 0, formats.GAP_SHIFT.highest)
     return Assessment(credits.clip(0, formats.CREDIT.highest), unsampled, int(gap_shift))
 
 
 def _readout(summary: Summary, span: float) -> Readout:
-    noises = _LINE_RISES if summary.sampling == "lines" else _LINE_NOISES
+    noises = {"lines": _LINE_RISES, "partial": _LINE_TERRACES}.get(summary.sampling, _LINE_NOISES)
     jump = max(noises * summary.noise, _LINE_SLOPES * summary.slope, _LINE_SPANS * span)
     threshold = tables.threshold(jump / tables.half_on(_LINE_POWER, _LINE_REST))
     return Readout(threshold, tables.robust_tables(_LINE_POWER, _LINE_REST))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from ..common.steady import Steady
 
@@ -21,6 +22,9 @@ _ROAD_QUARTILE = 1.15
 """On an open road, the upper quartile of the rises is this many times their median."""
 _SCAN_LINE_RATIO = 2
 """On scan lines, samples within `_CLOSE` pixels are this many times as common one way as the other."""
+_SHADOW_ROWS, _MIN_HIDDEN_JUMPS = 128, 10
+_SPECKLE_WINDOW = 5
+_ALL_HIDDEN = 0.9
 
 
 def density(samples: NDArray[np.uint16]) -> float:
@@ -118,6 +122,38 @@ def rise(samples: NDArray[np.uint16], axis: int) -> float:
         return noise(samples)
     between &= gaps <= 2 * np.quantile(gaps[between], 0.25)
     return max(1.0, float(np.quantile(differences[between] / gaps[between], 0.75)) / _ROAD_QUARTILE)
+
+
+def shadow_share(samples: NDArray[np.uint16], jump: float) -> float | None:
+    """Return the share of the jumps that lie in holes, for the direction in which it is greatest.
+
+    A projector's shadow hides every jump that faces one way, and other holes hide only those that they happen
+    to cover. A jump counts by its size. The result is `None` if hardly any jumps are hidden. It is 0 if the
+    jumps in every direction are hidden, as they are around glass, because a shadow has only one side.
+    """
+    shares, count = [], 0
+    for frame in (samples, samples.T):
+        rows = frame[:: 1 + len(frame) // _SHADOW_ROWS]
+        y, x = np.nonzero(rows)
+        rises = np.diff(ndimage.median_filter(rows[y, x].astype(np.int32), _SPECKLE_WINDOW))
+        jumps = (np.abs(rises) > jump) & (y[1:] == y[:-1])
+        sizes, hidden = rises[jumps], np.diff(x)[jumps] > 1
+        shares += [sizes[way & hidden].sum() / (sizes[way].sum() or 1) for way in (sizes > 0, sizes < 0)]
+        count += int(np.count_nonzero(hidden))
+    if count < _MIN_HIDDEN_JUMPS:
+        return None
+    return 0.0 if min(shares) > _ALL_HIDDEN else float(max(shares))
+
+
+def spike_share(samples: NDArray[np.uint16], jump: float) -> float:
+    """Return the share of the samples that have eight neighbours, and lie a `jump` beyond all of them."""
+    around = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], bool)
+    least, most = (
+        extreme(samples, footprint=around, mode="constant").astype(np.int32)
+        for extreme in (ndimage.minimum_filter, ndimage.maximum_filter)
+    )
+    spikes = (samples > 0) & (least > 0) & ((samples < least - jump) | (samples > most + jump))
+    return float(np.count_nonzero(spikes) / np.count_nonzero(samples))
 
 
 def mean(samples: NDArray[np.uint16]) -> int:
