@@ -18,6 +18,24 @@ from earlyvision_sim import views
 Example = tuple[str, Measurement, str]
 """A name that starts with its scene's, what the sensor saw, and the kind of its values."""
 
+
+def thinned(random: np.random.Generator, truth: views.Frame) -> views.Frame:
+    """A sensor that loses half of its pixels."""
+    depth = views.time_of_flight(random, truth, mixing=False)
+    return np.where(random.random(truth.shape) < 0.5, depth, np.nan)
+
+
+def small(random: np.random.Generator, truth: views.Frame) -> views.Frame:
+    """A sensor with spikes, and a quarter of its guide's size."""
+    return views.time_of_flight(random, truth[2::4, 2::4], mixing=False)
+
+
+def coaxial(random: np.random.Generator, truth: views.Frame) -> views.Frame:
+    """A scanner on the camera's own axis, which sees through nothing."""
+    y, x = np.indices(truth.shape)
+    return np.where((y % 4 == 0) & (x % 2 == 0), truth + random.normal(0, 20, truth.shape), np.nan)
+
+
 GENERATED = {
     "mixed": (views.room, views.time_of_flight),
     "poles": (partial(views.room, poles=True), partial(views.time_of_flight, mixing=False)),
@@ -26,6 +44,9 @@ GENERATED = {
     "ramp": (views.ramp, partial(views.time_of_flight, mixing=False)),
     "shadows": (views.room, views.structured_light),
     "road": (views.road, views.lidar),
+    "street": (partial(views.road, cars=8), coaxial),
+    "thinned": (partial(views.room, poles=True), thinned),
+    "small": (views.room, small),
 }
 
 
@@ -58,7 +79,8 @@ def generated() -> Iterator[Example]:
 
 def variants(name: str, seen: Measurement) -> Iterator[tuple[str, Measurement]]:
     """Yield an example without its guide and with it."""
-    yield name, replace(seen, guide=None)
+    if seen.depth.shape == seen.truth.shape:  # smaller depth needs its guide
+        yield name, replace(seen, guide=None)
     if seen.guide is not None:
         yield f"{name}-guided", seen
 

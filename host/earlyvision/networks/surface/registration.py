@@ -26,8 +26,8 @@ _PAIR_STEPS = np.array(
 )
 _SHIFTS = np.array([*product((0, -_SHIFT, _SHIFT), repeat=2)])
 _SOME_SAMPLES = 20_000
-_SPARSE_BENEFIT, _LINES_BENEFIT = 1.5, -1.0
-"""The guide has the benefit of this many standard errors. On scan lines it adds too little for any."""
+_BENEFIT, _ALONG_BENEFIT = 1.5, -1.0
+"""The guide has the benefit of this many standard errors. Along scan lines it must clearly lead."""
 _JUMP_RISES = 24
 
 
@@ -38,9 +38,11 @@ def is_registered(
     if summary.scan_axis is not None:
         # A scanner sees past the top of an object, so a registered guide has that edge above the depth's.
         shifts = _SHIFTS[_SHIFTS[:, 0] >= 0]
-        lead = _lead_of_pairs(samples, guide, _JUMP_RISES * summary.noise, shifts, _LINES_BENEFIT)
+        along = shifts[1:, 1 - summary.scan_axis] != 0
+        benefits = np.where(along, _ALONG_BENEFIT, _BENEFIT)
+        lead = _lead_of_pairs(samples, guide, _JUMP_RISES * summary.noise, shifts, benefits)
     elif summary.sampling == "sparse":
-        lead = _lead_of_pairs(samples, guide, _JUMP_NOISES * summary.noise, _SHIFTS, _SPARSE_BENEFIT)
+        lead = _lead_of_pairs(samples, guide, _JUMP_NOISES * summary.noise, _SHIFTS, _BENEFIT)
     else:
         jump = _JUMP_NOISES * summary.noise
         lead = min(_lead(samples, guide, jump), _lead(samples.T, guide.swapaxes(0, 1), jump))
@@ -69,7 +71,11 @@ def _lead(samples: NDArray[np.uint16], guide: NDArray[np.uint8], jump: float) ->
 
 
 def _lead_of_pairs(
-    samples: NDArray[np.uint16], guide: NDArray[np.uint8], jump: float, shifts: NDArray, benefit: float
+    samples: NDArray[np.uint16],
+    guide: NDArray[np.uint8],
+    jump: float,
+    shifts: NDArray,
+    benefit: float | NDArray,
 ) -> float:
     """Return the same for close pairs of samples that span a jump, plus `benefit` standard errors."""
     margin = _PAIR_REACH + _SHIFT
