@@ -1,4 +1,4 @@
-"""Makes examples for `earlyvision fit surface`, from public data and from generated rooms and roads."""
+"""Makes examples for `earlyvision fit`, from public data and from generated scenes."""
 
 import json
 import zlib
@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import stereo_examples
 from PIL import Image
 from simulated_sensors import SENSORS, Measurement, picture, read_scene, stored
 
@@ -98,7 +99,14 @@ if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder laid out as the manual's page on accuracy says")
     parser.add_argument("output", type=Path, help="the folder for the examples")
+    parser.add_argument("--network", choices=["surface", "stereo"], default="surface")
     arguments = parser.parse_args()
+    if arguments.network == "stereo":
+        if not (pairs := [*stereo_examples.public(arguments.data)]):
+            parser.error(f"{arguments.data} has no scenes in stereo/ or stereo-road/")
+        for name, pair, options in [*pairs, *stereo_examples.generated()]:
+            stereo_examples.write(arguments.output / name, pair, options)
+        parser.exit()
     public = [*simulated(arguments.data / "stereo"), *scanned(arguments.data / "lidar")]
     if not public:
         parser.error(f"{arguments.data} has no scenes in stereo/ or lidar/")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import simulated_sensors as sensors
-from manual import ACCURACY, table, write_measured
+from manual import ACCURACY, read_measured, table, write_measured
 from numpy.typing import NDArray
 from simulated_sensors import picture, read_scene, stored
 
@@ -19,12 +19,18 @@ from earlyvision.networks.flow import peers as flow_peers
 from earlyvision.networks.stereo import peers as stereo_peers
 from earlyvision.networks.surface import peers as surface_peers
 from earlyvision_hdl.spec.colours import luma
+from earlyvision_sim.pairs import Pair, photographed
 
-FITTED = {"motorcycle", "teddy", "tsukuba", "venus", "grove2", "hydrangea", "rubberwhale", "urban2"}
-"""The scenes that stereo's and flow's constants were fitted to."""
+FITTED = {"grove2", "hydrangea", "rubberwhale", "urban2"}
+"""The scenes that flow's constants were fitted to."""
 SURFACE_FITTED = {
     example.partition("-")[0]
     for report in shipped("surface").report.values()
+    for example in report["fitted"]["examples"]
+}
+STEREO_FITTED = {
+    example.partition("-")[0].replace("_", "-")
+    for report in shipped("stereo").report.values()
     for example in report["fitted"]["examples"]
 }
 UNITS = {"mean": "mean error", "bad": "% wrong by over 1", "outliers": "% outliers"}
@@ -93,11 +99,15 @@ def lidar(folder: Path) -> Trial:
     return depth_trial(stored(folder / "truth.png"), depth, guide, peers)
 
 
-def stereo(folder: Path, disparities: int | None = None) -> Trial:
+def stereo(folder: Path, disparities: int | None = None, *, rough: bool = False) -> Trial:
     truth, pair = stored(folder / "disparity.png"), [picture(folder / f"{n}.png") for n in ("left", "right")]
+    if rough:
+        seen = photographed(Pair(pair[0], pair[1], truth), noise=3, gain=0.85, rows=(0.5, 1, 0))
+        pair = [seen.left, seen.right]
     disparities = disparities or 16 * (int(np.nanmax(truth)) // 16 + 1)
     disparity = earlyvision.stereo(*pair, disparities=disparities).disparity
     tunings = {"texture": stereo_peers.TEXTURED, "rooms": stereo_peers.INDOORS, "roads": stereo_peers.ROAD}
+    tunings["noise"] = stereo_peers.NOISY
     peers = {
         f"SGBM for {name}": partial(stereo_peers.semi_global, *map(luma, pair), disparities, tuning)
         for name, tuning in tunings.items()
@@ -123,6 +133,7 @@ TASKS: list[tuple[str, str, str, Callable[[Path], Trial]]] = [
     ("Depth from a stereo camera", "stereo", "mean", camera),
     ("Depth from LiDAR, in metres", "lidar", "mean", lidar),
     ("Stereo indoors", "stereo", "bad", stereo),
+    ("Stereo from a cheap rig", "stereo", "bad", partial(stereo, rough=True)),
     ("Stereo on the road", "stereo-road", "outliers", partial(stereo, disparities=128)),
     ("Flow in the laboratory", "flow", "mean", flow),
     ("Flow in a rendered film", "flow-film", "mean", flow),
@@ -136,12 +147,22 @@ def errors(trial: Trial, kind: str) -> dict[str, float]:
     return {name: getattr(earlyvision.score(method(), trial.truth), kind) for name, method in methods.items()}
 
 
-def rows(data: Path) -> Iterator[list[str]]:
+def is_fitted(title: str, scene: str) -> bool:
+    if title.startswith("Stereo"):
+        return scene in STEREO_FITTED
+    return scene.partition("-")[0] in (SURFACE_FITTED if title.startswith("Depth") else FITTED)
+
+
+def rows(data: Path, only: str) -> Iterator[list[str]]:
     for title, folder, kind, make_trial in TASKS:
+        if not title.startswith(only):
+            yield from (
+                row for row in read_measured(ACCURACY, "public data") if row[0].startswith(f"{title}:")
+            )
+            continue
         scenes = {path.name: errors(make_trial(path), kind) for path in sorted((data / folder).iterdir())}
-        seen = SURFACE_FITTED if title.startswith("Depth") else FITTED
         for fitted, group in ((False, "outside the fit"), (True, "in the fit")):
-            chosen = [each for name, each in scenes.items() if (name.partition("-")[0] in seen) == fitted]
+            chosen = [each for name, each in scenes.items() if is_fitted(title, name) == fitted]
             if not chosen:
                 continue
             means = {method: float(np.mean([each[method] for each in chosen])) for method in chosen[0]}
@@ -159,5 +180,7 @@ def rows(data: Path) -> Iterator[list[str]]:
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="a folder laid out as the manual's page on accuracy says")
+parser.add_argument("--only", default="", help="measure only the tasks whose titles start with this word")
+arguments = parser.parse_args()
 titles = ["Task", "Scenes", "Best peer", "Its error", "`full`", "`quick`", "`full` ÷ peer"]
-write_measured(ACCURACY, "public data", table(titles, rows(parser.parse_args().data)))
+write_measured(ACCURACY, "public data", table(titles, rows(arguments.data, arguments.only)))

@@ -175,6 +175,21 @@ def test_each_network_is_fitted_and_scored_as_it_runs(network, capsys):
     assert trial.errors(np.s_[2:11, 3:10], preset.sets[name]).shape == (9, 7)
 
 
+def test_stereo_examples_use_every_set_and_may_count_outliers(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools")
+    tool = load("stereo_examples")
+    for name, pair, options in tool.generated():
+        tool.write(Path("examples", name), pair, options)
+    pose, examples = load(NETWORKS["stereo"].fitting.pose), find_examples(Path("examples"))
+    assert {pose(example, "full").set for example in examples} == set(shipped("stereo").sets)
+
+    scene = pairs.layered([pairs.Layer(pairs.texture((40, 100)), -5)], 100)
+    for error, expected in (("bad", 100), ("outliers", 0)):
+        tool.write(Path(error), pairs.Pair(scene.left, scene.right, scene.truth - 2), {"error": error})
+        trial = pose(Example(Path(error), error), "full")
+        assert mean_error(trial, np.s_[0:40, 20:70], shipped("stereo").sets[trial.set]) == expected
+
+
 def test_workers_give_the_same_preset_and_the_report_is_printed(capsys):
     write_examples("stereo")
     for jobs in "12":

@@ -171,7 +171,9 @@ def test_flow_and_stereo_run_by_themselves(tmp_path, engine, stages):
     ).results
     np.testing.assert_array_equal(output, output_data(load(find_core(engine).recipe)("quick").job(*pair)))
     if engine == "stereo":
-        np.testing.assert_array_equal(output % 2048 / 16, earlyvision.stereo(*pair).disparity)
+        np.testing.assert_array_equal(
+            output % 4096 / 16, earlyvision.stereo(*pair, disparities=128).disparity
+        )
 
 
 def test_fitted_constants_are_built_in(tmp_path):
@@ -218,7 +220,7 @@ def test_a_surface_core_has_room_for_every_pyramid(effort):
         ("surface --stages 0", "at least 1"),
         ("surface --stages 65", "64 stages at most"),
         ("stereo --stages 3", "lanes"),
-        ("stereo --stages 2 --disparities 17", "up to 16 disparities"),
+        ("stereo --stages 2 --disparities 33", "up to 32 disparities"),
         ("surface --size 640x480 --line-width 320", "too short"),
         ("surface --size 8000x8000", "over the limit"),
         ("surface --size 640", "no size"),

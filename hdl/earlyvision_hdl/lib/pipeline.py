@@ -125,10 +125,10 @@ class Pipeline:
         return self.read(rom.read_port(), index)
 
     def reduce(self, name: str, terms: Sequence[Value], combine: Callable[[Value, Value], Value]) -> Value:
-        """Combine `terms`, whose number is a power of two, in a tree that takes a beat for each level."""
+        """Combine `terms` in a tree that takes a beat for each level."""
         while len(terms) > 1:
-            pairs = enumerate(zip(terms[::2], terms[1::2], strict=True))
-            terms = [self.register(f"{name}_{len(terms)}_{n}", combine(a, b)) for n, (a, b) in pairs]
+            level = [*map(combine, terms[::2], terms[1::2]), *terms[len(terms) & ~1 :]]
+            terms = [self.register(f"{name}_{len(terms)}_{n}", term) for n, term in enumerate(level)]
         return terms[0]
 
     def add_up(self, name: str, terms: Sequence[Value]) -> Value:

@@ -23,13 +23,22 @@ class Ram:
 
     def read(self, address: Value) -> Signal:
         """Return a word, `READ_LATENCY` clocks later. A block RAM's output is slow, so it is registered."""
-        m, name = self._m, next(self._names)
+        name = next(self._names)
+        read = self._add_copy(name)
+        self._m.d.comb += read.addr.eq(address)
+        word = Signal(self._shape, name=f"from_{name}", reset_less=True)
+        self._m.d.sync += word.eq(read.data)
+        return word
+
+    def read_port(self) -> memory.ReadPort:
+        """Return a plain port, for a reader that stalls."""
+        return self._add_copy(next(self._names))
+
+    def _add_copy(self, name: str) -> memory.ReadPort:
+        m = self._m
         m.submodules[name] = copy = memory.Memory(
             shape=self._shape, depth=1 << len(self._address), init=[], attrs={"no_rw_check": 1}
         )
         write, read = copy.write_port(), copy.read_port()
         m.d.comb += [write.addr.eq(self._address), write.data.eq(self._word), write.en.eq(self._enable)]
-        m.d.comb += read.addr.eq(address)
-        word = Signal(self._shape, name=f"from_{name}", reset_less=True)
-        m.d.sync += word.eq(read.data)
-        return word
+        return read

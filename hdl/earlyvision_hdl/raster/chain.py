@@ -17,7 +17,7 @@ from ..lib.fixed import copy_fields, shape
 from ..lib.streams import Fifo, SkidBuffer
 from ..spec.job import MAX_STAGES
 from ..spec.layout import SIDE
-from ..spec.raster import CUT, ChainRegisters, pitch
+from ..spec.raster import CUT, pitch
 from .block import FrameBlock
 from .counter import RasterCounter
 from .scanner import Scanner, coloured
@@ -71,8 +71,8 @@ class Chain(FrameBlock):
             m.d.comb += [later.i.valid.eq(earlier.o.valid), *copy_fields(later.i.payload, earlier.o.payload)]
 
         longest = pitch(self.line_width)
-        row_pitch = Registers(m, self.registers).low_bits(ChainRegisters.pitch, range(longest + 1))
-        held = len(self._kinds), sum(kind.lag for kind in self._kinds)
+        row_pitch = Registers(m, self.registers).low_bits(self._kinds[0].pitch_register, range(longest + 1))
+        held = sum(kind.reach for kind in self._kinds), sum(kind.lag for kind in self._kinds)
         m.submodules.head = head = _TripCounter(*held, self.line_width, lead_first=False)
         m.submodules.tail = tail = _TripCounter(*held, self.line_width, lead_first=True)
         for counter in (head, tail):

@@ -17,7 +17,7 @@ class Filter(Scanner):
     """Its datapath moves once a pixel. `filter` gives some fields anew, and the others pass unchanged."""
 
     top_fields: ClassVar[Sequence[str]]
-    """The fields that it needs from the row above."""
+    """The fields that it needs from the rows above."""
 
     @abstractmethod
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
@@ -35,7 +35,7 @@ class Filter(Scanner):
         result = Signal(self.o.payload.shape(), reset_less=True)
         m.d.comb += self.o.payload.eq(result)
         m.d.sync += self.o.valid.eq(self.i.valid)
-        pipe.load(result.colour, self.i.payload.colour ^ (self.lag + 1) % 2)  # the pitch is odd
+        pipe.load(result.colour, self.i.payload.colour ^ (self.lag + self.reach) % 2)  # the pitch is odd
         for name, value in fields.items():
             pipe.load(result.pixel[name], pipe.check(value, self.lag - 2))
         return m

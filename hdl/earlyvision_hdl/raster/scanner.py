@@ -13,6 +13,7 @@ from ..lib.fixed import shape
 from ..lib.pipeline import Pipeline
 from ..spec.job import MAX_STAGES
 from ..spec.raster import BOND, ChainRegisters
+from ..spec.registers import Register
 from .window import Window
 
 BOND_CODES = {"north": shape(BOND), "west": shape(BOND)}
@@ -24,11 +25,11 @@ def coloured(pixel: data.StructLayout) -> data.StructLayout:
 
 
 class Scanner(wiring.Component):
-    """Works on a 3×3 window as a frame streams by.
+    """Works on a window of three columns as a frame streams by.
 
     Pixels come at most every other clock, at an odd pitch, in alternate colours, with the bonds that leave
     the frame `CUT`. There are no stalls and no frames: each pixel in pushes one out, `clocks` later, that
-    trails it by `pitch + lag` pixels.
+    trails it by `reach * pitch + lag` pixels.
 
     Register writes are handed on a clock later. `number` tells a scanner from the others of its kind.
     """
@@ -37,6 +38,9 @@ class Scanner(wiring.Component):
     gives: ClassVar[data.StructLayout]
     lag: ClassVar[int]
     clocks: ClassVar[int] = 1
+    reach: ClassVar[int] = 1
+    """The rows of its window above the centre, and below it."""
+    pitch_register: ClassVar[Register] = ChainRegisters.pitch
     notes: ClassVar[data.StructLayout | None] = None
     """What it hands on from one row to the next, through its window."""
 
@@ -72,10 +76,12 @@ class Scanner(wiring.Component):
         m.d.comb += bus.payload.eq(write)
         registers = Registers(m, bus)
 
-        m.submodules.window = window = Window(pixel.shape(), top_fields, self._line_width, self.notes)
+        m.submodules.window = window = Window(
+            pixel.shape(), top_fields, self._line_width, self.notes, self.reach
+        )
         m.d.comb += [
-            window.pitch.eq(registers.low_bits(ChainRegisters.pitch, window.pitch.shape())),
-            window.rewind.eq(registers.written(ChainRegisters.pitch)),
+            window.pitch.eq(registers.low_bits(self.pitch_register, window.pitch.shape())),
+            window.rewind.eq(registers.written(self.pitch_register)),
             window.i.payload.eq(pixel),
             window.i.valid.eq(self.i.valid),
         ]

@@ -1,4 +1,4 @@
-"""A 3×3 window on a stream of pixels."""
+"""A window of three columns, and of three rows or more, on a stream of pixels."""
 
 from collections.abc import Sequence
 
@@ -14,10 +14,13 @@ from ..spec.raster import pitch
 class Window(wiring.Component):
     """From the clock after a pixel enters, `at(1, 1)` is that pixel and `at(0, 0)` is `pitch + 1` behind it.
 
+    That is for a `reach` of one row above the centre and one below. A taller window has its newest pixel at
+    `at(reach, 1)`.
+
     Pixels come at most every other clock, and the line buffer is read in between. The window knows nothing
     of frames: it wraps from one row's end to the next row's start, and its user must disregard what lies
-    over an edge. To save RAM, the top row keeps only the fields named in `top_fields`; the rest read 0.
-    Pulse `rewind` when `pitch` changes.
+    over an edge. To save RAM, the rows above the centre keep only the fields named in `top_fields`; the rest
+    read 0. Pulse `rewind` when `pitch` changes.
 
     With a layout of `notes`, whatever is on `note` comes back on `noted` exactly `pitch` pixels later. So a
     result that is found for one row is at hand in the next.
@@ -36,7 +39,9 @@ class Window(wiring.Component):
         top_fields: Sequence[str],
         line_width: int,
         notes: data.StructLayout | None = None,
+        reach: int = 1,
     ) -> None:
+        self.reach = reach
         self._notes = notes
         self._pixel = pixel
         self._top_fields = top_fields
@@ -46,29 +51,34 @@ class Window(wiring.Component):
                 "i": In(stream.Signature(pixel, always_ready=True)),
                 "pitch": In(range(self._longest + 1)),
                 "rewind": In(1),
-                "rows": Out(data.ArrayLayout(data.ArrayLayout(pixel, 3), 3)),
+                "rows": Out(data.ArrayLayout(data.ArrayLayout(pixel, 3), 2 * reach + 1)),
                 **({} if notes is None else {"note": In(notes), "noted": Out(notes)}),
             }
         )
 
     def at(self, down: int, right: int) -> data.View:
-        return self.rows[1 + down][1 + right]
+        return self.rows[self.reach + down][1 + right]
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        top, middle, bottom = rows = [
+        reach = self.reach
+        counts = ["", *map(str, range(2, reach + 1))]
+        rows = [
             [
                 Signal(self._pixel, name=f"{row}_{column}", reset_less=True)
                 for column in ("left", "centre", "right")
             ]
-            for row in ("top", "middle", "bottom")
+            for row in [*(f"top{n}" for n in counts[::-1]), "middle", *(f"bottom{n}" for n in counts)]
         ]
-        m.d.comb += self.rows.eq(Cat(*top, *middle, *bottom))
+        m.d.comb += self.rows.eq(Cat(pixel for row in rows for pixel in row))
 
-        # One word holds a column of both rows. A depth that is a power of two keeps multiplexers out of the
+        # One word holds a column of all the rows. A depth that is a power of two keeps multiplexers out of the
         # RAM's slow read path.
-        entering = Cat(bottom[-1], *(middle[-1][name] for name in self._top_fields))
-        leaving = Cat(middle[-1], *(top[-1][name] for name in self._top_fields))
+        newest = [row[-1] for row in rows]
+        entering, leaving = (
+            Cat(*column[reach:], *(pixel[name] for pixel in column[:reach] for name in self._top_fields))
+            for column in (newest[1:], newest[:-1])
+        )
         if self._notes is not None:
             noted = Signal(self._notes, reset_less=True)
             m.d.comb += self.noted.eq(noted)
@@ -87,7 +97,7 @@ class Window(wiring.Component):
         ]
 
         with m.If(self.i.valid):
-            m.d.sync += [bottom[-1].eq(self.i.payload), leaving.eq(read.data)]
+            m.d.sync += [newest[-1].eq(self.i.payload), leaving.eq(read.data)]
             m.d.sync += [row[n].eq(row[n + 1]) for row in rows for n in range(2)]
 
         # The right-hand column is one step of each row's delay, so the RAM makes up `pitch - 1`: an even

@@ -134,7 +134,7 @@ _NETWORKS = [
     Network(
         name="stereo",
         engine="earlyvision_hdl.stereo.engine:StereoEngine",
-        sizes={"ulx3s-85f": [Size(16, 1280), Size(16, 1792), Size(8, 3072), Size(4, 4095)]},
+        sizes={"ulx3s-85f": [Size(16, 1280), Size(16, 2047)]},
         model="earlyvision_sim.model.stereo.engine:run",
         stimulus="earlyvision_sim.model.stereo.stimulus:board_jobs",
         verbs={"stereo": "earlyvision.networks.stereo.cli"},

@@ -1,29 +1,29 @@
-"""Aggregates costs down the frame, by adding a message from the three pixels above to each."""
+"""Aggregates costs down the frame, by adding a message from the three cells above to each."""
 
-from amaranth import Array, Cat, Const, Module, Mux, Signal
+from amaranth import Array, Cat, Const, Module, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ..lib.fixed import saturate, shape
+from ..lib.multiplier import Multiplier
 from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
-from .costs import COST_BITS
-from .lanes import BEAT, SMOOTHING_LATENCY, BlockStore, absent, least, registered, smoothed
+from .lanes import BEAT, SMOOTHING_LATENCY, BlockStore, least, least_in_cell, registered, smoothed
 
 
 class Columns(wiring.Component):
-    """A = cost + min(gate, ¾·[1 2 1]/4 ∗ smoothed A above), less the least of those for the pixel.
+    """A = cost + min(gate, memory · [1 3 1] ∗ smoothed A above), less the least of those for the cell.
 
-    `above` is the last row's A one column ahead of the beat's, or at the row's end that column's own. A
-    priming pixel brings the first column. `costs` follow by `costs_lag`. `o` comes with `o_beat`.
+    `above` is the last row's A one cell ahead of the beat's, or 0 beyond the frame. `costs` follow by
+    `costs_lag`. `o` comes with `o_beat`.
     """
 
-    costs_lag = SMOOTHING_LATENCY + 4
+    costs_lag = SMOOTHING_LATENCY + Multiplier.latency + 4
 
     penalty: Signal
-    beyond: Signal
+    memory: Signal
     beat: data.View
     above: data.View
     costs: data.View
@@ -36,10 +36,10 @@ class Columns(wiring.Component):
         super().__init__(
             {
                 "penalty": In(shape(formats.PENALTIES["down"])),
-                "beyond": In(lanes),
+                "memory": In(shape(formats.MEMORY)),
                 "beat": In(BEAT),
                 "above": In(data.ArrayLayout(formats.COLUMN.bits, lanes)),
-                "costs": In(data.ArrayLayout(COST_BITS, lanes)),
+                "costs": In(data.ArrayLayout(formats.COST.bits, lanes)),
                 "o_beat": Out(BEAT),
                 "o": Out(data.ArrayLayout(formats.COLUMN.bits, lanes)),
             }
@@ -52,38 +52,36 @@ class Columns(wiring.Component):
         pipe.enter(self.costs, self.costs_lag)
         ahead = registered(pipe, "ahead", smoothed(pipe, "above", [*self.above], self.beat, self.penalty))
         beat = pipe.delay_to("blurring_beat", self.beat, pipe.age(ahead[0]))
-        gating, adding = pipe.delay("gating_beat", beat, 2), pipe.delay("adding_beat", beat, 3)
+        gating = pipe.delay_to("gating_beat", beat, self.costs_lag - 1)
 
         totals = []
         for lane, (newest, cost) in enumerate(zip(ahead, self.costs, strict=True)):
             store = BlockStore(m, f"behind_{lane}", 2 * len(newest))
             own, behind = (store.read(beat.block).word_select(n, len(newest)) for n in range(2))
-            store.write(beat.block, Cat(newest, Mux(beat.priming, newest, own)), beat.valid | beat.priming)
-            blurred = pipe.register(f"blurred_{lane}", behind + (own << 1) + newest)
-            weighted = pipe.register(f"weighted_{lane}", blurred + (blurred << 1))
-            message = pipe.register(
-                f"message_{lane}", least(weighted[formats.ABOVE_DROPPED_BITS :], gating.gates.down)
-            )
-            totals.append(cost + message)
-        totals = registered(pipe, "total", absent(totals, adding, self.beyond))
-        beat = pipe.register("total_beat", adding)
+            store.write(beat.block, Cat(newest, own), beat.valid)
+            blurred = pipe.register(f"blurred_{lane}", behind + own + (own << 1) + newest)
+            weighted = pipe.multiply(f"weighted_{lane}", blurred[: len(own) + 3], self.memory)
+            weighted = pipe.register(f"kept_{lane}", weighted[formats.MEMORY_FRACTION :])
+            totals.append(cost + pipe.register(f"message_{lane}", least(weighted, gating.gates.down)))
+        totals = registered(pipe, "total", totals)
+        beat = pipe.delay_to("total_beat", gating, pipe.age(totals[0]))
 
-        # The least is known only after the last block, so the totals wait for as long as any pixel can take.
-        block_least, depth = pipe.reduce("least", totals, least), exact_log2(len(totals))
-        found = pipe.delay("min_beat", beat, depth)
-        running = Signal.like(block_least, reset_less=True)
-        m.d.sync += running.eq(Mux(found.begins, block_least, least(running, block_least)))
-        found = pipe.register("running_beat", found)
-        floors = Array(Signal.like(running, name=f"floor_{parity}") for parity in range(2))
+        # The least is known only after the last block, so the totals wait for as long as any cell can take.
+        running, found = least_in_cell(m, pipe, totals, beat)
+        floors = Array(Signal.like(running, name=f"floor_{turn}") for turn in range(1 << len(beat.turn)))
         with m.If(found.valid & found.ends):
-            m.d.sync += floors[found.column[0]].eq(running)
+            m.d.sync += floors[found.turn].eq(running)
 
-        beat = pipe.delay("waiting_beat", beat, self._wait - 1)
-        floor, beat = pipe.register("floor", floors[beat.column[0]]), pipe.register("floored_beat", beat)
-        totals = registered(pipe, "waiting", totals, self._wait)
-        over = [saturate((total - floor)[: len(floor)], formats.COLUMN) for total in totals]
+        beat = pipe.delay("waiting_beat", beat, self._wait - 2)
+        beat = pipe.register("choosing_beat", beat)
+        floor, beat = pipe.register("floor", floors[beat.turn]), pipe.register("floored_beat", beat)
+        waited = pipe.register("waited", pipe.delay("waiting", Cat(totals), self._wait - 1))
+        over = [
+            saturate((waited.word_select(lane, len(floor)) - floor)[: len(floor)], formats.COLUMN)
+            for lane in range(len(totals))
+        ]
         m.d.comb += [
-            self.o.eq(Cat(registered(pipe, "column", absent(over, beat, self.beyond)))),
+            self.o.eq(Cat(registered(pipe, "column", over))),
             self.o_beat.eq(pipe.check(pipe.register("last_beat", beat), self.latency)),
         ]
         return m

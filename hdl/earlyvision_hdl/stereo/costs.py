@@ -1,98 +1,96 @@
-"""What it costs to match a pixel of the left picture at each disparity."""
+"""What it costs to match a cell of the left picture at each disparity."""
 
 from amaranth import Const, Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
-from amaranth.utils import exact_log2
 
 from ..copies import add_copies
-from ..lib.fixed import struct
+from ..lib.fixed import shape, struct
 from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
-from .features import FEATURES
+from .descriptors import DESCRIPTOR, contrast
 from .lanes import BEAT, BLOCK_BITS, BlockStore, least
 
-COST_BITS = formats.CAPS["outside"].bits
+CANDIDATE = data.StructLayout({"descriptor": DESCRIPTOR, "inside": 1})
+"""A pixel of the right picture, or a place beyond its sides."""
 
 
 class _Lane(wiring.Component):
     """Holds a pixel of the right picture for each block. It hands that on as it takes the next from `right`.
 
-    `handed` comes two clocks after `block`, and `right`, `left` and `outside` with it.
+    `handed` comes two clocks after `block`, and `right` and `left` with it.
     """
 
     taking_age = 2
     latency = taking_age + 5
 
     caps: data.View
+    outside: Signal
     valid: Signal
     block: Signal
     handed: data.View
     right: data.View
     left: data.View
-    outside: Signal
     cost: Signal
 
     def __init__(self) -> None:
         super().__init__(
             {
                 "caps": In(struct(formats.CAPS)),
+                "outside": In(shape(formats.OUTSIDE)),
                 "valid": In(1),
                 "block": In(BLOCK_BITS),
-                "handed": Out(FEATURES),
-                "right": In(FEATURES),
-                "left": In(FEATURES),
-                "outside": In(1),
-                "cost": Out(COST_BITS),
+                "handed": Out(CANDIDATE),
+                "right": In(CANDIDATE),
+                "left": In(DESCRIPTOR),
+                "cost": Out(formats.COST.bits),
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         pipe = Pipeline(m, Const(1))
-        left, right, outside = (
-            pipe.enter(port, self.taking_age) for port in (self.left, self.right, self.outside)
-        )
-        store, block = BlockStore(m, "held", FEATURES.size), pipe.register("own_block", self.block)
+        left, right = (pipe.enter(port, self.taking_age) for port in (self.left, self.right))
+        store, block = BlockStore(m, "held", CANDIDATE.size), pipe.register("own_block", self.block)
         m.d.comb += self.handed.eq(pipe.register("found", store.read(block)))
         store.write(
             pipe.register("late_block", block), right, pipe.delay("writing", self.valid, self.taking_age)
         )
 
-        unlike = pipe.register("unlike", left.census ^ right.census)
-        census = pipe.count_ones("census", unlike)
-        y, blue, red, slope = (
-            pipe.register(f"{name}_size", abs(pipe.register(f"{name}_gap", left[name] - right[name])))
-            for name in ("y", "blue", "red", "slope")
-        )
-        colour = pipe.register("colour", y + ((blue + red) << formats.CHROMA_SHIFT))
+        other = right.descriptor
         parts = {
-            "census": census,
-            "colour": colour[formats.COLOUR_DROPPED_BITS :],
-            "slope": pipe.register("slope", slope),
+            "census": pipe.count_ones("census", pipe.register("unlike", left.census ^ other.census)),
+            "colour": contrast(pipe, "colour", left.colour, other.colour)[formats.COLOUR_DROPPED_BITS :],
         }
-        census, colour, slope = (
-            pipe.register(f"{n}_part", least(part, self.caps[n])) for n, part in parts.items()
+        for name in formats.GRADIENTS:
+            parts[name] = pipe.register(
+                f"{name}_size", abs(pipe.register(f"{name}_gap", left[name] - other[name]))
+            )
+        census, *others = (
+            pipe.register(f"{name}_part", least(part, self.caps[name])) for name, part in parts.items()
         )
-        outside = pipe.delay_to("late_outside", outside, pipe.age(census))
-        total = pipe.register("total", Mux(outside, self.caps.outside, census + colour + slope))
+        inside = pipe.delay_to("inside", right.inside, pipe.age(census))
+        total = pipe.register(
+            "total", Mux(inside, census + pipe.register("others", sum(others)), self.outside)
+        )
         m.d.comb += self.cost.eq(pipe.check(total, self.latency))
         return m
 
 
 class Costs(wiring.Component):
-    """A row goes by from left to right, and the right picture's pixels shift through the lanes.
+    """With each cell, the right picture's pixels move on by two lanes.
 
-    `left` and `right` are the pixel's own, and come with its beats.
+    `left` comes with the cell's beats, and the two pixels that are `entering` with the first of them.
     """
 
     latency = _Lane.latency
 
     caps: data.View
+    outside: Signal
     beat: data.View
     left: data.View
-    right: data.View
+    entering: data.View
     costs: data.View
 
     def __init__(self, lanes: int) -> None:
@@ -100,10 +98,11 @@ class Costs(wiring.Component):
         super().__init__(
             {
                 "caps": In(struct(formats.CAPS)),
+                "outside": In(shape(formats.OUTSIDE)),
                 "beat": In(BEAT),
-                "left": In(FEATURES),
-                "right": In(FEATURES),
-                "costs": Out(data.ArrayLayout(COST_BITS, lanes)),
+                "left": In(DESCRIPTOR),
+                "entering": In(data.ArrayLayout(CANDIDATE, 2)),
+                "costs": Out(data.ArrayLayout(formats.COST.bits, lanes)),
             }
         )
 
@@ -111,23 +110,26 @@ class Costs(wiring.Component):
         m = Module()
         pipe, beat = Pipeline(m, Const(1)), self.beat
         lanes = add_copies(m, platform, "cost_lane", _Lane, self._lanes)
-        left, right, begins = (
+        left, entering, begins = (
             pipe.delay(name, value, _Lane.taking_age)
-            for name, value in (("late_left", self.left), ("late_right", self.right), ("begins", beat.begins))
+            for name, value in (
+                ("late_left", self.left),
+                ("late_entering", self.entering),
+                ("begins", beat.begins),
+            )
         )
-        handed = [
-            Mux(begins, right, pipe.register("carried", lanes[-1].handed)),
-            *(lane.handed for lane in lanes),
-        ]
-        to_edge = pipe.register("to_edge", beat.column - (beat.block << exact_log2(self._lanes)))
-        for number, lane in enumerate(lanes):
+        # The last two lanes hand their pixels to the first two of the next block.
+        carried = [pipe.register(f"carried_{number}", lane.handed) for number, lane in enumerate(lanes[-2:])]
+        handed = [Mux(begins, new, old) for new, old in zip(entering, carried, strict=True)]
+        handed += [lane.handed for lane in lanes[:-2]]
+        for lane, right, cost in zip(lanes, handed, self.costs, strict=True):
             m.d.comb += [
                 lane.caps.eq(self.caps),
-                lane.valid.eq(beat.valid & ~beat.backward),
+                lane.outside.eq(self.outside),
+                lane.valid.eq(beat.valid),
                 lane.block.eq(beat.block),
                 lane.left.eq(left),
-                lane.right.eq(handed[number]),
-                lane.outside.eq(pipe.register(f"outside_{number}", to_edge < number)),
-                self.costs[number].eq(lane.cost),
+                lane.right.eq(right),
+                cost.eq(lane.cost),
             ]
         return m

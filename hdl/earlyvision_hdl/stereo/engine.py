@@ -1,13 +1,14 @@
-"""The stereo engine: features, the cost volume, the occlusion check and the median, in one pipeline."""
+"""The stereo engine: descriptors, the cost volume, the checks, the filler and the medians, in one pipeline."""
 
-from amaranth import Cat, Module
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.build import Platform
-from amaranth.lib import wiring
+from amaranth.lib import stream, wiring
 
 from ..engine.base import Engine
 from ..engine.channels import Channels
 from ..engine.registers import Registers
 from ..lib.streams import SkidBuffer
+from ..lib.width_converters import DownConverter
 from ..raster.block import set_frame
 from ..raster.chain import Chain
 from ..spec.errors import InputError
@@ -15,9 +16,11 @@ from ..spec.job import WORD_BITS, Limits
 from ..spec.stereo import formats
 from ..spec.stereo.registers import REGISTERS
 from ..store.port import PortParams
-from .features import DESCRIBED, BondCoder, Describer
-from .median import Median, Stacker
-from .occlusion import OcclusionFiller
+from .descriptors import DESCRIBED, Blur, Describer
+from .filler import Filler
+from .median import PIXELS, Median
+from .support import Support
+from .uniqueness import CHECKED
 from .volume import Volume
 
 _LANES = [2, 4, 8, formats.MAX_DISPARITIES // formats.BLOCKS]
@@ -35,40 +38,62 @@ class StereoEngine(Engine):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        line_width = self.limits.line_width
-        m.submodules.front = front = Chain({BondCoder: 1, Describer: 1}, [*DESCRIBED.members], line_width)
+        line_width, line_cells = self.limits.line_width, (self.limits.line_width + 1) // 2
+        m.submodules.front = front = Chain({Blur: 1, Describer: 1}, [*DESCRIBED.members], line_width)
         m.submodules.volume = volume = Volume(self.limits.stages, line_width)
-        m.submodules.occlusions = occlusions = OcclusionFiller(line_width)
-        m.submodules.back = back = Chain({Stacker: 1, Median: 1}, [*formats.RESULT], line_width)
+        m.submodules.support = support = Chain({Support: 1}, [*CHECKED.members], line_cells)
+        m.submodules.filler = filler = Filler(line_width)
+        m.submodules.median = median = Chain({Median: 1}, PIXELS, line_cells)
+        m.submodules.pixels = pixels = DownConverter(WORD_BITS)
         m.submodules.words = words = SkidBuffer(WORD_BITS)
         channels = Channels(m, self)
         left, right, start = channels[REGISTERS.left], channels[REGISTERS.right], channels.start
-        m.d.comb += channels.working.eq(back.busy)
 
-        registers = Registers(m, self.control.registers)
-        width, height = registers.frame_size(line_width)
-        for block in (front, volume, back):
-            wiring.connect(m, wiring.flipped(self.control.registers), block.registers)
-        for chain in (front, back):
-            set_frame(m, chain, width, height, start)
-        m.d.sync += [volume.last_column.eq(width - 1), occlusions.last_column.eq(width - 1)]
+        # The registers are handed on a clock later, because the blocks lie all over the chip.
+        bus = stream.Signature(self.control.registers.payload.shape(), always_ready=True).create()
+        m.d.sync += [
+            bus.valid.eq(self.control.registers.valid),
+            bus.payload.eq(self.control.registers.payload),
+        ]
+        for block in (front, volume, support, filler, median):
+            wiring.connect(m, bus, block.registers)
+        width, height = Registers(m, self.control.registers).frame_size(line_width)
+        cells, started = Signal(range(line_cells + 1)), Signal()
+        m.d.sync += [cells.eq(width + 1 >> 1), started.eq(start)]
+        for chain, length in ((front, width), (support, cells), (median, cells)):
+            set_frame(m, chain, length, height, started)
 
-        wiring.connect(m, volume.o, occlusions.i)
-        wiring.connect(m, words.o, channels[REGISTERS.results])
         m.d.comb += [
+            channels.working.eq(started | median.busy),
+            volume.start.eq(started),
             front.i.payload.eq(Cat(left.payload, right.payload)),
             front.i.valid.eq(left.valid & right.valid),
             left.ready.eq(front.taken),
             right.ready.eq(front.taken),
-            volume.i.payload.eq(front.o.payload.pixel),
-            volume.i.valid.eq(front.o.valid),
-            front.o.ready.eq(volume.i.ready),
-            volume.room.eq(occlusions.room),
-            back.i.payload.eq(occlusions.o.payload),
-            back.i.valid.eq(occlusions.o.valid),
-            occlusions.o.ready.eq(back.i.ready),
-            words.i.payload.eq(back.o.payload.pixel),
-            words.i.valid.eq(back.o.valid),
-            back.o.ready.eq(words.i.ready),
         ]
+        for source, sink in (
+            (front, volume),
+            (volume, support),
+            (support, filler),
+            (filler, median),
+            (median, pixels),
+        ):
+            payload = source.o.payload.pixel if isinstance(source, Chain) else source.o.payload
+            m.d.comb += [
+                sink.i.payload.eq(payload),
+                sink.i.valid.eq(source.o.valid),
+                source.o.ready.eq(sink.i.ready),
+            ]
+
+        # In a frame of odd width, a row's last cell has only one pixel.
+        column, spare = Signal.like(width, reset_less=False), Signal()
+        with m.If(pixels.o.valid & pixels.o.ready):
+            ends = column + 1 == width
+            m.d.sync += [spare.eq(ends & width[0] & ~spare), column.eq(Mux(ends | spare, 0, column + 1))]
+        m.d.comb += [
+            words.i.payload.eq(pixels.o.payload),
+            words.i.valid.eq(pixels.o.valid & ~spare),
+            pixels.o.ready.eq(words.i.ready),
+        ]
+        wiring.connect(m, words.o, channels[REGISTERS.results])
         return m

@@ -1,12 +1,13 @@
-"""What the blocks that work on all of a pixel's disparities have in common.
+"""What the blocks that work on all of a cell's disparities have in common.
 
-Disparity d is in lane d modulo the number of lanes, and a pixel gives the lanes a *block* of disparities a
-clock, from the lowest. Nothing stalls, and a `BEAT` goes along with each block to say what it is.
+A cell gives the lanes a *block* of disparities a clock. On a row that is swept to the right they come from the
+lowest, and on one that is swept to the left from the highest. So the right picture moves the same way through
+the lanes on both. Nothing stalls, and a `BEAT` goes along with each block to say what it is.
 """
 
 from collections.abc import Sequence
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, memory
 from amaranth.utils import exact_log2
 
@@ -19,14 +20,13 @@ BLOCK_BITS = exact_log2(formats.BLOCKS)
 BEAT = data.StructLayout(
     {
         "valid": 1,
-        "priming": 1,  # a beat before a row's first pixel, which only reads ahead; it is not `valid`
-        "backward": 1,
-        "begins_row": 1,
         "block": BLOCK_BITS,
-        "begins": 1,  # the pixel's first block
+        "begins": 1,  # the cell's first block
         "ends": 1,  # and its last
-        "column": 13,
-        "gates": struct(formats.GATES),  # towards the pixel before this one in its pass, and the one above
+        "cell": signed(14),
+        "inside": 1,  # a sweep starts before the frame, to fill the lanes with the right picture
+        "turn": 2,  # counts the cells
+        "gates": struct(formats.GATES),  # towards the cell before this one in the sweep, and the one above
     }
 )
 
@@ -35,9 +35,15 @@ def least(a: Value, b: Value) -> Value:
     return Mux(b < a, b, a)[: min(len(a), len(b))]
 
 
-def absent(values: Sequence[Value], beat: data.View, beyond: Value) -> list[Value]:
-    """Set the lanes of a last block that are `beyond` the last disparity to all ones, so they never win."""
-    return [value | (beat.ends & beyond[lane]).replicate(len(value)) for lane, value in enumerate(values)]
+def least_in_cell(
+    m: Module, pipe: Pipeline, values: Sequence[Value], beat: data.View
+) -> tuple[Value, data.View]:
+    """Return the least value of a cell's blocks so far, and the beat that goes with it."""
+    in_block = pipe.reduce("least", values, least)
+    beat = pipe.delay_to("least_beat", beat, pipe.age(in_block))
+    running = pipe.enter(Signal.like(in_block, name="running", reset_less=True), pipe.age(in_block) + 1)
+    m.d.sync += running.eq(Mux(beat.begins, in_block, least(running, in_block)))
+    return running, pipe.register("running_beat", beat)
 
 
 def registered(pipe: Pipeline, name: str, values: Sequence[Value], clocks: int = 1) -> list[Value]:

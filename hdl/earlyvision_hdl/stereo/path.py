@@ -1,85 +1,91 @@
-"""Aggregates costs along a row, as a message for each disparity from the pixels on one side."""
-
-from functools import reduce
-from operator import or_
+"""Aggregates costs along a row, with a message for each disparity from the cell before."""
 
 from amaranth import Array, Cat, Const, Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..lib.fixed import lookup, shape
+from ..lib.fixed import shape
 from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
-from .lanes import BEAT, SMOOTHING_LATENCY, BlockStore, absent, least, registered, smoothed
+from .lanes import BEAT, SMOOTHING_LATENCY, BlockStore, least_in_cell, registered, smoothed
 
 SHORTEST_PERIOD = 3 + SMOOTHING_LATENCY
-"""The clocks from one pixel to the next, which is the length of the loop through a path."""
+"""The clocks from one cell to the next, which is the length of the loop through a path."""
+_READ_AGE = 2
 
 
 class Path(wiring.Component):
-    """path = A + message, where message = the last pixel's smoothed path less its floor, from 0 to the gate.
+    """path = A + message, where message = the last cell's smoothed path less a floor, from 0 to the gate.
 
-    The floor should be the least of that path, but that comes too late. So it is the least of the path of the
-    pixel before, up to 7, less the floor already taken from it. `clear` readies it for a row.
+    The floor should be the least of that path, but that comes too late. So it is the least of the path
+    `FLOOR_LAG` cells before, less the floors that have been taken from it since. `o` and `columns`, which is
+    `i` again, come with `o_beat`. The cells before the frame have paths and floors of 0.
     """
 
-    message_latency = 2
-    latency = 3
+    latency = _READ_AGE + 2
 
     penalty: Signal
-    beyond: Signal
-    clear: Signal
     beat: data.View
     i: data.View
-    messages: data.View
+    o_beat: data.View
+    columns: data.View
     o: data.View
 
     def __init__(self, lanes: int) -> None:
+        columns = data.ArrayLayout(formats.COLUMN.bits, lanes)
         super().__init__(
             {
                 "penalty": In(shape(formats.PENALTIES["across"])),
-                "beyond": In(lanes),
-                "clear": In(1),
                 "beat": In(BEAT),
-                "i": In(data.ArrayLayout(formats.COLUMN.bits, lanes)),
-                "messages": Out(data.ArrayLayout(formats.MESSAGE.bits, lanes)),
+                "i": In(columns),
+                "o_beat": Out(BEAT),
+                "columns": Out(columns),
                 "o": Out(data.ArrayLayout(formats.PATH.bits, lanes)),
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        pipe, beats = Pipeline(m, Const(1)), [self.beat]
+        pipe, beats, bits = Pipeline(m, Const(1)), [self.beat], formats.PATH.bits
         pipe.enter(Cat(self.beat, self.i))
-        for age in range(1, SHORTEST_PERIOD + 1):
+        for age in range(1, _READ_AGE + SHORTEST_PERIOD):
             beats.append(pipe.register(f"beat_{age}", beats[-1]))
-        floors = Array(Signal(formats.FLOOR.bits, name=f"floor_{parity}") for parity in range(2))
-        floor = pipe.register("floor", floors[self.beat.column[0]])
+        floors = Array(
+            Signal(bits, name=f"floor_{turn}", reset_less=True) for turn in range(formats.FLOOR_LAG + 1)
+        )
+        chosen = pipe.register("chosen", floors[self.beat.turn])
+        floor, ceiling = (
+            pipe.register("floor", chosen),
+            pipe.register("ceiling", chosen + beats[1].gates.across),
+        )
 
-        stores = [BlockStore(m, f"smoothed_{lane}", formats.PATH.bits) for lane in range(len(self.i))]
-        overs = [store.read(beats[1].block) - floor for store in stores]
-        messages = [Mux(over < 0, 0, least(over[:-1], beats[1].gates.across)) for over in overs]
-        messages = registered(pipe, "message", messages)
-        columns = registered(pipe, "column", [*self.i], self.message_latency)
-        sums = [column + message for column, message in zip(columns, messages, strict=True)]
-        paths = registered(pipe, "path", absent(sums, beats[2], self.beyond))
-        for store, value in zip(stores, smoothed(pipe, "path", paths, beats[3], self.penalty), strict=True):
-            store.write(beats[-1].block, pipe.check(value, SHORTEST_PERIOD), beats[-1].valid)
+        stores = [BlockStore(m, f"smoothed_{lane}", bits) for lane in range(len(self.i))]
+        gate, before = beats[_READ_AGE].gates.across, [store.read(beats[_READ_AGE].block) for store in stores]
+        messages = [
+            Mux(each < floor, 0, Mux(each > ceiling, gate, (each - floor)[: len(gate)])) for each in before
+        ]
+        columns = registered(pipe, "column", [*self.i], _READ_AGE + 1)
+        sums = [a + b for a, b in zip(columns, registered(pipe, "message", messages), strict=True)]
+        paths = registered(pipe, "path", [Mux(beats[self.latency - 1].inside, each, 0) for each in sums])
+        beat = beats[self.latency]
+        for store, value in zip(stores, smoothed(pipe, "path", paths, beat, self.penalty), strict=True):
+            store.write(beats[-1].block, pipe.check(value, len(beats) - 1), beats[-1].valid)
         m.d.comb += [
-            self.messages.eq(pipe.check(Cat(messages), self.message_latency)),
             self.o.eq(pipe.check(Cat(paths), self.latency)),
+            self.columns.eq(Cat(registered(pipe, "late_column", columns))),
+            self.o_beat.eq(beat),
         ]
 
-        # A thermometer code, in which bit n says that some value is n or less, needs only OR gates.
-        codes = [Cat(path <= level for level in range(formats.FLOOR.highest)) for path in paths]
-        groups = [pipe.register(f"lows_{n}", reduce(or_, codes[n : n + 4])) for n in range(0, len(codes), 4)]
-        lows = Signal(formats.FLOOR.highest, reset_less=True)
-        m.d.sync += lows.eq(reduce(or_, groups) | Mux(beats[4].begins, 0, lows))
-        lowest = lookup([formats.FLOOR.highest - code.bit_count() for code in range(1 << len(lows))], lows)
-        parity = beats[-1].column[0]
-        with m.If(self.clear):
-            m.d.sync += [each.eq(0) for each in floors]
-        with m.Elif(beats[-1].valid & beats[-1].ends):
-            m.d.sync += floors[parity].eq(Mux(lowest < floors[~parity], 0, lowest - floors[~parity]))
+        lowest, found = least_in_cell(m, pipe, paths, beat)
+        pending = Signal(data.ArrayLayout(bits, formats.FLOOR_LAG - 1), reset_less=True)
+        left = pipe.register("left", lowest - pipe.register("taken", sum(pending)))
+        found = pipe.register("found", found)
+        with m.If(found.valid & found.ends):
+            newest = Mux(found.inside & (left >= 0), left[:bits], 0)
+            m.d.sync += [
+                floors[(found.turn + formats.FLOOR_LAG)[:-1]].eq(newest),
+                pending.eq(Cat(newest, pending)),
+            ]
+        assert pipe.age(left) <= (formats.FLOOR_LAG - 1) * SHORTEST_PERIOD, "a floor would come too late"
         return m

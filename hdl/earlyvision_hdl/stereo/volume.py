@@ -1,4 +1,4 @@
-"""A neuron for each pixel of a row and each disparity."""
+"""A neuron for each cell of a row and each disparity."""
 
 from functools import partial
 
@@ -6,7 +6,6 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
-from amaranth.utils import exact_log2
 
 from ..copies import add_copies
 from ..engine.base import RegisterBus
@@ -17,27 +16,26 @@ from ..spec.stereo.registers import REGISTERS
 from .bank import Bank
 from .columns import Columns
 from .costs import Costs
-from .features import DESCRIBED, EYES, FEATURES
-from .lanes import absent, registered
-from .passes import Passes
+from .descriptors import DESCRIBED
+from .lanes import registered
 from .path import Path
-from .winner import CHOICE, Winner
+from .sweeper import Sweeper
+from .uniqueness import CHECKED, Uniqueness
+from .winner import Winner
 
-_NEURON = data.StructLayout({"column": formats.COLUMN.bits, "message": formats.MESSAGE.bits})
-_LANES_A_BANK = 2
-"""The 22 bits of two lanes exactly fill block RAMs of 2-bit words."""
+_LANES_A_BANK = 4
+"""The 20 bits of four lanes exactly fill block RAMs of 2-bit or 4-bit words."""
 
 
 class Volume(wiring.Component):
-    """Takes described rows, and gives each one's choices from right to left, once there is `room` for a row.
+    """After `start`, takes described rows, and gives each one's `CHECKED` cells from right to left.
 
-    The forward pass works out A from the costs and the row above, and stores it with the message from the
-    left. The backward pass adds the message from the right. One `Path` serves both. `o` never stalls.
+    A sweep works out A from the costs and the row above, stores it for the next row, adds the message from
+    the cell before, and picks the winner. Gaps and stalls lose nothing, since a row waits whole at each end.
     """
 
     registers: stream.Interface
-    last_column: Signal
-    room: Signal
+    start: Signal
     i: stream.Interface
     o: stream.Interface
 
@@ -46,84 +44,81 @@ class Volume(wiring.Component):
         super().__init__(
             {
                 "registers": In(RegisterBus),
-                "last_column": In(range(line_width)),
-                "room": In(1),
+                "start": In(1),
                 "i": In(stream.Signature(DESCRIBED)),
-                "o": Out(stream.Signature(CHOICE, always_ready=True)),
+                "o": Out(stream.Signature(CHECKED)),
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        pipe, lanes, low = Pipeline(m, Const(1)), self._lanes, exact_log2(self._lanes)
+        pipe, lanes, registers = Pipeline(m, Const(1)), self._lanes, Registers(m, self.registers)
         m.submodules.costs = costs = Costs(lanes)
         m.submodules.columns = columns = Columns(lanes)
         m.submodules.path = path = Path(lanes)
         m.submodules.winner = winner = Winner(lanes)
-        drain = Bank.latency + max(columns.latency, winner.latency) + Path.latency + 6
-        m.submodules.passes = passes = Passes(self._line_width, drain)
-        bank = partial(Bank, _LANES_A_BANK * _NEURON.size, self._line_width)
-        banks = add_copies(m, platform, "bank", bank, lanes // _LANES_A_BANK)
+        m.submodules.uniqueness = uniqueness = Uniqueness(self._line_width)
+        above_age = Bank.latency + 2
+        latency = above_age + columns.latency + path.latency + winner.latency
+        m.submodules.sweeper = sweeper = Sweeper(lanes, self._line_width, latency + Uniqueness.claim_latency)
+        bank_lanes = min(lanes, _LANES_A_BANK)
+        bank = partial(Bank, bank_lanes * formats.COLUMN.bits, (self._line_width + 1) // 2)
+        banks = add_copies(m, platform, "bank", bank, lanes // bank_lanes)
 
-        registers = Registers(m, self.registers)
-        last = registers[REGISTERS.last_disparity]
-        penalties = registers[REGISTERS.penalties]
-        beyond = pipe.register("beyond", Cat(0, (last[:low] < lane for lane in range(1, lanes))))
-        wiring.connect(m, wiring.flipped(self.registers), passes.registers)
-        wiring.connect(m, wiring.flipped(self.i), passes.i)
-        wiring.connect(m, winner.o, wiring.flipped(self.o))
+        for block in (sweeper, uniqueness):
+            wiring.connect(m, wiring.flipped(self.registers), block.registers)
+        wiring.connect(m, wiring.flipped(self.i), sweeper.i)
+        wiring.connect(m, uniqueness.o, wiring.flipped(self.o))
+        penalties, beat = registers[REGISTERS.penalties], pipe.enter(sweeper.beat)
+        pipe.enter(Cat(sweeper.cell, sweeper.entering, sweeper.ahead, sweeper.ahead_inside))
         m.d.comb += [
-            passes.last_column.eq(self.last_column),
-            passes.last_block.eq(last[low:]),
-            passes.room.eq(self.room),
+            sweeper.start.eq(self.start),
+            sweeper.room.eq(uniqueness.room),
             costs.caps.eq(registers[REGISTERS.caps]),
+            costs.outside.eq(registers[REGISTERS.outside]),
             columns.penalty.eq(penalties.down),
-            columns.beyond.eq(beyond),
+            columns.memory.eq(registers[REGISTERS.memory]),
             path.penalty.eq(penalties.across),
-            path.beyond.eq(beyond),
-            winner.last.eq(last),
-            path.clear.eq(passes.clear),
+            winner.last.eq(registers[REGISTERS.last_disparity]),
+            winner.backward.eq(sweeper.backward),
+            uniqueness.backward.eq(sweeper.backward),
+            uniqueness.done.eq(sweeper.done),
         ]
 
-        # Forward.
-        stored = data.ArrayLayout(_NEURON, lanes)(Cat(each.read for each in banks))
-        read_beat = pipe.delay("read_beat", passes.beat, Bank.latency)
-        wait = Bank.latency + Columns.costs_lag - Costs.latency
-        pixel = pipe.delay("late_pixel", passes.pixel, wait)
-        m.d.comb += [
-            costs.beat.eq(pipe.delay("cost_beat", passes.beat, wait)),
-            *(getattr(costs, eye)[name].eq(pixel[f"{eye}_{name}"]) for eye in EYES for name, _ in FEATURES),
-            columns.beat.eq(read_beat),
-            columns.beat.valid.eq(read_beat.valid & ~read_beat.backward),
-            columns.above.eq(Cat(neuron.column for neuron in stored)),
-            columns.costs.eq(costs.costs),
-        ]
-
-        # Both ways.
-        backward = pipe.delay("backward", passes.beat.backward, Bank.latency)
-        m.d.sync += [
-            path.beat.eq(Mux(backward, read_beat, columns.o_beat)),
-            path.i.eq(Mux(backward, columns.above, columns.o)),
-        ]
-        beat = pipe.delay("message_beat", path.beat, Path.message_latency)
-        kept = registered(pipe, "kept", [*path.i], Path.message_latency)
-        neurons = Cat(Cat(column, message) for column, message in zip(kept, path.messages, strict=True))
+        # The row above was swept the other way, so its blocks and its lanes are read in reverse.
+        read_place = pipe.register("read_place", Cat((sweeper.last_block - beat.block)[:-1], sweeper.ahead))
         for number, each in enumerate(banks):
             m.d.comb += [
-                each.read_place.eq(Cat(passes.beat.block, passes.read_column)),
-                each.write.eq(beat.valid & ~beat.backward),
-                each.write_place.eq(Cat(beat.block, beat.column)),
-                each.written.eq(neurons.word_select(number, len(each.written))),
+                each.read_place.eq(read_place),
+                each.write.eq(columns.o_beat.valid & columns.o_beat.inside),
+                each.write_place.eq(Cat(columns.o_beat.block, columns.o_beat.cell)),
+                each.written.eq(columns.o.as_value().word_select(number, len(each.written))),
             ]
+        stored = columns.above.shape()(pipe.enter(Cat(each.read for each in banks), above_age - 1))
+        there = pipe.delay_to("there", sweeper.ahead_inside, above_age - 1)
+        cost_age = above_age + Columns.costs_lag - Costs.latency
+        m.d.comb += [
+            columns.above.eq(Cat(registered(pipe, "above", [Mux(there, each, 0) for each in stored][::-1]))),
+            columns.beat.eq(pipe.delay_to("above_beat", beat, above_age)),
+            costs.beat.eq(pipe.delay_to("cost_beat", beat, cost_age)),
+            costs.left.eq(pipe.delay_to("left", sweeper.cell.left, cost_age)),
+            costs.entering.eq(pipe.delay_to("entering", sweeper.entering, cost_age)),
+            columns.costs.eq(costs.costs),
+            path.beat.eq(columns.o_beat),
+            path.i.eq(columns.o),
+            winner.beat.eq(path.o_beat),
+            winner.paths.eq(path.o),
+            winner.columns.eq(path.columns),
+        ]
 
-        # Backward.
-        beat = pipe.delay("path_beat", beat, Path.latency - Path.message_latency)
-        from_left = registered(pipe, "from_left", [neuron.message for neuron in stored], 1 + Path.latency)
-        totals = [message + value for message, value in zip(from_left, path.o, strict=True)]
-        m.d.sync += [
-            winner.totals.eq(Cat(absent(totals, beat, beyond))),
-            winner.columns.eq(Cat(registered(pipe, "late", kept, Path.latency - Path.message_latency))),
-            winner.beat.eq(beat),
-            winner.beat.valid.eq(beat.valid & beat.backward & passes.live),
+        beat, choice = pipe.delay("chosen_beat", path.o_beat, winner.latency), uniqueness.i.payload
+        guide = Cat(sweeper.cell.left.colour, sweeper.cell.next_colour, sweeper.cell.textured)
+        m.d.comb += [
+            uniqueness.i.valid.eq(beat.valid & beat.ends),
+            choice.cell.eq(beat.cell),
+            choice.inside.eq(beat.inside),
+            choice.disparity.eq(winner.disparity),
+            choice.cost.eq(winner.cost),
+            choice.guide.eq(pipe.register("guide", pipe.delay_to("waiting_guide", guide, latency - 1))),
         ]
         return m

@@ -1,123 +1,97 @@
-"""Picks the most active neuron of each pixel, for both eyes."""
+"""Picks the most active neuron of each cell."""
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
+from ..lib.fixed import shape
 from ..lib.pipeline import Pipeline
 from ..spec.stereo import formats
-from .lanes import BEAT, BlockStore, least, neighbours, registered
+from .lanes import BEAT, least, neighbours, registered
 
-WHOLE_BITS = formats.DISPARITY.bits - formats.FRACTION
-CHOICE = data.StructLayout(
-    {
-        "column": BEAT["column"].width,
-        "left": formats.DISPARITY.bits,
-        "right": WHOLE_BITS,  # the disparity of the right picture's pixel in this column
-    }
-)
-_TOTAL, _COLUMN = formats.TOTAL.bits, formats.COLUMN.bits
+_COST, _COLUMN, _WHOLE = formats.PATH.bits, formats.COLUMN.bits, formats.WHOLE.bits
 _CANDIDATE = data.StructLayout(
-    {"total": _TOTAL, "disparity": WHOLE_BITS, "lower": _COLUMN, "own": _COLUMN, "higher": _COLUMN}
+    {"cost": _COST, "place": _WHOLE, "before": _COLUMN, "own": _COLUMN, "after": _COLUMN}
 )
-
-
-def _better(held: Value, rival: Value) -> Value:
-    """Return the candidate with the lower total, which is in its low bits. A tie keeps the first."""
-    return Mux(rival[:_TOTAL] < held[:_TOTAL], rival, held)
+_QUOTIENT_BITS = formats.FRACTION - 1
 
 
 class Winner(wiring.Component):
-    """Takes rows from right to left, and gives each pixel's `CHOICE`. Ties go to the lowest disparity.
+    """Gives a cell's `disparity` and its path `cost`, `latency` after its last beat. Ties go to the lowest.
 
     The fraction is where two lines of opposite slope meet, through the winner's A and its neighbours'. The
-    totals would pull it to whole pixels, since their messages favour the winner alone.
+    paths would pull it to whole pixels, since their messages favour the winner alone.
     """
 
     last: Signal
+    backward: Signal
     beat: data.View
-    totals: data.View
+    paths: data.View
     columns: data.View
-    o: stream.Interface
+    disparity: Signal
+    cost: Signal
 
     def __init__(self, lanes: int) -> None:
-        self.latency = 1 + exact_log2(lanes) + 1 + 2 + formats.FRACTION + 2
+        self.latency = 1 + exact_log2(lanes) + 1 + 2 + _QUOTIENT_BITS + 1
         super().__init__(
             {
-                "last": In(WHOLE_BITS),
+                "last": In(_WHOLE),
+                "backward": In(1),
                 "beat": In(BEAT),
                 "columns": In(data.ArrayLayout(_COLUMN, lanes)),
-                "totals": In(data.ArrayLayout(_TOTAL, lanes)),
-                "o": Out(stream.Signature(CHOICE, always_ready=True)),
+                "paths": In(data.ArrayLayout(_COST, lanes)),
+                "disparity": Out(shape(formats.DISPARITY)),
+                "cost": Out(_COST),
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        pipe, low = Pipeline(m, Const(1)), exact_log2(len(self.totals))
-        pipe.enter(Cat(self.beat, self.totals, self.columns))
-        beat = pipe.register("near_beat", self.beat)
+        pipe, low = Pipeline(m, Const(1)), exact_log2(len(self.paths))
+        pipe.enter(Cat(self.beat, self.paths, self.columns))
+        beat, backward = pipe.register("near_beat", self.beat), pipe.register("backward", self.backward)
+
+        def better(held: Value, rival: Value) -> Value:
+            """The rival comes later, and so on a backward sweep it has the lower disparity and wins a tie."""
+            return Mux(Cat(0, rival[:_COST]) < Cat(backward, held[:_COST]), rival, held)
+
         around, candidates = neighbours(pipe, "column", [*self.columns], self.beat), []
-        for lane, total in enumerate(registered(pipe, "total", [*self.totals])):
-            disparity = Cat(Const(lane, low), beat.block, Const(0, WHOLE_BITS))[:WHOLE_BITS]
-            candidates.append(Cat(total, disparity, *around[lane]))
-        in_block, best = pipe.reduce("best", candidates, _better), Signal(_CANDIDATE, reset_less=True)
+        for lane, cost in enumerate(registered(pipe, "cost", [*self.paths])):
+            place = Cat(Const(lane, low), beat.block, Const(0, _WHOLE))[:_WHOLE]
+            candidates.append(Cat(cost, place, *around[lane]))
+        in_block, best = pipe.reduce("best", candidates, better), Signal(_CANDIDATE, reset_less=True)
         pipe.enter(best, pipe.age(in_block) + 1)
         m.d.sync += best.eq(
-            Mux(pipe.delay("begins", beat.begins, low), in_block, _better(best.as_value(), in_block))
+            Mux(pipe.delay("begins", beat.begins, low), in_block, better(best.as_value(), in_block))
         )
 
-        right = self._for_the_right_eye(m, pipe, beat, [each[: _TOTAL + WHOLE_BITS] for each in candidates])
+        highest = self.last | formats.DISPARITY_STEP - 1
+        whole = pipe.register("whole", Mux(backward, highest - best.place, best.place)[:_WHOLE])
+        tilt = pipe.register("tilt", best.before - best.after)
+        size = _fraction(pipe, best, tilt)
+        level = pipe.register("level", (whole == 0) | (whole >= self.last) | (tilt == 0))
+        downwards = pipe.delay_to("downwards", (tilt < 0) ^ backward, pipe.age(size))
+        size = Mux(pipe.delay_to("late_level", level, pipe.age(size)), 0, size)
+        whole = pipe.delay_to("late_whole", whole, pipe.age(size)) << formats.FRACTION
+        refined = pipe.register("refined", Mux(downwards, whole - size, whole + size)[: len(self.disparity)])
         m.d.comb += [
-            self.o.payload.left.eq(pipe.check(_refined(pipe, best, self.last), self.latency)),
-            self.o.payload.right.eq(pipe.delay_to("late_right", right, self.latency)),
-            self.o.payload.column.eq(pipe.delay_to("late_column", beat.column, self.latency)),
+            self.disparity.eq(pipe.check(refined, self.latency)),
+            self.cost.eq(pipe.delay_to("late_cost", best.cost, self.latency)),
         ]
-        due = Signal(self.latency)
-        m.d.sync += due.eq(Cat(self.beat.valid & self.beat.ends, due))
-        m.d.comb += self.o.valid.eq(due[-1])
         return m
 
-    @staticmethod
-    def _for_the_right_eye(m: Module, pipe: Pipeline, beat: data.View, candidates: list[Value]) -> Signal:
-        """A right pixel's best so far moves down a disparity with each left pixel, and leaves at 0."""
-        stores = [BlockStore(m, f"right_{lane}", len(each)) for lane, each in enumerate(candidates)]
-        earlier, bests = pipe.register("right_beat", beat), []
-        for lane, (store, candidate) in enumerate(zip(stores, candidates, strict=True)):
-            fresh = beat.begins_row | (beat.ends if store is stores[-1] else 0)
-            bests.append(
-                pipe.register(
-                    f"right_best_{lane}", Mux(fresh, candidate, _better(candidate, store.read(beat.block)))
-                )
-            )
-        for store, best in zip(stores, bests[1:], strict=False):
-            store.write(earlier.block, best, earlier.valid)
-        stores[-1].write(earlier.block - 1, bests[0], earlier.valid & ~earlier.begins)
 
-        held = Signal(WHOLE_BITS, reset_less=True)
-        leaving = Mux(earlier.begins, bests[0][_TOTAL:], held)
-        m.d.sync += held.eq(leaving)
-        return leaving
-
-
-def _refined(pipe: Pipeline, best: data.View, last: Value) -> Value:
-    """Return the disparity with its fraction, which is found by restoring division."""
-    tilt = pipe.register("tilt", best.lower - best.higher)
-    top = pipe.register("top", Mux(best.lower < best.higher, best.higher, best.lower))
-    bottom = pipe.register("bottom", least(best.own, least(best.lower, best.higher)))
+def _fraction(pipe: Pipeline, best: data.View, tilt: Value) -> Value:
+    """Return the size of the fraction, which is under a half, by restoring division."""
+    top = pipe.register("top", Mux(best.before < best.after, best.after, best.before))
+    bottom = pipe.register("bottom", least(best.own, least(best.before, best.after)))
     slope = pipe.register("slope", (top - bottom)[:_COLUMN])
     rest, quotient = pipe.register("rest", abs(tilt)[:_COLUMN]), Const(0, 0)
-    for place in range(formats.FRACTION):
+    for place in range(_QUOTIENT_BITS):
         short = (rest << 1) - slope
         rest = pipe.register(f"rest_{place}", Mux(short < 0, rest << 1, short)[:_COLUMN])
         quotient = pipe.register(f"quotient_{place}", Cat(short >= 0, quotient))
         slope = pipe.register(f"slope_{place}", slope)
-
-    at_end = pipe.register("at_end", (best.disparity == 0) | (best.disparity == last))
-    level = pipe.delay_to("level", at_end | (tilt == 0), pipe.age(quotient))
-    shift = pipe.register("shift", Mux(level, 0, (quotient + 1) >> 1))
-    whole = pipe.delay_to("whole", best.disparity, pipe.age(shift)) << formats.FRACTION
-    downwards = pipe.delay_to("downwards", tilt < 0, pipe.age(shift))
-    return pipe.register("refined", Mux(downwards, whole - shift, whole + shift)[: formats.DISPARITY.bits])
+    return quotient

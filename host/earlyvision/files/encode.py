@@ -88,6 +88,19 @@ def disparity_encoder(path: Path) -> Encoder:
     return _pick(path, "disparity", {".pfm": floats, ".png": kitti, ".npy": floats})
 
 
+def is_unsigned(path: Path) -> bool:
+    """Whether `path` stores disparities in KITTI's format, which has no negative values."""
+    return path.suffix.lower() == ".png"
+
+
+def check_disparities_fit(path: Path, low: float, high: float) -> None:
+    if is_unsigned(path) and (low < 0 or round(KITTI_DISPARITY_STEPS * high) > 65535):
+        raise InputError(
+            f"{path} holds only disparities from 0 to under 256, and these may run from {low:g} to {high:g}; "
+            "write .pfm or .npy"
+        )
+
+
 def array_encoder(path: Path) -> Encoder:
     return _pick(path, "rows of numbers", {".npy": partial(encode, path)})
 
@@ -122,6 +135,7 @@ def _pick(path: Path, what: str, encoders: dict[str, Encoder]) -> Encoder:
 
 def _kitti_disparity(path: Path, disparity: NDArray[np.float32]) -> bytes:
     """Encode in KITTI's format, in 256ths of a pixel. A value of 0 would mean unknown, so it becomes 1."""
+    check_disparities_fit(path, float(disparity.min()), float(disparity.max()))
     return encode(path, np.maximum(np.rint(KITTI_DISPARITY_STEPS * disparity), 1).astype(np.uint16))
 
 

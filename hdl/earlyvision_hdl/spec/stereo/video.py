@@ -9,7 +9,7 @@ STREAMS = [
     Stream(
         "disparity",
         16,
-        f"Pixels in bits {DISPARITY.bits - 1}:0, with {FRACTION} bits of fraction. "
-        f"Bit {DISPARITY.bits} marks an occlusion",
+        f"Pixels over the least disparity in bits {DISPARITY.bits - 1}:0, with {FRACTION} bits of fraction. "
+        f"Bit {DISPARITY.bits} marks an occlusion, and the bits above it are the confidence",
     ),
 ]

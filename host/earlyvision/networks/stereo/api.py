@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from earlyvision_hdl.spec.stereo.formats import FRACTION, MAX_DISPARITIES
-from earlyvision_hdl.spec.stereo.job import StereoJob, StereoResult, check_disparities
+from earlyvision_hdl.spec.stereo.formats import CONFIDENCE
+from earlyvision_hdl.spec.stereo.job import StereoJob, StereoResult
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
 from ...devices.opening import Device, run_job
@@ -17,10 +18,13 @@ from ...fitting.preset import Preset, PresetSource, as_preset
 from ..common.frames import as_rgb_pair
 from ..common.sequence import Task, answers, as_pair
 from ..common.steady import Steady
+from .ranges import Request, choose_range
 from .schedule import schedule
+from .survey.pair import survey
 
 log = logging.getLogger(__name__)
 
+PICTURE_NAMES = "the left picture", "the right picture"
 _MAX_OCCLUDED = 0.5
 
 
@@ -31,7 +35,11 @@ class Stereo:
     disparity: NDArray[np.float32]
     """The disparity in pixels. A point at x in the left picture is at x − disparity in the right one."""
     occluded: NDArray[np.bool_]
-    """True where the left-right check fails, as at an occlusion. The disparity there is the background's."""
+    """True where only the left camera seems to see the scene. The disparity there is the background's."""
+    confidence: NDArray[np.float32]
+    """From 0 to 1, in sevenths. Higher means more likely right, and 0 means that there is no evidence."""
+    searched: range
+    """The whole disparities that were tried."""
     report: Report
     """The device that ran the job, and the time, clock cycles and bytes that it took."""
 
@@ -43,7 +51,8 @@ def stereo(
     left: ArrayLike,
     right: ArrayLike,
     *,
-    disparities: int = MAX_DISPARITIES,
+    disparities: int | None = None,
+    min_disparity: int | None = None,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
@@ -52,11 +61,15 @@ def stereo(
 ) -> Stereo:
     """Find the disparity of each pixel of a rectified pair.
 
+    A difference of exposure, and an offset or tilt of a few pixels between the rows, are measured and
+    corrected. A pair that lies beyond the range, or seems to be swapped, logs a warning.
+
     Args:
         left: The left picture, grey or RGB, of 8 to 16 bits or of floats from 0 to 1.
         right: The right picture, of the same size.
-        disparities: How many disparities to search, from 0. The limit is 128. A smaller range is faster,
-            and gives slightly fewer false matches.
+        disparities: How many disparities to search, up to 256. By default the range is found from the pair.
+        min_disparity: The least disparity to search, from −1024 to 1023. The default is 0 if `disparities` is
+            given, and is otherwise found from the pair.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: The network settles in one trip, so "quick" and "full" give the same result.
@@ -64,21 +77,22 @@ def stereo(
         progress: Show a board's progress on standard error.
 
     Returns:
-        The disparity of each pixel of the left picture, and a mask of the occluded pixels.
+        The disparity of each pixel of the left picture, its confidence, and a mask of the occluded pixels.
 
     Raises:
         InputError: An argument cannot be used, or the pair is beyond the device's limits.
         DeviceError: The device is absent, silent or faulty.
     """
     check_effort(effort)
-    job = pose(left, right, disparities, preset=as_preset(preset, "stereo"))
-    return answer(run_job(job, device, board=board, progress=progress))
+    job = pose(left, right, Request(disparities, min_disparity), preset=as_preset(preset, "stereo"))
+    return answer(job, run_job(job, device, board=board, progress=progress))
 
 
 def stereo_sequence(
     pairs: Iterable[tuple[ArrayLike, ArrayLike]],
     *,
-    disparities: int = MAX_DISPARITIES,
+    disparities: int | None = None,
+    min_disparity: int | None = None,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
     effort: Effort = "full",
@@ -90,7 +104,8 @@ def stereo_sequence(
 
     Args:
         pairs: Tuples of a left and a right picture, as `stereo` takes them.
-        disparities: How many disparities to search, from 0. The limit is 128.
+        disparities: How many disparities to search, up to 256. By default the range follows the pairs.
+        min_disparity: The least disparity to search, as `stereo` takes it.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
         effort: The network settles in one trip, so "quick" and "full" give the same result.
@@ -104,11 +119,11 @@ def stereo_sequence(
         DeviceError: The device is absent, silent or faulty.
     """
     check_effort(effort)
-    check_disparities(disparities)
-    steady, loaded = Steady(), as_preset(preset, "stereo")
+    request, steady, loaded = Request(disparities, min_disparity), Steady(), as_preset(preset, "stereo")
 
     def task(pair: tuple[ArrayLike, ArrayLike]) -> Task[Stereo]:
-        return Task([pose(*as_pair(pair, "left and right"), disparities, steady, loaded)], answer)
+        job = pose(*as_pair(pair, "left and right"), request, steady, loaded)
+        return Task([job], partial(answer, job))
 
     return answers(pairs, task, StereoJob.engine, device, board)
 
@@ -116,21 +131,22 @@ def stereo_sequence(
 def pose(
     left: ArrayLike,
     right: ArrayLike,
-    disparities: int,
+    request: Request,
     steady: Steady | None = None,
     preset: Preset | None = None,
 ) -> StereoJob:
-    check_disparities(disparities)
     steady = steady or Steady()
-    pair = as_rgb_pair(left, right, ("the left picture", "the right picture"), steady)
-    return schedule(pair, int(disparities), steady, preset)
+    found = survey(as_rgb_pair(left, right, PICTURE_NAMES, steady), steady)
+    return schedule(found.pair, choose_range(request, found.disparities, steady), found.grain, preset)
 
 
-def answer(run: Run[StereoResult]) -> Stereo:
-    if (lost := run.result.occluded.mean()) > _MAX_OCCLUDED:
+def answer(job: StereoJob, run: Run[StereoResult]) -> Stereo:
+    result = run.result
+    if (lost := result.occluded.mean()) > _MAX_OCCLUDED:
         log.warning(
             f"{lost:.0%} of the pixels found no match; check that left and right are not swapped, "
-            "that the pair is rectified, and that there are enough disparities"
+            "that the pair is rectified, that there are enough disparities, and that the scene has texture"
         )
-    disparity = run.result.disparity.astype(np.float32) / np.float32(1 << FRACTION)
-    return Stereo(disparity, run.result.occluded, run.report)
+    confidence = result.confidence.astype(np.float32) / np.float32(CONFIDENCE.highest)
+    searched = range(job.min_disparity, job.min_disparity + job.disparities)
+    return Stereo(result.pixels, result.occluded, confidence, searched, run.report)

@@ -7,14 +7,15 @@ from ...devices.opening import Device
 from ...diagnostics.demo import Demo
 from .api import answer, pose
 from .plot import plot
+from .ranges import Request
 
 DISPARITIES = 64
 
 
 def run(device: Device, effort: Effort) -> Demo:
     scene, title = pairs.motorcycle(), f"Middlebury Motorcycle, 741x500, with {DISPARITIES} disparities"
-    ran = device.run(pose(scene.left, scene.right, DISPARITIES))
-    result = answer(ran)
+    job = pose(scene.left, scene.right, Request(DISPARITIES))
+    result = answer(job, device.run(job))
     errors = {"earlyvision": scene.percent_wrong(result.disparity)}
     picture = plot(scene.left, scene.right, result, truth=scene.truth, title=title)
-    return Demo(title, ran.report, errors, "% wrong by over a pixel", picture)
+    return Demo(title, result.report, errors, "% wrong by over a pixel", picture)

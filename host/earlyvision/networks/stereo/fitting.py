@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from earlyvision_hdl.spec.stereo.formats import FRACTION, MAX_DISPARITIES
+from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.stereo.formats import MAX_DISPARITIES, padded
 from earlyvision_hdl.spec.stereo.job import StereoJob
 from earlyvision_sim import model
 
@@ -17,36 +18,63 @@ from ...files.truth import read_field
 from ...fitting.constants import Constants
 from ...fitting.examples import Example
 from ...fitting.trial import Crop
-from . import api, presets, schedule
+from ..common.frames import as_rgb_pair
+from ..common.steady import Steady
+from . import presets
+from .api import PICTURE_NAMES
+from .ranges import Request
+from .schedule import schedule
+from .survey.noise import Grain
+from .survey.pair import survey
 
-_DISPARITY_BLOCK = 16
+_TOLERANCES = {"bad": (1, 0), "outliers": (3, 0.05)}
+"""For each kind of error, the pixels and the share of the truth by which a wrong pixel is off."""
 
 
 @dataclass(frozen=True, eq=False)
 class StereoTrial:
-    set: ClassVar[str] = presets.SET
-    measure: ClassVar[str] = "% wrong by over 1 pixel"
-    crop_side: ClassVar[int] = 224
+    measure: ClassVar[str] = "% of pixels that are wrong"
+    crop_side: ClassVar[int] = 192
 
     job: StereoJob
+    grain: Grain
     truth: NDArray[np.float64]
     known: NDArray[np.bool_]
+    tolerance: NDArray[np.float64]
+
+    @property
+    def set(self) -> str:
+        return presets.set_name(self.grain)
 
     def errors(self, crop: Crop, constants: Constants) -> NDArray[np.floating]:
         rows, columns = crop
-        reach = min(columns.start, self.job.disparities)  # the matches lie up to this far to the left
-        pair = self.job.pair[:, rows, columns.start - reach : columns.stop]
-        job = replace(self.job, pair=pair, constants=schedule.constants(constants))
-        disparity = model.run(job).disparity[:, reach:] / (1 << FRACTION)
-        return np.where(np.abs(disparity - self.truth[crop]) > 1, 100.0, 0.0)
+        # The crop is widened to take in its true matches.
+        truths = self.truth[crop][self.known[crop]]
+        before = min(columns.start, int(np.ceil(truths.max(initial=0))))
+        after = int(np.ceil(-truths.min(initial=0)))
+        pair = self.job.pair[:, rows, columns.start - before : columns.stop + after]
+        job = replace(self.job, pair=pair, constants=presets.quantise(constants, self.grain.noise))
+        disparity = model.run(job).pixels[:, before : before + columns.stop - columns.start]
+        return np.where(np.abs(disparity - self.truth[crop]) > self.tolerance[crop], 100.0, 0.0)
 
 
 def pose(example: Example, effort: Effort) -> StereoTrial:
     stored = read_field(example.file("disparity", "truth"))
     truth = stored / (KITTI_DISPARITY_STEPS if stored.dtype == np.uint16 else 1.0)
-    known = np.isfinite(truth) & (truth > 0)
-    enough = _DISPARITY_BLOCK * (int(truth.max(where=known, initial=0)) // _DISPARITY_BLOCK + 1)
-    disparities = example.options("disparities").get("disparities", min(MAX_DISPARITIES, enough))
-    job = api.pose(example.picture("left"), example.picture("right"), disparities)
+    known = np.isfinite(truth) & (truth != 0)
+    options = example.options("disparities", "min_disparity", "error")
+    if (error := options.get("error", "bad")) not in [*_TOLERANCES]:
+        raise InputError(f"its error is {error!r}; choose from {', '.join(_TOLERANCES)}")
+    request = Request(options.get("disparities"), options.get("min_disparity"))
+    found = survey(as_rgb_pair(example.picture("left"), example.picture("right"), PICTURE_NAMES), Steady())
+    job = schedule(found.pair, _searched(request, truth[known]), found.grain, None)
     check_comparable(job.pair[0], truth)
-    return StereoTrial(job, truth, known)
+    pixels, share = _TOLERANCES[error]
+    return StereoTrial(job, found.grain, truth, known, np.maximum(pixels, share * np.abs(truth)))
+
+
+def _searched(request: Request, truths: NDArray[np.float64]) -> range:
+    """What the example's options leave open is taken from its truth."""
+    least = int(np.floor(truths.min(initial=0))) if request.min_disparity is None else request.min_disparity
+    enough = padded(max(int(truths.max(initial=0)) - least, 0) + 1)
+    return range(least, least + (request.disparities or min(enough, MAX_DISPARITIES)))

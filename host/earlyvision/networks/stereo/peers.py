@@ -24,7 +24,8 @@ ROAD = {
     "uniquenessRatio": 8,
     "speckleWindowSize": 400,
 }
-"""SGBM's constants, as tuned on four well-textured Middlebury scenes, on fourteen, and on KITTI."""
+NOISY = {"blockSize": 3, "P1": 128, "P2": 1024, "preFilterCap": 63, "speckleWindowSize": 400}
+"""SGBM's constants, tuned on four textured Middlebury scenes, on fourteen, on KITTI, and on noise."""
 
 
 def semi_global(

@@ -1,4 +1,4 @@
-"""One picture of a stereo job: the left view, the disparity, the occlusions, and the right view or truth."""
+"""One picture of a stereo job: the views, the disparity, its confidence, the occlusions and any truth."""
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
@@ -16,15 +16,15 @@ def plot(
     """Return a PNG file."""
     low, high = np.quantile(result.disparity, [0.002, 0.998])
     scale = ScalarMappable(Normalize(low, max(high, low + 1)), DEPTH_COLOURS)
-    images = {
-        "Left": as_rgb(left, "the left picture"),
-        "Disparity": scale.to_rgba(result.disparity),
-        f"Occluded: {result.occluded.mean():.1%}": ink(result.occluded),
-    }
+    images = {"Left": as_rgb(left, "the left picture"), "Disparity": scale.to_rgba(result.disparity)}
+    images["Confidence (white is sure)"] = np.dstack([result.confidence] * 3)
+    images["Right"] = as_rgb(right, "the right picture")
     if truth is None:
-        images["Right"] = as_rgb(right, "the right picture")
+        sure = np.where(result.confidence > 0, result.disparity, np.nan)
+        images["With evidence (black has none)"] = scale.to_rgba(sure)
     else:
         images["Truth (black where unknown)"] = scale.to_rgba(truth)
+    images[f"Occluded: {result.occluded.mean():.1%}"] = ink(result.occluded)
     figure, grid = panels(images, footer=80)
     colour_bar(figure, grid, scale, "disparity (pixels)")
     return to_png(figure, title)

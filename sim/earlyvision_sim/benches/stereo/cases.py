@@ -2,58 +2,104 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
-from earlyvision_hdl.spec.raster import Shape, pitch
+from earlyvision_hdl.spec.raster import Shape
 from earlyvision_hdl.spec.stereo import formats
 from earlyvision_hdl.spec.stereo.job import StereoJob
-from earlyvision_hdl.spec.stereo.registers import REGISTERS
-from earlyvision_hdl.stereo.features import DESCRIBED, EYES, PAIRED
-from earlyvision_hdl.stereo.median import FILLED
+from earlyvision_hdl.stereo.descriptors import COLOUR, DESCRIBED, DESCRIPTOR, PAIRED, SIDES
+from earlyvision_hdl.stereo.median import Median
+from earlyvision_hdl.stereo.support import Support
 
-from ...model.stereo import engine as stereo
+from ...model.common.fixed import Integers
+from ...model.stereo import checks, median
+from ...model.stereo.descriptors import bond_codes, describe, textured, unpack
 from ...model.stereo.stimulus import random_job
-from ...model.stereo.volume import Features, settle
+from ...model.stereo.volume import settle
 from ...stimulus import random_values
 from ..harness.drivers import pack_all
 from ..harness.frames import Case
-from ..harness.registers import writes
 
 
-def _described(job: StereoJob) -> dict[str, Any]:
-    eyes = [Features.of(picture) for picture in job.pair]
+def _job(rng: Generator, shape: Shape, most: int = 4) -> StereoJob:
+    disparities = min(most, int(rng.integers(1, 2 * most)))
+    return random_job(int(rng.integers(100)), *shape, disparities, int(rng.integers(-6, 4)))
+
+
+def _registers(job: StereoJob) -> dict[int, list[int]]:
+    return {entry.address: words for entry, words in job.writes()}
+
+
+def _packed(layout: Any, **planes: Any) -> Integers:
+    return np.reshape(pack_all(layout, **planes), np.shape(next(iter(planes.values()))))
+
+
+def _colour_words(colour: Integers) -> Integers:
+    return _packed(COLOUR, **dict(zip(formats.COLOUR, colour, strict=True)))
+
+
+def _described(job: StereoJob) -> dict[str, Integers]:
+    """Return the fields of `DESCRIBED`, as if a cell began at every pixel."""
+    left, right = (describe(picture, job.constants) for picture in job.pair)
     fields = {
-        f"{eye}_{name}": plane
-        for eye, each in zip(EYES, eyes, strict=True)
-        for name, plane in vars(each).items()
+        side: _packed(DESCRIPTOR, **vars(each) | {"colour": _colour_words(each.colour)})
+        for side, each in zip(SIDES, (left, right), strict=True)
     }
-    return fields | dict(zip(("north", "west"), eyes[0].bond_codes().astype(int), strict=True))
+    fields["next_colour"] = np.pad(_colour_words(left.colour)[:, 1:], ((0, 0), (0, 1)))
+    cells = [textured(left, job.constants), *bond_codes(left.colour[..., ::2])]
+    for name, plane in zip(("textured", "north", "west"), cells, strict=True):
+        fields[name] = plane.astype(int).repeat(2, axis=1)[:, : job.pair.shape[2]]
+    return fields
 
 
 def description(rng: Generator, shape: Shape) -> Case:
-    fields = _described(random_job(int(rng.integers(100)), *shape, 4))
-    given = {name: fields[name] for name, _ in PAIRED if name.startswith(EYES)}
-    return Case(shape, {"i": pack_all(PAIRED, **given)}, fields, writes(REGISTERS.pitch, pitch(shape[1])))
+    job = _job(rng, shape)
+    given = {
+        f"{side}_{name}": plane
+        for side, picture in zip(SIDES, job.pair, strict=True)
+        for name, plane in zip(formats.PIXEL, unpack(picture), strict=True)
+    }
+    expected = {name: plane for name, plane in _described(job).items() if name in (*SIDES, "next_colour")}
+    return Case(shape, {"i": pack_all(PAIRED, **given)}, expected, _registers(job))
 
 
-def choices(most: int, rng: Generator, shape: Shape) -> Case:
-    """Return a case with up to `most` disparities. The winners come out from right to left."""
-    job = random_job(int(rng.integers(100)), *shape, min(most, int(rng.integers(1, 2 * most))))
-    left, right = stereo.choose(
-        *settle(Features.of(job.pair[0]), Features.of(job.pair[1]), job.disparities, job.constants)
+def winners(most: int, rng: Generator, shape: Shape) -> Case:
+    """Return a case with up to `most` disparities. The cells come out from right to left."""
+    job = _job(rng, shape, most)
+    found = settle(describe(job.pair[0], job.constants), describe(job.pair[1], job.constants), job)
+    expected = {"disparity": found.disparity[:, ::-1], "trusted": checks.unique(found, job)[:, ::-1]}
+    return Case(shape, {"i": pack_all(DESCRIBED, **_described(job))}, expected, _registers(job))
+
+
+def support(rng: Generator, shape: Shape) -> Case:
+    job, matched = _job(rng, (shape[0], 2 * shape[1])), rng.random(shape) < 0.6
+    disparity = rng.integers(3 * job.constants.support["tolerance"], size=shape) + rng.choice(
+        [0, 3000], shape
     )
-    registers = (
-        writes(REGISTERS.gates, **job.constants.gate_table)
-        | writes(REGISTERS.last_disparity, job.disparities - 1)
-        | writes(REGISTERS.caps, **job.constants.caps)
-        | writes(REGISTERS.penalties, **job.constants.penalties)
+    expected = {
+        "disparity": disparity,
+        "trusted": checks.supported(disparity, matched, job.constants).astype(int),
+    }
+    streams = {"i": pack_all(Support.takes, disparity=disparity, trusted=matched)}
+    return Case(shape, streams, expected, _registers(job))
+
+
+def medians(rng: Generator, shape: Shape) -> Case:
+    job = _job(rng, (shape[0], 2 * shape[1]))
+    colour, disparity = (
+        describe(job.pair[0], job.constants).colour,
+        random_values(rng, formats.DISPARITY, shape),
     )
-    streams = {"i": pack_all(DESCRIBED, **_described(job))}
-    return Case(shape, streams, {"right": right[:, ::-1], "left": left[:, ::-1]}, registers)
-
-
-def median(rng: Generator, shape: Shape) -> Case:
-    disparity, occluded = random_values(rng, formats.DISPARITY, shape), rng.integers(2, size=shape)
-    expected = {"disparity": stereo.median(disparity), "occluded": occluded}
-    streams = {"i": pack_all(FILLED, disparity=disparity, occluded=occluded)}
-    return Case(shape, streams, expected, writes(REGISTERS.pitch, pitch(shape[1])))
+    flags = {
+        name: rng.random(shape) < share
+        for name, share in (("trusted", 0.9), ("textured", 0.1), ("occluded", 0.5))
+    }
+    pixels = median.smooth(disparity, flags["trusted"], colour, job.constants)
+    confidence = median.confidence(flags["trusted"], flags["textured"]).astype(int)
+    words = pixels | ((flags["occluded"] | confidence << 1) << formats.DISPARITY.bits).repeat(2, axis=1)
+    colours = _colour_words(colour)
+    given = pack_all(
+        Median.takes, disparity=disparity, colour=colours[:, ::2], next_colour=colours[:, 1::2], **flags
+    )
+    return Case(shape, {"i": given}, {"even": words[:, ::2], "odd": words[:, 1::2]}, _registers(job))

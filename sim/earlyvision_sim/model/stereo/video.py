@@ -9,5 +9,5 @@ from earlyvision_hdl.spec.video.scaling import Scaling
 
 
 def output_data(result: StereoResult, scaling: Scaling | None) -> NDArray[np.int64]:
-    """The bit above the disparity marks an occlusion. Stereo has no use for `scaling`."""
-    return result.disparity | result.occluded.astype(np.int64) << DISPARITY.bits
+    """The word has the fields of `formats.RESULT`. Stereo has no use for `scaling`."""
+    return result.disparity | (result.occluded | result.confidence.astype(np.int64) << 1) << DISPARITY.bits

@@ -1,0 +1,104 @@
+"""Surveys a pair, and corrects its rows and its exposures."""
+
+import logging
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...common.steady import Steady
+from . import exposure, rows
+from .noise import Grain, measure_grain
+from .patches import REACH, Matches, match
+
+log = logging.getLogger(__name__)
+
+Correction = TypeVar("Correction", rows.RowOffset, exposure.Exposure)
+
+_MAX_SIDE = 1400
+"""A larger pair is matched at a fraction of its size."""
+_ROW_GRID, _RANGE_GRID = (10, 16), (18, 28)
+"""The bands, and the patches in each, that measure the rows and the range."""
+_NEIGHBOURHOOD = 2.5
+"""Matches within this many cells of the grid can confirm each other."""
+_SAME_ROWS, _SAME_EXPOSURE, _SAME_GRAIN = 0.12, 5, 1.3
+
+
+@dataclass(frozen=True)
+class Survey:
+    pair: NDArray[np.uint8]
+    """The pictures, with their rows aligned and their exposures alike."""
+    grain: Grain
+    disparities: NDArray[np.intp]
+    """The whole disparities of the patches that were matched, in rising order."""
+
+
+def survey(pair: NDArray[np.uint8], steady: Steady) -> Survey:
+    """Measure a 2×H×W×3 `pair`, and correct it in place."""
+    step = -(-max(pair.shape[1:3]) // _MAX_SIDE) if min(pair.shape[1:3]) > 100 else 1
+    greys = _greys(pair, step)
+    found = rows.measure_rows(greys, match(greys, *_ROW_GRID, aligned=False))
+    found = found and rows.RowOffset(*(step * each for each in found))
+    offset = _held(steady, "rows", found, rows.RowOffset(), _SAME_ROWS)
+    if any(offset):
+        pair[1] = rows.realign(pair[1], offset)
+        greys[1] = _greys(pair[1], step)
+
+    matches = _confirmed(_in_view(match(greys, *_RANGE_GRID, aligned=True), greys.shape[2]), greys.shape[1:])
+    matches = Matches(*(step * each for each in vars(matches).values()))
+    fitted = exposure.measure_exposure(pair, matches) or exposure.mean_exposure(greys)
+    levels = _held(steady, "exposure", fitted, exposure.Exposure(), _SAME_EXPOSURE)
+    own = measure_grain(pair, matches, exposure.scales(levels))
+    grain = Grain(*(steady.size(name, size, factor=_SAME_GRAIN) for name, size in own._asdict().items()))
+    exposure.even_out(pair, levels)
+
+    log.debug("The pair's noise is %.2f grey levels, and its speckle %.1f.", *grain)
+    log.debug("Left = %.3f × right %+.1f, in grey levels.", *np.mean(levels, axis=1))
+    log.debug("The right rows lie %.2f pixels lower, changing by %.2f across and %.2f down.", *offset)
+    return Survey(pair, grain, np.sort(matches.left_x - matches.right_x))
+
+
+def _greys(colours: NDArray[np.uint8], step: int) -> NDArray[np.uint16]:
+    """Return R + 2G + B for one row in every `step`, averaged over as many columns."""
+    colours = colours[..., ::step, : colours.shape[-2] // step * step, :]
+    greys: NDArray = colours[..., 0] + colours[..., 1] * np.uint16(2) + colours[..., 2]
+    return greys if step == 1 else np.asarray(sum(greys[..., n::step] for n in range(step))) // step
+
+
+def _held(steady: Steady, name: str, own: Correction | None, default: Correction, same: float) -> Correction:
+    """A frame that has no measurement of its `own` keeps that of the frames before."""
+    return steady.keep(name, own or default, lambda held: own is None or held.distance(own) <= same)
+
+
+def _in_view(matches: Matches, width: int) -> Matches:
+    """Drop each match of an unusual disparity that starts or ends in a margin which only one camera sees.
+
+    Nothing there has a true match, so the check for a mutual one does not find it out.
+    """
+    if not len(matches):
+        return matches
+    disparity = matches.left_x - matches.right_x
+    low, high = np.sort(disparity)[[len(matches) // 5, -1 - len(matches) // 5]]
+    unseen = (np.minimum(matches.left_x, width - matches.right_x) < high + 2 * REACH) & (
+        disparity < low - REACH
+    )
+    if high < 0:
+        unseen = (np.minimum(width - matches.left_x, matches.right_x) < 2 * REACH - low) & (
+            disparity > high + REACH
+        )
+    return matches.where(~unseen)
+
+
+def _confirmed(matches: Matches, shape: tuple[int, ...]) -> Matches:
+    """Keep each match that has two others nearby with about the same disparity."""
+    x, y = matches.left_x.astype(np.int16), matches.left_y.astype(np.int16)
+    disparity = x - matches.right_x.astype(np.int16)
+    down, across = (
+        max(24, int(_NEIGHBOURHOOD * side / n)) for side, n in zip(shape, _RANGE_GRID, strict=True)
+    )
+    rise = np.abs(y - y[:, None])
+    near = (rise <= down) & (np.abs(x - x[:, None]) <= across)
+    # The ground's disparity changes quickly from row to row.
+    alike = np.abs(disparity - disparity[:, None]) <= 2 + rise // 4
+    return matches.where((near & alike).sum(axis=1) > 2)

@@ -1,0 +1,87 @@
+"""The examples for `earlyvision fit stereo`, which `make_examples.py` writes."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+from simulated_sensors import picture, stored
+
+from earlyvision.files.encode import encode
+from earlyvision_sim.pairs import Layer, Pair, layered, photographed, random_dots, texture
+
+Example = tuple[str, Pair, dict[str, object]]
+"""A name that starts with its scene's, the pair, and its options."""
+
+FOLDERS: dict[str, dict[str, object]] = {"stereo": {}, "stereo-road": {"error": "outliers"}}
+_HEIGHT, _WIDTH = 128, 224
+_PAINT = _HEIGHT, _WIDTH + 40
+
+
+def public(data: Path) -> Iterator[Example]:
+    """Yield each scene as it is, and as a cheap rig would see it."""
+    for folder, options in FOLDERS.items():
+        for source in sorted(path.parent for path in (data / folder).glob("*/disparity.png")):
+            left, right = (picture(source / f"{side}.png") for side in ("left", "right"))
+            scene, name = Pair(left, right, stored(source / "disparity.png")), source.name.replace("-", "_")
+            yield name, scene, options
+            random = np.random.default_rng(seed := zlib.crc32(name.encode()))
+            rows = random.uniform(-1, 1), random.uniform(-1.5, 1.5), 0
+            noise, gain = random.uniform(2.5, 4), random.uniform(0.75, 1)
+            yield f"{name}-rough", photographed(scene, noise=noise, gain=gain, rows=rows, seed=seed), options
+
+
+def poles(seed: int, grain: float) -> Pair:
+    """Plain poles, 3 to 6 pixels wide, before a textured ground. Only they and their sides are scored."""
+    random, layers = np.random.default_rng(seed), [Layer(texture(_PAINT, grain=grain, seed=seed), 4)]
+    for column in range(40, _WIDTH - 10, 35):
+        place = np.s_[:, (left := column + random.integers(2)) : left + random.integers(3, 7)]
+        paint = np.full(_PAINT, 128 + random.choice([-1, 1]) * random.uniform(50, 110))
+        layers.append(Layer(paint, random.uniform(10, 26), place))
+    scene = layered(layers, _WIDTH)
+    near = ndimage.maximum_filter1d(scene.truth, 7) > scene.truth.min()
+    return replace(scene, truth=np.where(near, scene.truth, np.nan))
+
+
+def boards(seed: int, grain: float, contrast: float = 25, period: float | None = None) -> Pair:
+    """Two boards before a sloping ground. With a `period`, they bear stripes, or are blank if it is 0."""
+    paints = [texture(_PAINT, grain=grain, contrast=contrast, seed=3 * seed + n) for n in range(3)]
+    if period == 0:
+        paints[1:] = np.full(_PAINT, 215.0), np.full(_PAINT, 50.0)
+    elif period:
+        stripes = 50 * np.sin(2 * np.pi * np.arange(_PAINT[1]) / period)
+        paints[1:] = [128 + stripes + (paint - 128) / 12 for paint in paints[1:]]
+    near = np.random.default_rng(seed).uniform(14, 26, 2)
+    ground = Layer(paints[0], np.linspace(2, 10, _HEIGHT)[:, np.newaxis])
+    places = np.s_[15:70, 45:125], np.s_[50:115, 145:205]
+    return layered([ground, *map(Layer, paints[1:], near, places)], _WIDTH)
+
+
+def generated() -> Iterator[Example]:
+    options: dict[str, object] = {"disparities": 48}
+    scenes = {
+        "poles1": (poles(1, 1.2), [0.7, 2]),
+        "poles2": (poles(2, 1.8), [1, 2.5]),
+        "poles3": (poles(3, 0.4), [1]),
+        "stripes": (boards(4, 1.5, period=11.3), [0.7, 2]),
+        "walls": (boards(7, 1.5, period=0), [1, 2.5]),
+        "speckle1": (boards(5, 0.5, 45), [3]),
+        "speckle2": (boards(6, 0.6, 50), [1]),
+    }
+    for name, (scene, noises) in scenes.items():
+        for seed, noise in enumerate(noises):
+            yield f"{name}-{seed}", photographed(scene, noise=noise, seed=seed), options
+    for square in (7, 10):
+        yield f"dots{square}", random_dots(112, 3, square, seed=square), options
+
+
+def write(folder: Path, pair: Pair, options: dict[str, object]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for side, pixels in (("left", pair.left), ("right", pair.right)):
+        Image.fromarray(pixels).save(folder / f"{side}.png", compress_level=1)
+    (folder / "truth.tif").write_bytes(encode(folder / "truth.tif", pair.truth.astype(np.float32)))
+    (folder / "options.json").write_text(json.dumps(options))
