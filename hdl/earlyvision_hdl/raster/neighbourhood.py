@@ -1,4 +1,4 @@
-"""A window's pixels, for filters that work down and then across. The frame's edges are replicated, or padded."""
+"""A window's pixels, for filters that work down and then across. Edges are replicated or padded."""
 
 from collections.abc import Sequence
 

@@ -72,8 +72,8 @@ class Window(wiring.Component):
         ]
         m.d.comb += self.rows.eq(Cat(pixel for row in rows for pixel in row))
 
-        # One word holds a column of all the rows. A depth that is a power of two keeps multiplexers out of the
-        # RAM's slow read path.
+        # One word holds a column of all the rows. A depth that is a power of two keeps multiplexers out of
+        # the RAM's slow read path.
         newest = [row[-1] for row in rows]
         entering, leaving = (
             Cat(*column[reach:], *(pixel[name] for pixel in column[:reach] for name in self._top_fields))

@@ -29,7 +29,7 @@ DESCRIPTOR = data.StructLayout(
 DESCRIBED = data.StructLayout(
     {**dict.fromkeys(SIDES, DESCRIPTOR), "next_colour": COLOUR.size, "textured": 1, **BOND_CODES}
 )
-"""The last four fields are the left picture's, and its bonds are those of a cell that begins at this pixel."""
+"""The last four fields are the left picture's. Its bonds are those of a cell that begins at this pixel."""
 
 CONTRAST_LATENCY = 2
 

@@ -1,4 +1,4 @@
-"""The stereo engine: descriptors, the cost volume, the checks, the filler and the medians, in one pipeline."""
+"""The stereo engine: descriptors, the cost volume, the checks, the filler and the medians."""
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.build import Platform

@@ -25,9 +25,9 @@ _NONE = formats.DISPARITY.highest
 class Filler(wiring.Component):
     """Takes rows from right to left, a cell every other clock, and gives them from left to right.
 
-    A cell notes the nearest trusted disparity to its right on the way in, and meets the one to its left on the
-    way out. If the two agree, it takes their mean. Otherwise it is occluded, and takes the lesser, or the only
-    one, or 0.
+    A cell notes the nearest trusted disparity to its right on the way in, and meets the one to its left on
+    the way out. If the two agree, it takes their mean. Otherwise it is occluded, and takes the lesser, or the
+    only one, or 0.
     """
 
     registers: stream.Interface

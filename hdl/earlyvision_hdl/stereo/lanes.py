@@ -1,8 +1,8 @@
 """What the blocks that work on all of a cell's disparities have in common.
 
-A cell gives the lanes a *block* of disparities a clock. On a row that is swept to the right they come from the
-lowest, and on one that is swept to the left from the highest. So the right picture moves the same way through
-the lanes on both. Nothing stalls, and a `BEAT` goes along with each block to say what it is.
+A cell gives the lanes a *block* of disparities a clock. On a row that is swept to the right they come from
+the lowest, and on one that is swept to the left from the highest. So the right picture moves the same way
+through the lanes on both. Nothing stalls, and a `BEAT` goes along with each block to say what it is.
 """
 
 from collections.abc import Sequence

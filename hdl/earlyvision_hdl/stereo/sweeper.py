@@ -24,7 +24,7 @@ _LATENCY = 6
 
 
 class Sweeper(wiring.Component):
-    """Takes rows of pixels, and sweeps each one once there is `room`. The first after `start` goes rightwards.
+    """Takes rows of pixels, and sweeps each one once there is `room`. The first after `start` goes right.
 
     A cell has a beat for each block, and lasts at least `SHORTEST_PERIOD`. `cell` comes with the beats, and
     with the first of them come the two right pixels that are `entering` the lanes. `ahead` is the cell that
@@ -74,7 +74,7 @@ class Sweeper(wiring.Component):
         cells, rights = self._take_rows(m, pipe, rows, last_column)
         beat = pipe.enter(self._count(m, pipe, rows, last_column[1:], highest))
 
-        # The right pixel of the first lane is read on a cell's first clock, and the second lane's on the next.
+        # The first lane's right pixel is read on a cell's first clock, and the second lane's on the next.
         first = pipe.register("first", registers[REGISTERS.min_disparity] + Mux(self.backward, highest, 0))
         step = Mux(beat.begins, 0, Mux(self.backward, 1, -1))
         column = pipe.register(

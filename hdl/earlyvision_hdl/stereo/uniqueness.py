@@ -1,4 +1,4 @@
-"""The uniqueness check: of the winners that point to one place in the right picture, only the best is right."""
+"""The uniqueness check: of the winners that point to one place in the right picture, only the best stands."""
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform

@@ -4,7 +4,7 @@ from functools import partial
 
 from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.build import Platform
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..copies import add_copies

@@ -8,7 +8,7 @@ from ..formats import FLAG, Format
 
 MAX_DISPARITIES = 256
 DISPARITY_STEP = 16
-"""The network has a multiple of this many disparities. A match beyond those that were asked for is dropped."""
+"""The network has a multiple of this many disparities. A match beyond those asked for is dropped."""
 BLOCKS = 16
 """The most clocks that a cell's disparities take, so a device has this many for each of its lanes."""
 OFFSET = Format(11, signed=True)
@@ -52,7 +52,7 @@ GATES = {"across": Format(7), "down": Format(5)}
 """The cost of any greater change. It is an entry of the line processors' table, by the bond's code."""
 MEMORY = Format(5)
 MEMORY_FRACTION = 7
-"""The sum [1 3 1] over the three cells above is multiplied by the memory, which has this many fraction bits."""
+"""The sum [1 3 1] over the three cells above is multiplied by the memory, with this many fraction bits."""
 COLUMN = Format(5)
 """The column cost A: the matching cost plus the message from above, less the cell's least such sum."""
 PATH = Format(8)

@@ -68,7 +68,10 @@ def winners(most: int, rng: Generator, shape: Shape) -> Case:
     """Return a case with up to `most` disparities. The cells come out from right to left."""
     job = _job(rng, shape, most)
     found = settle(describe(job.pair[0], job.constants), describe(job.pair[1], job.constants), job)
-    expected = {"disparity": found.disparity[:, ::-1], "trusted": checks.unique(found, job)[:, ::-1]}
+    expected = {
+        "disparity": found.disparity[:, ::-1],
+        "trusted": checks.unique(found, job)[:, ::-1].astype(int),
+    }
     return Case(shape, {"i": pack_all(DESCRIBED, **_described(job))}, expected, _registers(job))
 
 
@@ -79,7 +82,7 @@ def support(rng: Generator, shape: Shape) -> Case:
     )
     expected = {
         "disparity": disparity,
-        "trusted": checks.supported(disparity, matched, job.constants).astype(int),
+        "trusted": checks.supported(disparity, matched, job.constants),
     }
     streams = {"i": pack_all(Support.takes, disparity=disparity, trusted=matched)}
     return Case(shape, streams, expected, _registers(job))

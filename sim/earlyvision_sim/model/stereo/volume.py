@@ -63,7 +63,7 @@ def costs(left: Descriptors, right: Descriptors, job: StereoJob) -> Iterator[Vol
 
 
 def _smoothed(values: Volume, penalty: int) -> Volume:
-    """Return the least of each value and its neighbours' plus `penalty`, for a contiguous plane of neurons."""
+    """Return the least of each value and its neighbours' plus `penalty`, in a contiguous plane."""
     result = values.copy()
     flat, dearer = result.reshape(-1), values.reshape(-1) + np.uint8(penalty)
     np.minimum(flat[1:], dearer[:-1], out=flat[1:])
