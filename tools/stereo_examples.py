@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 from simulated_sensors import picture, stored
@@ -20,10 +21,50 @@ Example = tuple[str, Pair, dict[str, object]]
 FOLDERS: dict[str, dict[str, object]] = {"stereo": {}, "stereo-road": {"error": "outliers"}}
 _HEIGHT, _WIDTH = 128, 224
 _PAINT = _HEIGHT, _WIDTH + 40
+_REDUCED_WIDTH = 256
+PATTERNS = "stripes", "checks", "tiles", "fence"
+
+
+def pattern(kind: str, shape: tuple[int, ...], random: np.random.Generator) -> NDArray:
+    """Return grey levels that repeat exactly along the rows."""
+    (y, x), period, contrast = np.indices(shape), 2 * random.integers(4, 10), random.uniform(20, 70)
+    if kind == "tiles":
+        return texture((shape[0], period), seed=int(random.integers(1000)))[y, x % period]
+    waves = {
+        "stripes": np.sin(2 * np.pi * x / (period + random.uniform(-1, 1))),
+        "checks": 2 * ((2 * x // period + 2 * y // period) % 2) - 1,
+        "fence": 2 * (x % period < 3) - 1,
+    }
+    return 128 + contrast * waves[kind]
+
+
+def behind_board(scene: Pair, kind: str, seed: int) -> Pair:
+    """Put a board with a perfectly repeated pattern in front of a sixth of the scene."""
+    random, (height, width) = np.random.default_rng(seed), scene.truth.shape
+    rows, columns = height // 2, width // 3
+    top, start = random.integers(height // 8, height * 3 // 8), random.integers(width // 3, width // 2)
+    place = np.s_[top : top + rows, start : start + columns]
+    near = int(np.nanmax(scene.truth[place], initial=0)) + random.integers(3, 16)
+    paint = np.rint(pattern(kind, (rows, columns), random)).clip(0, 255)
+    left, right, truth = scene.left.copy(), scene.right.copy(), scene.truth.copy()
+    np.atleast_3d(left)[place] = paint[..., np.newaxis]
+    np.atleast_3d(right)[top : top + rows, start - near : start - near + columns] = paint[..., np.newaxis]
+    truth[place] = near
+    return Pair(left, right, truth)
+
+
+def reduced(scene: Pair) -> Pair:
+    """Return the middle of a scene at half its size, which is small enough to be fitted whole."""
+    start = max(scene.truth.shape[1] // 2 - _REDUCED_WIDTH, 0)
+    columns = slice(start, start + 2 * _REDUCED_WIDTH)
+    left, right = (
+        np.array(Image.fromarray(view[:, columns]).reduce(2)) for view in (scene.left, scene.right)
+    )
+    return Pair(left, right, scene.truth[::2, columns][:, ::2] / 2)
 
 
 def public(data: Path) -> Iterator[Example]:
-    """Yield each scene as it is, and as a cheap rig would see it."""
+    """Yield each scene as it is, as a cheap rig would see it, and behind a patterned board."""
     for folder, options in FOLDERS.items():
         for source in sorted(path.parent for path in (data / folder).glob("*/disparity.png")):
             left, right = (picture(source / f"{side}.png") for side in ("left", "right"))
@@ -33,6 +74,8 @@ def public(data: Path) -> Iterator[Example]:
             rows = random.uniform(-1, 1), random.uniform(-1.5, 1.5), 0
             noise, gain = random.uniform(2.5, 4), random.uniform(0.75, 1)
             yield f"{name}-rough", photographed(scene, noise=noise, gain=gain, rows=rows, seed=seed), options
+            hidden = behind_board(reduced(scene), PATTERNS[seed % len(PATTERNS)], seed)
+            yield f"{name}-board", photographed(hidden, noise=random.uniform(0.5, 2.5), seed=seed), options
 
 
 def poles(seed: int, grain: float) -> Pair:
@@ -75,6 +118,10 @@ def generated() -> Iterator[Example]:
     for name, (scene, noises) in scenes.items():
         for seed, noise in enumerate(noises):
             yield f"{name}-{seed}", photographed(scene, noise=noise, seed=seed), options
+    for seed, kind in enumerate(3 * PATTERNS):
+        ground = layered([Layer(texture(_PAINT, seed=seed), 2 + seed / 2)], _WIDTH)
+        board = photographed(behind_board(ground, kind, seed), noise=1 + seed % 3 / 2)
+        yield f"{kind}{seed}", board, {"disparities": 96}  # a wider range has more false periods
     for square in (7, 10):
         yield f"dots{square}", random_dots(112, 3, square, seed=square), options
 

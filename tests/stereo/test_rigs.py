@@ -56,21 +56,41 @@ def test_a_blank_wall_takes_the_disparity_of_its_edges():
     assert np.mean(np.abs(earlyvision.stereo(pair.left, pair.right).disparity[wall.place] - 18) > 1) < 0.2
 
 
-def fence(marks):
-    """Return which pixels of a striped board are wrong, and their confidence."""
-    paint = 70 * np.sin(np.indices(PAINT)[1] * 2 * np.pi / 12) + texture(PAINT, contrast=marks, seed=3)
-    board = Layer(paint, 20, np.s_[20:80, 80:190])
+def missed_on_board(paint, disparity):
+    """Return which pixels of a painted board are wrong, their confidence, and what is wrong above it."""
+    board = Layer(paint, disparity, np.s_[20:80, 80:190])
     pair = photographed(layered([Layer(texture(PAINT), 5), board], 240), noise=1)
     result = earlyvision.stereo(pair.left, pair.right)
-    return np.abs(result.disparity[board.place] - 20) > 1, result.confidence[board.place]
+    missed = np.abs(result.disparity - pair.truth) > 1
+    return missed[board.place], result.confidence[board.place], missed[:15, 10:]
+
+
+Y, X = np.indices(PAINT)
+STRIPES = 70 * np.sin(X * 2 * np.pi / 12)
 
 
 def test_faint_marks_keep_a_repeated_pattern_from_jumping_a_period():
-    assert fence(marks=6)[0].mean() < 0.05
+    assert missed_on_board(STRIPES + texture(PAINT, contrast=6, seed=3), 20)[0].mean() < 0.05
 
 
-def test_a_perfectly_repeated_pattern_is_seldom_wrong_with_confidence():
-    missed, confidence = fence(marks=0)
+@pytest.mark.parametrize(
+    ("paint", "disparity"),
+    [
+        pytest.param(128 + STRIPES, 20, id="stripes"),
+        pytest.param(128 + 15 * np.sin(X * 2 * np.pi / 16), 30, id="faint"),
+        pytest.param(68.0 + 120 * ((X // 8 + Y // 8) % 2), 24, id="checks"),
+        pytest.param(texture((100, 15))[Y, X % 15], 26, id="tiles"),
+        pytest.param(78.0 + 100 * (X % 10 < 3), 28, id="fence"),
+    ],
+)
+def test_a_perfectly_repeated_pattern_is_mostly_right(paint, disparity):
+    missed, _, ground = missed_on_board(paint, disparity)
+    assert missed.mean() < 0.15
+    assert ground.mean() < 0.02
+
+
+def test_perfectly_repeated_stripes_are_seldom_wrong_with_confidence():
+    missed, confidence, _ = missed_on_board(128 + STRIPES, 20)
     assert np.mean(missed & (confidence > 0.5)) < 0.1
 
 

@@ -104,6 +104,32 @@ def test_a_repeated_pattern_does_not_mislead_the_survey(period, caplog):
     assert searched(pair) == range(128) and not caplog.text
 
 
+def fenced(near=20, columns=120, period=12, width=400):
+    stripes = 128 + 60 * np.sin(np.indices(PAINT)[1] * 2 * np.pi / period)
+    board = Layer(stripes, near, np.s_[20:100, width - 20 - columns : width - 20])
+    return photographed(layered([Layer(texture(PAINT), 4), board], width), noise=1)
+
+
+@pytest.mark.parametrize("period", [7.3, 12, 30])
+@pytest.mark.parametrize("near", [20, 170])
+def test_a_repeated_pattern_is_noticed_and_the_range_reaches_it(near, period, caplog):
+    pair = fenced(near, period=period)
+    assert surveyed(pair).repeating
+    assert near + 8 in searched(pair) and not caplog.text
+
+
+def test_ramps_level_edges_blank_areas_and_ordinary_scenes_do_not_repeat():
+    y, x = np.indices(PAINT)
+    paints = 60 + 0.6 * x.clip(max=300), 60.0 + 120 * (y // 6 % 2), np.full(PAINT, 128.0)
+    plain = [photographed(layered([Layer(paint, 5)], 240), noise=n) for paint in paints for n in (0, 2)]
+    assert not any(surveyed(pair).repeating for pair in (*plain, motorcycle(), random_dots(), scene(4, 20)))
+
+
+def test_a_sequence_stays_repeating_until_the_pattern_is_nearly_gone():
+    steady, frames = Steady(), [fenced(columns=columns, width=640) for columns in (60, 200, 60, 0)]
+    assert [survey(colours(pair), steady).repeating for pair in frames] == [False, True, True, False]
+
+
 def test_what_is_given_of_the_range_is_kept(caplog):
     assert searched(scene(4, 20), disparities=24) == range(24)
     assert searched(scene(-6, 9), disparities=24, min_disparity=-8) == range(-8, 16)

@@ -137,7 +137,8 @@ def pose(
 ) -> StereoJob:
     steady = steady or Steady()
     found = survey(as_rgb_pair(left, right, PICTURE_NAMES, steady), steady)
-    return schedule(found.pair, choose_range(request, found.disparities, steady), found.grain, preset)
+    searched = choose_range(request, found.disparities, found.pattern_disparity, steady)
+    return schedule(found.pair, searched, found.grain, preset, repeating=found.repeating)
 
 
 def answer(job: StereoJob, run: Run[StereoResult]) -> Stereo:

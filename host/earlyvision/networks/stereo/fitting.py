@@ -24,7 +24,6 @@ from . import presets
 from .api import PICTURE_NAMES
 from .ranges import Request
 from .schedule import schedule
-from .survey.noise import Grain
 from .survey.pair import survey
 
 _TOLERANCES = {"bad": (1, 0), "outliers": (3, 0.05)}
@@ -34,17 +33,18 @@ _TOLERANCES = {"bad": (1, 0), "outliers": (3, 0.05)}
 @dataclass(frozen=True, eq=False)
 class StereoTrial:
     measure: ClassVar[str] = "% of pixels that are wrong"
-    crop_side: ClassVar[int] = 192
 
     job: StereoJob
-    grain: Grain
+    set: str
+    noise: float
     truth: NDArray[np.float64]
     known: NDArray[np.bool_]
     tolerance: NDArray[np.float64]
 
     @property
-    def set(self) -> str:
-        return presets.set_name(self.grain)
+    def crop_side(self) -> int:
+        """A repeated pattern can be matched only in a crop that holds its ends."""
+        return 256 if self.set == "repeating" else 192
 
     def errors(self, crop: Crop, constants: Constants) -> NDArray[np.floating]:
         rows, columns = crop
@@ -53,7 +53,7 @@ class StereoTrial:
         before = min(columns.start, int(np.ceil(truths.max(initial=0))))
         after = int(np.ceil(-truths.min(initial=0)))
         pair = self.job.pair[:, rows, columns.start - before : columns.stop + after]
-        job = replace(self.job, pair=pair, constants=presets.quantise(constants, self.grain.noise))
+        job = replace(self.job, pair=pair, constants=presets.quantise(constants, self.noise))
         disparity = model.run(job).pixels[:, before : before + columns.stop - columns.start]
         return np.where(np.abs(disparity - self.truth[crop]) > self.tolerance[crop], 100.0, 0.0)
 
@@ -70,7 +70,8 @@ def pose(example: Example, effort: Effort) -> StereoTrial:
     job = schedule(found.pair, _searched(request, truth[known]), found.grain, None)
     check_comparable(job.pair[0], truth)
     pixels, share = _TOLERANCES[error]
-    return StereoTrial(job, found.grain, truth, known, np.maximum(pixels, share * np.abs(truth)))
+    name = presets.set_name(found.grain, repeating=found.repeating)
+    return StereoTrial(job, name, found.grain.noise, truth, known, np.maximum(pixels, share * np.abs(truth)))
 
 
 def _searched(request: Request, truths: NDArray[np.float64]) -> range:

@@ -13,6 +13,9 @@ from .survey.noise import Grain
 
 _PIXEL = 1 << formats.FRACTION
 _MEMORY_ONE = (1 << formats.MEMORY_FRACTION) / 5
+_UNSPECKLED = "[!s]*"
+_SPECKLED_OUTSIDE, _SPECKLED_TOLERANCE, _SPECKLED_SHARE = 14, 2, 0.34
+"""Beyond these bounds, visible speckle is flagged as occluded. It is filled well, so a fit cannot tell."""
 
 CONSTANTS = [
     # Each neighbour's weight in the blur, in sixteenths.
@@ -25,7 +28,8 @@ CONSTANTS = [
     Constant("colour_cap", 0, formats.CAPS["colour"].highest, 0.6),
     Constant("slope_cap", 0, formats.CAPS["slope"].highest, 0.7),
     Constant("shading_cap", 0, formats.CAPS["shading"].highest, 0.7),
-    Constant("outside_cost", 0, formats.OUTSIDE.highest, 1),
+    Constant("outside_cost", 0, formats.OUTSIDE.highest, 1, _UNSPECKLED),
+    Constant("outside_cost", _SPECKLED_OUTSIDE, formats.OUTSIDE.highest, 1, "speckled"),
     # The share of the row above that a row keeps.
     Constant("memory", 0, formats.MEMORY.highest / _MEMORY_ONE, 0.03),
     # Along a row and down a column: the cost of a step, and of a jump on flat ground and across an edge.
@@ -42,8 +46,10 @@ CONSTANTS = [
     ),
     Constant("edge_sharpness", 0.5, 16, 0.7),
     # The checks. Differences of disparity are in pixels.
-    Constant("support_tolerance", 0, formats.TOLERANCE.highest / _PIXEL, 0.3),
-    Constant("support_share", 0, formats.SHARE.highest / (formats.SHARE.highest + 1), 0.04),
+    Constant("support_tolerance", 0, formats.TOLERANCE.highest / _PIXEL, 0.3, _UNSPECKLED),
+    Constant("support_tolerance", _SPECKLED_TOLERANCE, formats.TOLERANCE.highest / _PIXEL, 0.3, "speckled"),
+    Constant("support_share", 0, formats.SHARE.highest / (formats.SHARE.highest + 1), 0.04, _UNSPECKLED),
+    Constant("support_share", 0, _SPECKLED_SHARE, 0.04, "speckled"),
     Constant("bridge", 0, formats.TOLERANCE.highest / _PIXEL, 0.8),
     # The contrasts at which a neighbour's weight in the medians halves.
     Constant("faint_edge", 0, formats.CONTRAST.highest, 1),
@@ -59,8 +65,10 @@ _TEXTURE_NOISES = 4
 """A gradient is texture if it is more than this many times what the noise gives."""
 
 
-def set_name(grain: Grain) -> str:
+def set_name(grain: Grain, *, repeating: bool) -> str:
     """The network settles in one trip, so a set serves both efforts."""
+    if repeating:  # only a pattern's ends show its disparity, so the paths must cross the edges within it
+        return "repeating"
     if grain.speckle >= _SPECKLED:
         return "speckled"
     return "noisy" if grain.noise >= _NOISY else "clean"

@@ -18,6 +18,8 @@ USUAL_DISPARITIES = 128
 
 _FREE_DISPARITIES = 96
 """The engine takes no longer for this many disparities than for fewer."""
+_PATTERN_DISPARITIES = 48
+"""A pair with a repeated pattern gets fewer to spare, because each further period is another false match."""
 _MIN_MATCHES = 6
 _STRAYS, _STRAY_SHARE = 2, 0.01
 """This many matches, or this share of them, may be false. Only more are reason to warn, or to go below 0."""
@@ -44,8 +46,11 @@ class Request:
             check_min_disparity(self.min_disparity)
 
 
-def choose_range(request: Request, seen: NDArray[np.intp], steady: Steady) -> range:
-    """Return the disparities to search. `seen` has those of the survey's matches, in rising order."""
+def choose_range(request: Request, seen: NDArray[np.intp], pattern: int | None, steady: Steady) -> range:
+    """Return the disparities to search. `seen` has those of the survey's matches, in rising order.
+
+    The disparity of a repeated `pattern` is only a guess, so it may widen the range but gives no warning.
+    """
     least = None if request.min_disparity is None else int(request.min_disparity)
     seen = seen if len(seen) >= _MIN_MATCHES else seen[:0]
     if request.disparities is not None:
@@ -53,7 +58,9 @@ def choose_range(request: Request, seen: NDArray[np.intp], steady: Steady) -> ra
     else:
         if least is None and request.unsigned and (not len(seen) or _sure(seen)[0] >= _SLIGHTLY_NEGATIVE):
             least = 0
-        chosen = _held(_covering(seen, least) if len(seen) else None, least or 0, steady)
+        fewest = _FREE_DISPARITIES if pattern is None else _PATTERN_DISPARITIES
+        own = _covering(seen, least, fewest) if len(seen) else None
+        chosen = _held(_reaching(own, pattern, least or 0), least or 0, steady)
     saw = f"from {seen[0]} to {seen[-1]} in {len(seen)} patches" if len(seen) else "in too few patches"
     log.debug("Disparities were found %s; searching %d to %d.", saw, chosen[0], chosen[-1])
     if len(seen):
@@ -69,9 +76,9 @@ def _sure(seen: NDArray[np.intp]) -> tuple[int, int]:
     return int(seen[strays]), int(seen[-1 - strays])
 
 
-def _covering(seen: NDArray[np.intp], least: int | None) -> range:
+def _covering(seen: NDArray[np.intp], least: int | None, fewest: int = _FREE_DISPARITIES) -> range:
     """Return a range with a margin about `seen`. It starts at `least`, or else at 0 if that will do."""
-    fewest = MAX_DISPARITIES if np.ptp(_sure(seen)) >= MAX_DISPARITIES else _FREE_DISPARITIES
+    fewest = MAX_DISPARITIES if np.ptp(_sure(seen)) >= MAX_DISPARITIES else fewest
     if seen[-1] - seen[0] >= MAX_DISPARITIES:  # the range can hold only the largest group
         counts = np.searchsorted(seen, seen + MAX_DISPARITIES) - np.arange(len(seen))
         seen = seen[counts.argmax() :][: counts.max()]
@@ -86,6 +93,15 @@ def _covering(seen: NDArray[np.intp], least: int | None) -> range:
         least = int(np.clip(least, OFFSET.lowest, OFFSET.highest))
     count = padded(max(nearest + margin + 1 - least, fewest))
     return range(least, least + min(count, MAX_DISPARITIES))
+
+
+def _reaching(own: range | None, pattern: int | None, least: int) -> range | None:
+    """Extend a range, or the usual one, to a margin beyond the `pattern`, unless no range can hold that."""
+    known = own or range(least, least + USUAL_DISPARITIES)
+    if pattern is None or pattern - known.start >= MAX_DISPARITIES:
+        return own
+    count = padded(pattern + _MARGIN + int(_MARGIN_SHARE * abs(pattern)) + 1 - known.start)
+    return range(known.start, known.start + min(count, MAX_DISPARITIES)) if count > len(known) else own
 
 
 def _held(own: range | None, least: int, steady: Steady) -> range:

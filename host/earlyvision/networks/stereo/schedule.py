@@ -11,7 +11,9 @@ from . import presets
 from .survey.noise import Grain
 
 
-def schedule(pair: NDArray[np.uint8], searched: range, grain: Grain, preset: Preset | None) -> StereoJob:
-    """Plan a job for a 2×H×W×3 `pair`, with the set of constants that suits its `grain`."""
-    values = (preset or shipped("stereo")).sets[presets.set_name(grain)]
+def schedule(
+    pair: NDArray[np.uint8], searched: range, grain: Grain, preset: Preset | None, *, repeating: bool = False
+) -> StereoJob:
+    """Plan a job for a 2×H×W×3 `pair`, with the set of constants that suits its `grain` and its patterns."""
+    values = (preset or shipped("stereo")).sets[presets.set_name(grain, repeating=repeating)]
     return StereoJob(stereo_words(pair), len(searched), presets.quantise(values, grain.noise), searched.start)

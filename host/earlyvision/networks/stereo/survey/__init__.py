@@ -1,1 +1,1 @@
-"""Measures a pair from a subsample: its noise, its exposures, the offset of its rows and its range."""
+"""Measures a pair from a subsample: its noise, exposures, offset of rows, repeated patterns and range."""

@@ -11,6 +11,7 @@ from ...common.steady import Steady
 from . import exposure, rows
 from .noise import Grain, measure_grain
 from .patches import REACH, Matches, match
+from .repeats import measure_repeats
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +24,8 @@ _ROW_GRID, _RANGE_GRID = (10, 16), (18, 28)
 _NEIGHBOURHOOD = 2.5
 """Matches within this many cells of the grid can confirm each other."""
 _SAME_ROWS, _SAME_EXPOSURE, _SAME_GRAIN = 0.12, 5, 1.3
+_REPEATING, _STILL_REPEATING = 0.08, 0.04
+"""A pair is repeating from this share of its patches, and a sequence stays so down to the second."""
 
 
 @dataclass(frozen=True)
@@ -32,20 +35,29 @@ class Survey:
     grain: Grain
     disparities: NDArray[np.intp]
     """The whole disparities of the patches that were matched, in rising order."""
+    repeating: bool
+    """Whether a fair part of the scene bears a repeated pattern."""
+    pattern_disparity: int | None
+    """A rough disparity for that pattern, whose own patches cannot be matched."""
 
 
 def survey(pair: NDArray[np.uint8], steady: Steady) -> Survey:
     """Measure a 2×H×W×3 `pair`, and correct it in place."""
     step = -(-max(pair.shape[1:3]) // _MAX_SIDE) if min(pair.shape[1:3]) > 100 else 1
     greys = _greys(pair, step)
-    found = rows.measure_rows(greys, match(greys, *_ROW_GRID, aligned=False))
+    found = rows.measure_rows(greys, match(greys, *_ROW_GRID, aligned=False)[0])
     found = found and rows.RowOffset(*(step * each for each in found))
     offset = _held(steady, "rows", found, rows.RowOffset(), _SAME_ROWS)
     if any(offset):
         pair[1] = rows.realign(pair[1], offset)
         greys[1] = _greys(pair[1], step)
 
-    matches = _confirmed(_in_view(match(greys, *_RANGE_GRID, aligned=True), greys.shape[2]), greys.shape[1:])
+    matches, profiles = match(greys, *_RANGE_GRID, aligned=True)
+    repeats = measure_repeats(profiles)
+    repeating = steady.update(
+        "repeating", lambda held: repeats.share >= (_STILL_REPEATING if held else _REPEATING)
+    )
+    matches = _confirmed(_in_view(matches, greys.shape[2]), greys.shape[1:])
     matches = Matches(*(step * each for each in vars(matches).values()))
     fitted = exposure.measure_exposure(pair, matches) or exposure.mean_exposure(greys)
     levels = _held(steady, "exposure", fitted, exposure.Exposure(), _SAME_EXPOSURE)
@@ -56,7 +68,9 @@ def survey(pair: NDArray[np.uint8], steady: Steady) -> Survey:
     log.debug("The pair's noise is %.2f grey levels, and its speckle %.1f.", *grain)
     log.debug("Left = %.3f × right %+.1f, in grey levels.", *np.mean(levels, axis=1))
     log.debug("The right rows lie %.2f pixels lower, changing by %.2f across and %.2f down.", *offset)
-    return Survey(pair, grain, np.sort(matches.left_x - matches.right_x))
+    log.debug("%.0f%% of the patches lie on a repeated pattern.", 100 * repeats.share)
+    pattern = step * repeats.disparity if repeating else None
+    return Survey(pair, grain, np.sort(matches.left_x - matches.right_x), repeating, pattern)
 
 
 def _greys(colours: NDArray[np.uint8], step: int) -> NDArray[np.uint16]:

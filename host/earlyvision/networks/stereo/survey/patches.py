@@ -1,7 +1,7 @@
 """Matches a few hundred patches between two grey pictures, by normalised correlation along whole rows."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -43,6 +43,15 @@ class Matches:
         return self.where(np.arange(len(self)) % -(-len(self) // most) == 0)
 
 
+class Profiles(NamedTuple):
+    """Correlations along the row, by patch and column."""
+
+    ahead: Grey
+    """Of each left patch with the right picture."""
+    back: Grey
+    """Of its best match with the left picture."""
+
+
 def cut(picture: NDArray, x: Places, y: Places, taps: Places) -> Grey:
     """Return the pixels at `taps` down and across from each place. The picture's edges repeat."""
     height, width, *channels = picture.shape
@@ -51,16 +60,17 @@ def cut(picture: NDArray, x: Places, y: Places, taps: Places) -> Grey:
     return picture.reshape(-1, *channels).take(places, axis=0).astype(np.float32)
 
 
-def match(greys: NDArray[np.uint16], bands: int, per_band: int, *, aligned: bool) -> Matches:
+def match(greys: NDArray[np.uint16], bands: int, per_band: int, *, aligned: bool) -> tuple[Matches, Profiles]:
     """Match the most distinct patch in each cell of a grid, and keep those that are mutual and unambiguous.
 
-    Unless the rows are `aligned`, it prefers corners and also searches up and down.
+    Unless the rows are `aligned`, it prefers corners and also searches up and down. The profiles are those
+    of every patch, kept or not.
     """
     _, height, width = greys.shape
     rise = 0 if aligned else MAX_ROW_OFFSET
     margin = REACH + rise
     if height <= 2 * margin or width <= 4 * REACH:
-        return Matches(*np.empty((4, 0), np.intp))
+        return Matches(*np.empty((4, 0), np.intp)), Profiles(*np.empty((2, 0, 0), np.float32))
     bands = min(bands, -(-(height - 2 * margin) // 4))
     centres = margin + ((np.arange(bands) + 0.5) * (height - 2 * margin) / bands).astype(int)
     left, right = _blurred(greys[:, centres[:, None] + np.arange(-margin, margin + 1)], 1 if rise else 2)
@@ -70,14 +80,23 @@ def match(greys: NDArray[np.uint16], bands: int, per_band: int, *, aligned: bool
 
     # An offset is tried by moving the left patch, so that the right patches are prepared only once.
     moved = _patches(left, np.arange(2 * rise + 1)[:, None, None], starts)
-    peaks = [_peaks(rights.correlate(band, moved[:, band])) for band in range(bands)]
+    ahead, back = np.empty((2, *starts.shape, left.shape[-1] - 2 * (_SIDE - 1)), np.float32)
+    peaks = []
+    for band in range(bands):
+        scores = rights.correlate(band, moved[:, band])
+        ahead[band] = scores.max(axis=0)
+        peaks.append(_peaks(scores, ahead[band].copy()))
     rows, ends, good = np.moveaxis(np.array(peaks), 1, 0)
     # A patch whose true match is hidden may resemble another place, but that place has a better match.
     found = _patches(right, 2 * rise - rows, ends)
-    back = np.array([lefts.correlate(band, found[band]).argmax(axis=-1) for band in range(bands)])
+    for band in range(bands):
+        back[band] = lefts.correlate(band, found[band])
     y = np.broadcast_to(centres[:, None], starts.shape)
     every = Matches(starts + REACH, y, ends + REACH, y + rise - rows)
-    return every.where((good > 0) & (np.abs(back - starts) <= 1))
+    mutual = np.abs(back.argmax(axis=-1) - starts) <= 1
+    return every.where((good > 0) & mutual), Profiles(
+        *(each.reshape(starts.size, -1) for each in (ahead, back))
+    )
 
 
 def _blurred(bands: NDArray[np.uint16], step: int) -> Grey:
@@ -136,9 +155,12 @@ class _Candidates:
         return (patches.reshape(-1, _SIDE**2) @ candidates).reshape(*patches.shape[:-1], -1)
 
 
-def _peaks(scores: Grey) -> tuple[Places, Places, NDArray[np.bool_]]:
-    """From scores by row, patch and column, return each patch's best place and whether it is clear."""
-    profile, each = scores.max(axis=0), np.arange(scores.shape[1])
+def _peaks(scores: Grey, profile: Grey) -> tuple[Places, Places, NDArray[np.bool_]]:
+    """From scores by row, patch and column, return each patch's best place and whether it is clear.
+
+    `profile` has their best over the rows, and is overwritten.
+    """
+    each = np.arange(scores.shape[1])
     columns = profile.argmax(axis=1)
     upright = scores[:, each, columns]
     best, rows = upright.max(axis=0), upright.argmax(axis=0)
