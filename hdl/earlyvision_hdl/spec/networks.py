@@ -196,7 +196,6 @@ _NETWORKS = [
         name="plate",
         engine="earlyvision_hdl.plate.engine:PlateEngine",
         sizes={"ulx3s-85f": [Size(8, 1280), Size(8, 2047), Size(3, 4095), Size(1, 8191)]},
-        seeds={"ulx3s-85f": 2},
         model="earlyvision_sim.model.plate.engine:run",
         stimulus="earlyvision_sim.model.plate.stimulus:board_jobs",
         verbs={"membrane": "earlyvision.networks.plate.cli"},
