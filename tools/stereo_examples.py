@@ -27,7 +27,7 @@ PATTERNS = "stripes", "checks", "tiles", "fence"
 
 def pattern(kind: str, shape: tuple[int, ...], random: np.random.Generator) -> NDArray:
     """Return grey levels that repeat exactly along the rows."""
-    (y, x), period, contrast = np.indices(shape), 2 * random.integers(4, 10), random.uniform(20, 70)
+    (y, x), period, contrast = np.indices(shape), 2 * int(random.integers(4, 10)), random.uniform(20, 70)
     if kind == "tiles":
         return texture((shape[0], period), seed=int(random.integers(1000)))[y, x % period]
     waves = {
@@ -64,7 +64,7 @@ def reduced(scene: Pair) -> Pair:
 
 
 def public(data: Path) -> Iterator[Example]:
-    """Yield each scene as it is, as a cheap rig would see it, and behind a patterned board."""
+    """Yield each scene as it is, as a cheap rig would see it, and at half size behind a patterned board."""
     for folder, options in FOLDERS.items():
         for source in sorted(path.parent for path in (data / folder).glob("*/disparity.png")):
             left, right = (picture(source / f"{side}.png") for side in ("left", "right"))
@@ -106,7 +106,7 @@ def boards(seed: int, grain: float, contrast: float = 25, period: float | None =
 
 def generated() -> Iterator[Example]:
     options: dict[str, object] = {"disparities": 48}
-    scenes = {
+    scenes: dict[str, tuple[Pair, list[float]]] = {
         "poles1": (poles(1, 1.2), [0.7, 2]),
         "poles2": (poles(2, 1.8), [1, 2.5]),
         "poles3": (poles(3, 0.4), [1]),
