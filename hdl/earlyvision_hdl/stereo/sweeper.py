@@ -13,7 +13,7 @@ from ..lib.ram import Ram
 from ..spec.stereo import formats
 from ..spec.stereo.registers import REGISTERS
 from .costs import CANDIDATE
-from .descriptors import DESCRIBED
+from .descriptors import DESCRIBED, DESCRIPTOR
 from .lanes import BEAT, BLOCK_BITS
 from .path import SHORTEST_PERIOD
 from .rows import PingPong
@@ -80,7 +80,8 @@ class Sweeper(wiring.Component):
         column = pipe.register(
             "column", pipe.register("shifted", (beat.cell << 1) - first) + pipe.register("step", step)
         )
-        right = pipe.read_ram(rights, Cat(column[: len(width)], rows.read_bank))
+        banks = [pipe.read_ram(bank, column[: len(width)]) for bank in rights]
+        right = Mux(rows.read_bank, banks[1], banks[0])
         inside = pipe.delay_to(
             "right_inside", pipe.register("seen", (column >= 0) & (column < width)), pipe.age(right)
         )
@@ -109,18 +110,20 @@ class Sweeper(wiring.Component):
             m.d.comb += self.beat.gates[name].eq(pipe.delay_to(f"{name}_gate", gates[name], _LATENCY))
         return m
 
-    def _take_rows(self, m: Module, pipe: Pipeline, rows: PingPong, last_column: Signal) -> tuple[Ram, Ram]:
+    def _take_rows(
+        self, m: Module, pipe: Pipeline, rows: PingPong, last_column: Signal
+    ) -> tuple[Ram, list[Ram]]:
         """Store the left picture's cells and the right picture's pixels."""
         column, writing = rows.take(self.i, last_column)
         pixel = pipe.register("pixel", self.i.payload)
-        cells, rights = (
-            Ram(m, "cells", CELL.size, len(column)),
-            Ram(m, "rights", pixel.right.shape().size, len(column) + 1),
-        )
+        cells = Ram(m, "cells", CELL.size, len(column))
         cells.write(
             Cat(column[1:], rows.write_bank), Cat(pixel[name] for name, _ in CELL), writing & ~column[0]
         )
-        rights.write(Cat(column, rows.write_bank), pixel.right, writing)
+        # One RAM for both rows would be so deep that it needed a multiplexer in its slow read path.
+        rights = [Ram(m, f"rights_{bank}", DESCRIPTOR.size, len(column)) for bank in range(2)]
+        for bank, ram in enumerate(rights):
+            ram.write(column, pixel.right, writing & (rows.write_bank == bank))
         return cells, rights
 
     def _count(
