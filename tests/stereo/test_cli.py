@@ -93,6 +93,16 @@ def test_a_png_is_searched_from_zero_if_the_scene_only_dips_below_it(capfd):
     assert "but 0 to 95 were searched" in capfd.readouterr().err
 
 
+def test_a_frame_that_a_png_cannot_hold_does_not_cost_the_frames_after_it():
+    for number, far in enumerate((2, -8, 2)):
+        write_slope(far, 8)
+        for side in "lr":
+            Path(side).mkdir(exist_ok=True)
+            Path(f"{side}.png").rename(f"{side}/{number}.png")
+    assert command("stereo l r -o out --format png") == 2
+    assert sorted(path.name for path in Path("out").iterdir()) == ["0.png", "2.png"]
+
+
 def test_the_virtual_board_gives_the_files_of_the_model():
     for device in ("model", "virtual"):
         assert command(f"stereo l.png r.png -o {device}.pfm --occlusions {device}.png --device {device}") == 0

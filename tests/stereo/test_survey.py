@@ -84,6 +84,33 @@ def test_the_range_covers_the_scene_with_a_margin(far, near):
     assert found.start == 0 or far < 0 or near > 255
 
 
+@pytest.mark.parametrize("place", [np.s_[131:171, 371:411], np.s_[:, 371:377]], ids=["box", "pole"])
+@pytest.mark.parametrize("near", [110, 200])
+def test_the_range_reaches_an_object_too_small_for_matches_that_confirm_each_other(place, near, caplog):
+    ground, paint = (texture((360, 900), seed=seed) for seed in (1, 2))
+    pair = photographed(layered([Layer(ground, 8), Layer(paint + 30, near, place)], 640), noise=1)
+    assert near + 8 in searched(pair) and not caplog.text
+
+
+def test_a_distant_scene_just_below_zero_is_searched(caplog):
+    assert -2 in searched(scene(-1.2, 20)) and not caplog.text
+
+
+def test_dust_on_the_sensors_is_not_taken_for_a_negative_disparity(caplog):
+    paint = texture(PAINT)
+    paint[:45] = 190
+    pair, dust = layered([Layer(paint, 20)], 240), texture((36, 50), contrast=1.2, seed=4).round()
+    pair.left[:36, 80:130] = pair.right[:36, 120:170] = dust + 62
+    assert searched(pair) == range(96)
+    assert searched(pair, disparities=32) == range(32) and not caplog.text
+
+
+def test_the_margins_that_one_camera_sees_are_not_matched_to_each_other(caplog):
+    pair = scene(50, width=180)
+    pair.right[:, -45:] = pair.left[:, :45]
+    assert searched(pair) == range(96) and not caplog.text
+
+
 def test_a_near_scene_costs_no_more_than_the_engines_least_time():
     assert searched(scene(3, 25)) == range(96)
 

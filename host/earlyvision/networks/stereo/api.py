@@ -137,7 +137,7 @@ def pose(
 ) -> StereoJob:
     steady = steady or Steady()
     found = survey(as_rgb_pair(left, right, PICTURE_NAMES, steady), steady)
-    searched = choose_range(request, found.disparities, found.pattern_disparity, steady)
+    searched = choose_range(request, found, steady)
     return schedule(found.pair, searched, found.grain, preset, repeating=found.repeating)
 
 

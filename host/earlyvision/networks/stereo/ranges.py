@@ -10,6 +10,7 @@ from earlyvision_hdl.spec.stereo.formats import DISPARITY_STEP, MAX_DISPARITIES,
 from earlyvision_hdl.spec.stereo.job import check_disparities, check_min_disparity
 
 from ..common.steady import Steady
+from .survey.pair import Survey
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,8 @@ _STRAYS, _STRAY_SHARE = 2, 0.01
 """This many matches, or this share of them, may be false. Only more are reason to warn, or to go below 0."""
 _MARGIN, _MARGIN_SHARE = 8, 0.25
 """The survey misses small things, so a range goes this many pixels, and this share, beyond what it saw."""
+_DIP_SHARE = 0.1
+"""Noise puts a few distant matches at −1. If more than this share lie there, the range starts below 0."""
 _SLIGHTLY_NEGATIVE = -3
 _PATIENCE = 30
 """A sequence narrows its range only after this many frames in a row have needed less."""
@@ -46,11 +49,13 @@ class Request:
             check_min_disparity(self.min_disparity)
 
 
-def choose_range(request: Request, seen: NDArray[np.intp], pattern: int | None, steady: Steady) -> range:
-    """Return the disparities to search. `seen` has those of the survey's matches, in rising order.
+def choose_range(request: Request, found: Survey, steady: Steady) -> range:
+    """Return the disparities to search.
 
-    The disparity of a repeated `pattern` is only a guess, so it may widen the range but gives no warning.
+    That of a repeated pattern or of a lone match is only a guess, so it may widen the range but gives no
+    warning.
     """
+    seen, pattern = found.disparities, found.pattern_disparity
     least = None if request.min_disparity is None else int(request.min_disparity)
     seen = seen if len(seen) >= _MIN_MATCHES else seen[:0]
     if request.disparities is not None:
@@ -60,7 +65,11 @@ def choose_range(request: Request, seen: NDArray[np.intp], pattern: int | None, 
             least = 0
         fewest = _FREE_DISPARITIES if pattern is None else _PATTERN_DISPARITIES
         own = _covering(seen, least, fewest) if len(seen) else None
-        chosen = _held(_reaching(own, pattern, least or 0), least or 0, steady)
+        for guess in [pattern, *(int(it) for it in found.lone_disparities if own and it >= own[-1])]:
+            own = _reaching(own, guess, least or 0)
+        # A frame that its file cannot hold is refused, so it must not set the range of those that follow.
+        refused = own and request.unsigned and (own.start < 0 or own.stop > MAX_DISPARITIES)
+        chosen = _held(own, least or 0, Steady() if refused else steady)
     saw = f"from {seen[0]} to {seen[-1]} in {len(seen)} patches" if len(seen) else "in too few patches"
     log.debug("Disparities were found %s; searching %d to %d.", saw, chosen[0], chosen[-1])
     if len(seen):
@@ -86,7 +95,8 @@ def _covering(seen: NDArray[np.intp], least: int | None, fewest: int = _FREE_DIS
     nearest = int(seen[-1])
     margin = _MARGIN + int(_MARGIN_SHARE * (nearest - min(low, 0)))
     if least is None:
-        least = 0 if low >= -1 else low - _MARGIN - int(_MARGIN_SHARE * (min(high, 0) - low))
+        dips = low < -1 or np.mean(seen < 0) > _DIP_SHARE
+        least = low - _MARGIN - int(_MARGIN_SHARE * (min(high, 0) - low)) if dips else 0
         if high - least >= MAX_DISPARITIES - _MARGIN // 2:  # the spare values are shared between the ends
             spare = max(MAX_DISPARITIES - 1 - (high - low), 0)
             least = max(least, low - spare // 2)
@@ -95,12 +105,12 @@ def _covering(seen: NDArray[np.intp], least: int | None, fewest: int = _FREE_DIS
     return range(least, least + min(count, MAX_DISPARITIES))
 
 
-def _reaching(own: range | None, pattern: int | None, least: int) -> range | None:
-    """Extend a range, or the usual one, to a margin beyond the `pattern`, unless no range can hold that."""
+def _reaching(own: range | None, guess: int | None, least: int) -> range | None:
+    """Extend a range, or the usual one, to a margin beyond the `guess`, unless no range can hold that."""
     known = own or range(least, least + USUAL_DISPARITIES)
-    if pattern is None or pattern - known.start >= MAX_DISPARITIES:
+    if guess is None or guess - known.start >= MAX_DISPARITIES:
         return own
-    count = padded(pattern + _MARGIN + int(_MARGIN_SHARE * abs(pattern)) + 1 - known.start)
+    count = padded(guess + _MARGIN + int(_MARGIN_SHARE * abs(guess)) + 1 - known.start)
     return range(known.start, known.start + min(count, MAX_DISPARITIES)) if count > len(known) else own
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...common.steady import Steady
 from . import exposure, rows
 from .noise import Grain, measure_grain
-from .patches import REACH, Matches, match
+from .patches import REACH, Matches, contrasts, detail_correlations, match
 from .repeats import measure_repeats
 
 log = logging.getLogger(__name__)
@@ -23,6 +23,10 @@ _ROW_GRID, _RANGE_GRID = (10, 16), (18, 28)
 """The bands, and the patches in each, that measure the rows and the range."""
 _NEIGHBOURHOOD = 2.5
 """Matches within this many cells of the grid can confirm each other."""
+_SAME_DETAIL = 0.55
+"""A match that no other confirms is believed if its gradients correlate this well."""
+_FAINT = 2
+"""Dust on the sensors gives patches with less contrast than this, in grey levels."""
 _SAME_ROWS, _SAME_EXPOSURE, _SAME_GRAIN = 0.12, 5, 1.3
 _REPEATING, _STILL_REPEATING = 0.08, 0.04
 """A pair is repeating from this share of its patches, and a sequence stays so down to the second."""
@@ -35,6 +39,8 @@ class Survey:
     grain: Grain
     disparities: NDArray[np.intp]
     """The whole disparities of the patches that were matched, in rising order."""
+    lone_disparities: NDArray[np.intp]
+    """Those of good matches that are nearer than all of these, as on a small or thin object."""
     repeating: bool
     """Whether a fair part of the scene bears a repeated pattern."""
     pattern_disparity: int | None
@@ -57,7 +63,11 @@ def survey(pair: NDArray[np.uint8], steady: Steady) -> Survey:
     repeating = steady.update(
         "repeating", lambda held: repeats.share >= (_STILL_REPEATING if held else _REPEATING)
     )
-    matches = _confirmed(_in_view(matches, greys.shape[2]), greys.shape[1:])
+    candidates = _without_dust(_in_view(matches, greys.shape[2]), greys[0])
+    matches = _confirmed(candidates, greys.shape[1:])
+    # On a repeated pattern, a false match has the right detail too.
+    nearer = candidates.where((candidates.disparities > matches.disparities.max(initial=0)) & (not repeating))
+    lone = step * nearer.disparities[detail_correlations(greys, nearer) > _SAME_DETAIL]
     matches = Matches(*(step * each for each in vars(matches).values()))
     fitted = exposure.measure_exposure(pair, matches) or exposure.mean_exposure(greys)
     levels = _held(steady, "exposure", fitted, exposure.Exposure(), _SAME_EXPOSURE)
@@ -70,7 +80,7 @@ def survey(pair: NDArray[np.uint8], steady: Steady) -> Survey:
     log.debug("The right rows lie %.2f pixels lower, changing by %.2f across and %.2f down.", *offset)
     log.debug("%.0f%% of the patches lie on a repeated pattern.", 100 * repeats.share)
     pattern = step * repeats.disparity if repeating else None
-    return Survey(pair, grain, np.sort(matches.left_x - matches.right_x), repeating, pattern)
+    return Survey(pair, grain, np.sort(matches.disparities), lone, repeating, pattern)
 
 
 def _greys(colours: NDArray[np.uint8], step: int) -> NDArray[np.uint16]:
@@ -92,16 +102,28 @@ def _in_view(matches: Matches, width: int) -> Matches:
     """
     if not len(matches):
         return matches
-    disparity = matches.left_x - matches.right_x
+    disparity = matches.disparities
     low, high = np.sort(disparity)[[len(matches) // 5, -1 - len(matches) // 5]]
     unseen = (np.minimum(matches.left_x, width - matches.right_x) < high + 2 * REACH) & (
         disparity < low - REACH
     )
+    if np.median(disparity) > 0:  # so many may join one margin to the other that they do not seem unusual
+        unseen |= (np.maximum(matches.left_x, width - matches.right_x) < high + 2 * REACH) & (
+            disparity < -REACH
+        )
     if high < 0:
         unseen = (np.minimum(width - matches.left_x, matches.right_x) < 2 * REACH - low) & (
             disparity > high + REACH
         )
     return matches.where(~unseen)
+
+
+def _without_dust(matches: Matches, grey: NDArray[np.uint16]) -> Matches:
+    """Drop each faint match with a negative disparity, if most are bold and all of those are nearer."""
+    bold = contrasts(grey, matches) >= _FAINT
+    if 2 * bold.sum() <= len(matches):
+        return matches
+    return matches.where(matches.disparities >= matches.disparities[bold].min(initial=-1))
 
 
 def _confirmed(matches: Matches, shape: tuple[int, ...]) -> Matches:

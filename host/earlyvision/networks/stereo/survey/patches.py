@@ -36,6 +36,10 @@ class Matches:
     def __len__(self) -> int:
         return len(self.left_x)
 
+    @property
+    def disparities(self) -> Places:
+        return self.left_x - self.right_x
+
     def where(self, chosen: NDArray[np.bool_]) -> Self:
         return type(self)(*(each[chosen] for each in vars(self).values()))
 
@@ -97,6 +101,28 @@ def match(greys: NDArray[np.uint16], bands: int, per_band: int, *, aligned: bool
     return every.where((good > 0) & mutual), Profiles(
         *(each.reshape(starts.size, -1) for each in (ahead, back))
     )
+
+
+def contrasts(grey: NDArray[np.uint16], matches: Matches) -> Grey:
+    """Return the standard deviation of each match's patch of the left `grey`, in grey levels."""
+    return cut(grey, matches.left_x, matches.left_y, np.arange(1 - _SIDE, _SIDE, 2)).std(axis=(1, 2)) / 4
+
+
+def detail_correlations(greys: NDArray[np.uint16], matches: Matches) -> Grey:
+    """Return how well each match's gradients correlate, across or down, whichever is worse.
+
+    A false match has the right broad shape, but not the right detail.
+    """
+    taps = np.arange(-REACH, REACH + 1)
+    places = (matches.left_x, matches.left_y), (matches.right_x, matches.right_y)
+    patches = np.array([cut(grey, *place, taps) for grey, place in zip(greys, places, strict=True)])
+    scores = []
+    for lines in (patches, patches.swapaxes(2, 3)):
+        slopes = lines[..., 2:] - lines[..., :-2]
+        slopes -= slopes.mean(axis=(2, 3), keepdims=True)
+        lengths = np.sqrt((slopes**2).sum(axis=(2, 3)) + _BLANK)
+        scores.append(slopes.prod(axis=0).sum(axis=(1, 2)) / lengths.prod(axis=0))
+    return np.minimum(*scores)
 
 
 def _blurred(bands: NDArray[np.uint16], step: int) -> Grey:
