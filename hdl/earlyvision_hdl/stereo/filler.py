@@ -27,7 +27,7 @@ class Filler(wiring.Component):
 
     A cell notes the nearest trusted disparity to its right on the way in, and meets the one to its left on
     the way out. If the two agree, it takes their mean. Otherwise it is occluded, and takes the lesser, or the
-    only one, or 0.
+    only one, or 0. A row in which no trusted cell has texture matched only noise, and so none is trusted.
     """
 
     registers: stream.Interface
@@ -58,13 +58,18 @@ class Filler(wiring.Component):
             with m.If(~self.i.payload.trusted):
                 m.d.sync += entering.disparity.eq(Mux(index == 0, _NONE, entering.disparity))
         cells.write(Cat(index, rows.write_bank), entering, writing)
+        evidence, found = Signal(2, reset_less=True), entering.trusted & GUIDE(entering.guide).textured
+        with m.If(writing):
+            own = evidence.bit_select(rows.write_bank, 1)
+            m.d.sync += own.eq(found | (own & (index != 0)))
 
         def fill(pipe: Pipeline, place: data.View) -> Value:
             cell = pipe.register("cell", pipe.read(cells.read_port(), Cat(place.index, rows.read_bank)))
             begins = pipe.delay_to("begins", place.begins, pipe.age(cell))
-            east = pipe.register("east", cell.disparity)
+            known = evidence.bit_select(rows.read_bank, 1)
+            east, trusted = pipe.register("east", Mux(known, cell.disparity, _NONE)), cell.trusted & known
             west = pipe.enter(Signal.like(east, name="west"), pipe.age(east))
-            pipe.load(west, Mux(cell.trusted, cell.disparity, Mux(begins, _NONE, west)))
+            pipe.load(west, Mux(trusted, cell.disparity, Mux(begins, _NONE, west)))
             gap, both = (
                 pipe.register("gap", west - east),
                 pipe.register("both", (west != _NONE) & (east != _NONE)),
@@ -74,7 +79,7 @@ class Filler(wiring.Component):
             lesser = pipe.register("lesser", least(west, east))
             farther = pipe.register("farther", Mux(lesser == _NONE, 0, lesser))
             filled = pipe.register("filled", Mux(bridged, mean, farther))
-            kept = pipe.delay_to("kept", Cat(cell.trusted, cell.guide), pipe.age(filled))
+            kept = pipe.delay_to("kept", Cat(trusted, cell.guide), pipe.age(filled))
             return Cat(filled, kept, pipe.register("occluded", ~bridged))
 
         rows.read_backwards(last_cell, fill, self.o)

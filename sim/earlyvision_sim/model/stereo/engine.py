@@ -15,10 +15,12 @@ def run(job: StereoJob) -> StereoResult:
     left, right = (describe(picture, constants) for picture in job.pair)
     winners = settle(left, right, job)
     trusted = supported(winners.disparity, unique(winners, job), constants)
+    evidence = trusted & textured(left, constants)
+    trusted &= evidence.any(axis=1, keepdims=True)  # a row without any has matched only noise
     filled, occluded = fill(winners.disparity, trusted, constants)
     return StereoResult(
         smooth(filled, trusted, left.colour, constants).astype(np.uint16),
         occluded.repeat(2, axis=1)[:, :width],
-        confidence(trusted, textured(left, constants)).repeat(2, axis=1)[:, :width],
+        confidence(trusted, evidence).repeat(2, axis=1)[:, :width],
         job.min_disparity,
     )
