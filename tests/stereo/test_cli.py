@@ -90,7 +90,7 @@ def test_negative_disparities_are_refused_by_a_png_and_kept_by_floats(capfd):
 def test_a_png_is_searched_from_zero_if_the_scene_only_dips_below_it(capfd):
     write_slope(-3, 8)
     assert command("stereo l.png r.png -o o.png") == 0
-    assert "but 0 to 95 were searched" in capfd.readouterr().err
+    assert "but 0 to 127 were searched" in capfd.readouterr().err
 
 
 def test_a_frame_that_a_png_cannot_hold_does_not_cost_the_frames_after_it():

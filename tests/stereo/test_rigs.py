@@ -50,6 +50,14 @@ def test_a_blank_sky_has_no_confidence_and_no_obstacles(noise):
     assert np.mean(result.confidence[60:, 20:]) > 0.7
 
 
+@pytest.mark.parametrize("noise", [1, 3])
+def test_a_wide_blank_sky_has_no_streaks(noise):
+    paint = texture((120, 700))
+    paint[:90] = 200
+    pair = photographed(layered([Layer(paint, 4)], 640), noise=noise)
+    assert np.mean(earlyvision.stereo(pair.left, pair.right).disparity[:75] > 14) < 0.01
+
+
 def test_a_blank_wall_takes_the_disparity_of_its_edges():
     wall = Layer(np.full(PAINT, 220.0), 18, np.s_[20:80, 80:170])
     pair = photographed(layered([Layer(texture(PAINT), 5), wall], 240), noise=1)
@@ -130,8 +138,8 @@ def test_filling_leaves_no_streaks_and_edges_follow_the_pictures():
 
 
 def test_a_sequence_finds_an_object_that_enters():
-    ground, board = Layer(texture(PAINT), 4), Layer(texture(PAINT, seed=1), 120, np.s_[20:80, 180:260])
+    ground, board = Layer(texture(PAINT), 4), Layer(texture(PAINT, seed=1), 150, np.s_[20:80, 180:260])
     pairs = [layered(layers, 300) for layers in ([ground], [ground, board])]
     before, after = earlyvision.stereo_sequence((pair.left, pair.right) for pair in pairs)
-    assert 120 not in before.searched
-    assert np.mean(np.abs(after.disparity[board.place] - 120) > 1) < 0.05
+    assert 150 not in before.searched
+    assert np.mean(np.abs(after.disparity[board.place] - 150) > 1) < 0.05

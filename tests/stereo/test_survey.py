@@ -101,18 +101,18 @@ def test_dust_on_the_sensors_is_not_taken_for_a_negative_disparity(caplog):
     paint[:45] = 190
     pair, dust = layered([Layer(paint, 20)], 240), texture((36, 50), contrast=1.2, seed=4).round()
     pair.left[:36, 80:130] = pair.right[:36, 120:170] = dust + 62
-    assert searched(pair) == range(96)
+    assert searched(pair) == range(128)
     assert searched(pair, disparities=32) == range(32) and not caplog.text
 
 
 def test_the_margins_that_one_camera_sees_are_not_matched_to_each_other(caplog):
     pair = scene(50, width=180)
     pair.right[:, -45:] = pair.left[:, :45]
-    assert searched(pair) == range(96) and not caplog.text
+    assert searched(pair) == range(128) and not caplog.text
 
 
-def test_a_near_scene_costs_no_more_than_the_engines_least_time():
-    assert searched(scene(3, 25)) == range(96)
+def test_a_plain_scene_gets_the_usual_range():
+    assert searched(scene(3, 25)) == range(128)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 300), (300, 1), (16, 29), (25, 30), (60, 200), (1500, 30)])
@@ -199,8 +199,8 @@ def test_a_sequence_holds_its_corrections_and_warns_once(caplog):
 
 def test_a_sequence_follows_a_near_object_at_once_and_lets_it_go_late():
     steady, empty, blank = Steady(), scene(4, width=300), Pair(*np.zeros((3, 120, 300), np.uint8))
-    assert searched(empty, steady) == range(96)
+    assert searched(empty, steady) == range(128)
     assert 130 in (wide := searched(scene(4, 120, 300), steady))
     assert searched(blank, steady) == wide
     later = [searched(empty, steady) for _ in range(32)]
-    assert later[:30] == [wide] * 30 and later[-1] == range(96)
+    assert later[:30] == [wide] * 30 and later[-1] == range(128)

@@ -67,8 +67,8 @@ EXPECTED_USE = {  # LUTs, flip-flops, block RAMs and multipliers; the tolerance 
     ("surface", "xc7"): [9570, 13340, 10, 8],
     ("flow", "ecp5"): [6900, 14560, 10, 29],
     ("flow", "xc7"): [5750, 12540, 9, 28],
-    ("stereo", "ecp5"): [5350, 11500, 7, 6],
-    ("stereo", "xc7"): [4690, 8600, 6, 6],
+    ("stereo", "ecp5"): [8950, 20940, 9, 11],
+    ("stereo", "xc7"): [11590, 17370, 8, 11],
 }
 
 

@@ -15,10 +15,8 @@ from .survey.pair import Survey
 log = logging.getLogger(__name__)
 
 USUAL_DISPARITIES = 128
-"""How many disparities are searched when nothing is known of the pair."""
+"""At least this many disparities are searched by default, because the survey may miss a small near object."""
 
-_FREE_DISPARITIES = 96
-"""The engine takes no longer for this many disparities than for fewer."""
 _PATTERN_DISPARITIES = 48
 """A pair with a repeated pattern gets fewer to spare, because each further period is another false match."""
 _MIN_MATCHES = 6
@@ -63,7 +61,7 @@ def choose_range(request: Request, found: Survey, steady: Steady) -> range:
     else:
         if least is None and request.unsigned and (not len(seen) or _sure(seen)[0] >= _SLIGHTLY_NEGATIVE):
             least = 0
-        fewest = _FREE_DISPARITIES if pattern is None else _PATTERN_DISPARITIES
+        fewest = USUAL_DISPARITIES if pattern is None else _PATTERN_DISPARITIES
         own = _covering(seen, least, fewest) if len(seen) else None
         for guess in [pattern, *(int(it) for it in found.lone_disparities if own and it >= own[-1])]:
             own = _reaching(own, guess, least or 0)
@@ -85,7 +83,7 @@ def _sure(seen: NDArray[np.intp]) -> tuple[int, int]:
     return int(seen[strays]), int(seen[-1 - strays])
 
 
-def _covering(seen: NDArray[np.intp], least: int | None, fewest: int = _FREE_DISPARITIES) -> range:
+def _covering(seen: NDArray[np.intp], least: int | None, fewest: int = USUAL_DISPARITIES) -> range:
     """Return a range with a margin about `seen`. It starts at `least`, or else at 0 if that will do."""
     fewest = MAX_DISPARITIES if np.ptp(_sure(seen)) >= MAX_DISPARITIES else fewest
     if seen[-1] - seen[0] >= MAX_DISPARITIES:  # the range can hold only the largest group
@@ -140,7 +138,7 @@ def _fault(request: Request, seen: NDArray[np.intp], chosen: range) -> tuple[str
     """Return the kind of fault that the pair has, and a warning. Both are empty if it has none."""
     low, high = _sure(seen)
     span = f"the pair's disparities run from about {low} to {high}"
-    if high <= 0 and np.median(seen) < -1 and (request.min_disparity or 0) >= 0:
+    if high <= 0 and np.median(seen) < _SLIGHTLY_NEGATIVE and (request.min_disparity or 0) >= 0:
         return "swapped", (
             f"{span}, so left and right seem to be swapped; if the cameras converge, give a minimum disparity"
         )
