@@ -1,10 +1,13 @@
 """An engine's DMA channels, as its register map declares them."""
 
+from collections.abc import Mapping
+
 from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 
-from ..spec.registers import MemoryChannel, WriteChannel
+from ..spec.registers import MemoryChannel, Register, WriteChannel
 from ..store.reader import Reader
+from ..store.run_writer import RunWriter
 from ..store.writer import Writer
 from .base import Engine
 from .channel_bank import ChannelBank
@@ -19,9 +22,18 @@ class Channels:
     is low. An engine need drive `working` only if its work can outlast its channels.
 
     Count on no FIFO in a channel: a writer may raise `ready` only once it has seen `valid`.
+
+    A writer in `strided` is a `RunWriter`, with the registers of its runs and of its stride. A direct port
+    has none of those, and writes a single run.
     """
 
-    def __init__(self, m: Module, engine: Engine) -> None:
+    def __init__(
+        self,
+        m: Module,
+        engine: Engine,
+        strided: Mapping[WriteChannel, tuple[Register, Register]] | None = None,
+    ) -> None:
+        self._strided = strided or {}
         self.start, self.working = Signal(name="start"), Signal(name="working")
         self._streams: dict[MemoryChannel, stream.Interface] = {}
         busy = (self._add_bank if engine.port.direct else self._add_each)(m, engine)
@@ -39,12 +51,19 @@ class Channels:
         """Give each channel a reader or a writer of its own, and return their `busy` flags."""
         registers, busy = Registers(m, engine.control.registers), []
         for entry, port in zip(engine.register_map.channels, engine.memory, strict=True):
-            channel = Writer(engine.port) if isinstance(entry, WriteChannel) else Reader(engine.port)
+            channel: Reader | Writer | RunWriter
+            if not isinstance(entry, WriteChannel):
+                channel = Reader(engine.port)
+            elif entry in self._strided:
+                channel, (runs, stride) = RunWriter(engine.port), self._strided[entry]
+                m.d.comb += [channel.runs.eq(registers[runs]), channel.stride.eq(registers[stride])]
+            else:
+                channel = Writer(engine.port)
             m.submodules[f"{entry.name}_channel"] = channel
             wiring.connect(m, channel.memory, wiring.flipped(port))
             address, length = registers.extent(entry, engine.port.address_bits)
             m.d.comb += [channel.address.eq(address), channel.length.eq(length), channel.start.eq(self.start)]
-            self._streams[entry] = channel.i if isinstance(channel, Writer) else channel.o
+            self._streams[entry] = channel.o if isinstance(channel, Reader) else channel.i
             busy.append(channel.busy)
         return busy
 

@@ -40,7 +40,7 @@ class Constraint(Filter):
         energy = pipe.register("energy", squares[0] + squares[1])
         energy = energy.shift_right(2 * formats.GRADIENT_FRACTION - formats.ENERGY_FRACTION)
         code = logarithm(pipe, pipe.register("saturated", saturate(energy, lattice.STRAIN)))
-        entry = pipe.read(registers.table(REGISTERS.gains), pipe.register("code", code))
+        entry = pipe.read(registers.table(REGISTERS.gains), pipe.register("code", code[1:]))
         gain = pipe.register("gain", Mux(around.later(["seen"], pipe.age(entry))["seen"], entry, 0))
 
         fields, along = {}, []
@@ -58,8 +58,7 @@ class Constraint(Filter):
 
         change = around.later(["filtered_change"], normal_age)["filtered_change"]
         change = pipe.multiply("change", change, pipe.delay_to("late_gain", gain, normal_age))
-        dropped = formats.FILTERED_FRACTION + formats.GAIN_FRACTION - formats.FLOW_FRACTION
-        assert formats.NORMAL_FRACTION + formats.WARP_FRACTION == formats.FLOW_FRACTION
+        dropped = formats.FILTERED_FRACTION + formats.GAIN_FRACTION - formats.OFFSET_FRACTION
         offset = pipe.register("shift", round_off(change, dropped)) - pipe.register(
             "along", along[0] + along[1]
         )

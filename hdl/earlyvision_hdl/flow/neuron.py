@@ -24,9 +24,9 @@ _CURRENT = signed(DELTA.width + MAX_CONDUCTANCE.bit_length())
 
 def _residual_code(size: Value) -> Value:
     """Return the logarithmic code of a residual's size, as `formats.RESIDUAL_CODES` defines it."""
-    code = size[:4]
-    for shift in range(1, len(size) - 3):
-        code = Mux(size[shift + 3], Cat(size[shift : shift + 3], Value.cast(shift + 1)), code)
+    code = size[:3]
+    for shift in range(1, len(size) - 2):
+        code = Mux(size[shift + 2], Cat(size[shift : shift + 2], Value.cast(shift + 1)), code)
     return code
 
 
@@ -91,7 +91,7 @@ class NeuronCell(wiring.Component):
         u_turn = weights.on_beat(self.terms_lag)
         state = pipe.register("state", Mux(u_turn, terms.u, terms.v))
         normal = pipe.delay_to("normal", Mux(u_turn, terms.normal_u, terms.normal_v), pipe.age(state) + 1)
-        offset = weights.hold("offset", terms.offset, self.terms_lag).shift_left(formats.NORMAL_FRACTION)
+        offset = weights.hold("offset", terms.offset, self.terms_lag).shift_left(formats.WARP_DROPPED_BITS)
         mean = pipe.register("mean", state + pull.shift_right(formats.GUARD_BITS))
         along = pipe.multiply("along", mean, normal)
         residual = weights.add_up("residual", signed(len(along) + 2), along, offset, count=len(LANES))

@@ -4,6 +4,7 @@ from amaranth.lib import data
 
 from ..lib.fixed import shape
 from ..raster.scanner import BOND_CODES
+from ..spec import lattice
 from ..spec.flow import formats
 
 LANES = ("u", "v")
@@ -39,3 +40,8 @@ TERMS = data.StructLayout(
 )
 CONSTRAINED = data.StructLayout({**TERMS.members, **BOND_CODES})
 RELAXED = data.StructLayout({**VECTOR.members, **BOND_CODES})
+
+LINES = data.StructLayout({f"{side}_line": shape(lattice.LINE) for side in BOND_CODES})
+OUTLINED = data.StructLayout(
+    {**LINES.members, **{f"{side}_drive": shape(formats.LINE_DRIVE) for side in BOND_CODES}, **BOND_CODES}
+)

@@ -12,7 +12,6 @@ from ..spec import lattice
 from ..spec.flow import formats
 from ..spec.flow.registers import REGISTERS
 from ..spec.raster import BOND, CUT
-from ..spec.steps import Action
 from .neuron import DELTAS, NeuronCell
 from .pixels import CONSTRAINED, LANES, VECTOR
 
@@ -29,24 +28,34 @@ class Stage(Scanner):
     """
 
     takes = gives = CONSTRAINED
+    notes = data.StructLayout({"lane": shape(formats.FLOW)})
     clocks = PhaseSchedule.clocks
     lag = 1 + shifts_by(_LEAVING_BEAT)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        window, registers = self._scan(m, LANES)
+        window, registers = self._scan(m, ())
 
         m.submodules.neuron = neuron = NeuronCell()
         step = registers.element(REGISTERS.steps, self.number)
         phases = PhaseSchedule(m, self.i, window, step.colour)
         beats = phases.beats
 
+        # Only a neuron needs the pixel above it, which is of the other colour. So that pixel's u and v take
+        # turns in the line buffer, which saves a block RAM.
+        m.d.comb += window.note.lane.eq(Mux(phases.centred, window.at(0, 1).u, window.at(0, 0).v))
+        above = Signal(VECTOR)
+        m.d.comb += [
+            above.u.eq(phases.pixels.register("above_u", window.noted.lane)),
+            above.v.eq(window.noted.lane),
+        ]
+
         chosen = beats.enter(Signal(_BOND, name="chosen"))
         for each in phases.bonds():
             own, neighbour = (window.at(*end) for end in each.ends)
             m.d.comb += [
                 *copy_fields(chosen.own, own),
-                *copy_fields(chosen.neighbour, neighbour),
+                *copy_fields(chosen.neighbour, above if each.down < 0 else neighbour),
                 chosen.code.eq(each.code(window)),
                 chosen.joined.eq(each.code(window) != CUT),
             ]
@@ -60,7 +69,7 @@ class Stage(Scanner):
 
         code = beats.delay_to("code", bond.code, beats.age(strain) + LineProcessor.bias_lag - 1)
         bias = beats.read(registers.table(REGISTERS.biases), code)
-        line, resistance = add_line_processor(
+        _, resistance = add_line_processor(
             m, beats, self.next_registers, step.threshold, strain, bias, bond.joined
         )
 
@@ -84,6 +93,5 @@ class Stage(Scanner):
             beats.register(f"moved_{lane}", saturate(leaving[lane] + moves[lane], formats.FLOW))
             for lane in LANES
         )
-        lines = phases.gather_lines(line, _LEAVING_BEAT)
-        phases.emit(self.o, leaving, _LEAVING_BEAT, u=Mux(step.action == Action.READ_LINES, lines, u), v=v)
+        phases.emit(self.o, leaving, _LEAVING_BEAT, u=u, v=v)
         return m

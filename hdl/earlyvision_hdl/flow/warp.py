@@ -1,143 +1,102 @@
 """Samples the second frame where the flow points."""
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.build import Platform
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In
+from amaranth.lib import wiring
+from amaranth.lib.wiring import Out
 
-from ..lib.fixed import round_off, shape
+from ..lib.fixed import narrow, round_off
 from ..lib.multiplier import Multiplier
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Fifo
 from ..raster.block import FrameBlock
-from ..raster.counter import RasterCounter
 from ..spec.flow import formats
-from ..spec.flow.formats import REACH, WARP_FRACTION
-from ..spec.layout import SIDE
+from ..spec.flow.formats import WARP_FRACTION
 from .pixels import VECTOR, WARPED
-from .row_cache import SLOTS, RowCache
+from .row_cache import CachePort
 
-_TAPS = 4
-_MAX_LEAD = REACH + 3
-"""The rows by which filling may lead sampling. What the row cache has to spare covers the flags' latency."""
-assert _MAX_LEAD + REACH + 5 <= SLOTS
-
-# The clocks from a tap's turn to its weighted grey level.
-_TERM_AGE = 3 + RowCache.latency + Multiplier.latency
-_FIFO_DEPTH, _ON_THEIR_WAY = 16, _TERM_AGE // _TAPS + 4
+_REQUEST_AGE = 2
+_TERM_AGE = _REQUEST_AGE + CachePort.latency + 2 * Multiplier.latency + 2
+"""The clocks from a row's turn to its weighted grey level."""
+_FIFO_DEPTH, _ON_THEIR_WAY = 32, _TERM_AGE // 2 + 6
 
 
 class Warp(FrameBlock):
-    """After `start`, takes the second `frame` and a frame of flow, and interpolates bilinearly.
+    """After `start`, takes a frame of flow, and interpolates the frame in `cache` bilinearly.
 
-    A pixel takes four clocks, one for each of the pixels around its target. It is `seen` if all those that
-    have any weight lie in the frame, and within `REACH` rows. Gaps and stalls lose nothing.
+    A pixel takes two clocks, one for each of the rows around its target. It is `seen` if all the pixels that
+    have any weight are visible. Gaps and stalls lose nothing.
     """
 
-    frame: stream.Interface
+    cache: wiring.PureInterface
 
     def __init__(self, line_width: int) -> None:
-        super().__init__(line_width, VECTOR, WARPED, frame=In(stream.Signature(formats.GREY.bits)))
+        super().__init__(line_width, VECTOR, WARPED, cache=Out(CachePort(line_width, 2)))
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        m.submodules.cache = cache = RowCache(self.line_width)
         m.submodules.fifo = fifo = Fifo(WARPED, _FIFO_DEPTH)
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
-        filling, fill_slot = self._add_row_counter(m, "filling")
-        sampling, slot = self._add_row_counter(m, "sampling")
+        raster, cache = self.add_raster(m), self.cache
 
-        lead, filled_row, sampled_row = Signal(range(SLOTS)), Signal(), Signal()
-        may_fill, may_sample = Signal(), Signal()
+        # Bit n of `taken` is high when a pixel's upper row has the age n, and its lower row is a clock behind.
+        # After a frame's row, the cache's centre moves on as soon as the last request is made.
+        taken, ending = Signal(_TERM_AGE + 4), Signal(_REQUEST_AGE + 2 + CachePort.settling)
+        may_sample = Signal()
         m.d.sync += [
-            filled_row.eq(filling.step & filling.last_column),
-            sampled_row.eq(sampling.step & sampling.last_column),
-            lead.eq(lead + filled_row - sampled_row),
-            may_fill.eq(lead < _MAX_LEAD),
-            may_sample.eq(
-                sampling.active
-                & ((lead > REACH) | ~filling.active)
-                & (fifo.level < fifo.depth - _ON_THEIR_WAY)
-            ),
+            taken.eq(Cat(raster.step, taken)),
+            ending.eq(Cat(raster.step & raster.last_column, ending)),
+            may_sample.eq(raster.active & (fifo.level < fifo.depth - _ON_THEIR_WAY)),
+            raster.step.eq(~raster.step & may_sample & cache.ready & ~ending.any() & self.i.valid),
         ]
-        m.d.comb += [
-            self.frame.ready.eq(filling.active & may_fill),
-            filling.step.eq(self.frame.valid & self.frame.ready),
-            cache.write.eq(filling.step),
-            cache.write_place.column.eq(filling.column),
-            cache.write_place.slot.eq(fill_slot),
-            cache.write_grey.eq(self.frame.payload),
-        ]
-
-        # A pixel is taken on the clock of the last one's last tap. `taken` follows it down the pipeline.
-        tap, taken = Signal(range(_TAPS)), Signal(_TERM_AGE + _TAPS + 2)
-        m.d.sync += [
-            tap.eq(tap + 1),
-            taken.eq(Cat(sampling.step, taken)),
-            sampling.step.eq((tap == _TAPS - 2) & may_sample & self.i.valid),
-        ]
-        m.d.comb += self.i.ready.eq(sampling.step)
-        pipe, pixels = Pipeline(m, Const(1)), Pipeline(m, sampling.step)
-        flow = pipe.enter(pixels.register("flow", self.i.payload))
-        row = Signal(shape(SIDE), reset_less=True)
         with m.If(self.start):
-            m.d.sync += row.eq(0)
-        with m.Elif(sampling.step & sampling.last_column):
-            m.d.sync += row.eq(row + 1)
+            m.d.sync += cache.request.centre.eq(0)
+        with m.Elif(ending[_REQUEST_AGE + 1]):
+            m.d.sync += cache.request.centre.eq(cache.request.centre + 1)
+        m.d.comb += self.i.ready.eq(raster.step)
 
-        across, share_across = _axis(pipe, "across", flow.u, tap[0])
-        down, share_down = _axis(pipe, "down", flow.v, tap[1])
-        x, y, turned = (
-            pipe.register(f"{name}_target", pipe.delay(name, pixels.register(f"own_{name}", own), 2) + offset)
-            for name, own, offset in (("x", sampling.column, across), ("y", row, down), ("slot", slot, down))
+        pipe, pixels = Pipeline(m, Const(1)), Pipeline(m, raster.step)
+        flow = pipe.enter(pixels.register("flow", self.i.payload))
+        own = pipe.register("own_column", pipe.enter(pixels.register("column", raster.column)))
+        across, down = (
+            pipe.register(name, round_off(lane, formats.WARP_DROPPED_BITS))
+            for name, lane in (("across", flow.u), ("down", flow.v))
         )
+        lower = taken[2]
+        column = pipe.register("target_column", own + across.shift_right(WARP_FRACTION))
         m.d.comb += [
-            cache.read_place.column.eq(x),
-            cache.read_place.slot.eq(
-                Mux(turned < 0, turned + SLOTS, Mux(turned < SLOTS, turned, turned - SLOTS))
-            ),
+            cache.request.column.eq(pipe.check(column, _REQUEST_AGE)),
+            cache.request.down.eq(pipe.register("target_down", down.shift_right(WARP_FRACTION) + lower)),
         ]
-        reached = pipe.register("reached", (down >= -REACH) & (down <= REACH))
-        within = (x.as_unsigned() < self.width, y.as_unsigned() < self.height, reached)
-        inside = pipe.register("within", Cat(within)).all()
 
-        weight = pipe.multiply("weight", share_across, share_down)
-        missed = pipe.delay_to("missed", weight.any() & ~inside, _TERM_AGE)
-        found = pipe.enter(cache.read_grey, pipe.age(x) + cache.latency)
-        term = pipe.multiply("term", found, pipe.delay_to("late_weight", weight, pipe.age(found)))
+        left, right, *_ = pipe.enter(cache.pixels, _REQUEST_AGE + CachePort.latency)
+        fraction = down[:WARP_FRACTION]
+        share = pipe.register(
+            "share", Mux(lower, fraction, (1 << WARP_FRACTION) - fraction)[: WARP_FRACTION + 1]
+        )
+        share = pipe.delay_to("late_share", share, pipe.age(left))
+        fraction = pipe.delay_to("fraction", across[:WARP_FRACTION], pipe.age(left))
+        visible = pipe.enter(cache.visible, pipe.age(left))
+        missed = share.any() & ~(visible[0] & (visible[1] | ~fraction.any()))
+        missed = pipe.delay_to("missed", missed, _TERM_AGE)
+
+        rise = pipe.multiply(
+            "rise", pipe.register("step", right - left), pipe.register("late_fraction", fraction)
+        )
+        between = pipe.delay_to("left", left, pipe.age(rise)).shift_left(WARP_FRACTION) + rise
+        between = pipe.register("between", between[: formats.GREY.bits + WARP_FRACTION])
+        term = pipe.multiply("term", between, pipe.delay_to("last_share", share, pipe.age(between)))
         pipe.check(term, _TERM_AGE)
-        total, seen = Signal.like(term, reset_less=True), Signal(reset_less=True)
-        m.d.sync += [
-            total.eq(Mux(taken[_TERM_AGE], 0, total) + term),
-            seen.eq((taken[_TERM_AGE] | seen) & ~missed),
-        ]
-        grey = round_off(total, 2 * WARP_FRACTION - formats.GREY_FRACTION)
+        total = pipe.register("total", pipe.register("upper", term) + term, age=_TERM_AGE + 2)
+        seen = pipe.register("seen", ~(pipe.register("upper_missed", missed) | missed), age=_TERM_AGE + 2)
+        grey = narrow(round_off(total, 2 * WARP_FRACTION - formats.GREY_FRACTION), WARPED["second"].shape)
+
+        late_flow = pipe.delay("late_flow", flow, len(taken) - 1)
         m.d.comb += [
             fifo.i.valid.eq(taken[-1]),
             fifo.i.payload.second.eq(pipe.register("grey", Mux(seen, grey, 0))),
             fifo.i.payload.seen.eq(pipe.register("was_seen", seen)),
+            fifo.i.payload.u.eq(late_flow.u),
+            fifo.i.payload.v.eq(late_flow.v),
         ]
-        late_flow = pipe.delay("late_flow", flow, len(taken) - 1)
-        m.d.comb += [fifo.i.payload.u.eq(late_flow.u), fifo.i.payload.v.eq(late_flow.v)]
         return m
-
-    def _add_row_counter(self, m: Module, name: str) -> tuple[RasterCounter, Signal]:
-        """Add a raster counter, and return it with its row's slot in the row cache."""
-        raster = self.add_raster(m, name)
-        slot = Signal(range(SLOTS), name=f"{name}_slot", reset_less=True)
-        with m.If(self.start):
-            m.d.sync += slot.eq(0)
-        with m.Elif(raster.step & raster.last_column):
-            m.d.sync += slot.eq(Mux(slot == SLOTS - 1, 0, slot + 1))
-        return raster, slot
-
-
-def _axis(pipe: Pipeline, name: str, flow: Value, further: Value) -> tuple[Signal, Signal]:
-    """Return the offset and the weight of the nearer or the `further` pixel on an axis, two clocks later."""
-    target = pipe.register(f"{name}_rounded", round_off(flow, formats.WARP_DROPPED_BITS))
-    further = pipe.register(f"{name}_further", further)
-    fraction = target[:WARP_FRACTION]
-    share = Mux(further, fraction, (1 << WARP_FRACTION) - fraction)[: WARP_FRACTION + 1]
-    return pipe.register(name, target.shift_right(WARP_FRACTION) + further), pipe.register(
-        f"{name}_share", share
-    )

@@ -73,7 +73,7 @@ class PhaseSchedule:
         self.beats, self.pixels = Pipeline(m, self.advance), Pipeline(m, i.valid)
         self.pixels.enter(window.rows)
         # The newest pixel is a row and a column from the centre, and so has the centre's colour.
-        self._centred = self.pixels.register("centred", i.payload.colour == colour)
+        self.centred = self.pixels.register("centred", i.payload.colour == colour)
 
     def marker(self, name: str, beat: int) -> Signal:
         """Return a register that is high on `beat` of every neuron."""
@@ -90,9 +90,9 @@ class PhaseSchedule:
         A neuron at the centre has its north bond and then its south one. While the centre is of the other
         colour, its left neighbour has its east bond, and then its right neighbour has its west one.
         """
-        with self._m.If(self._centred & ~self._late):
+        with self._m.If(self.centred & ~self._late):
             yield Bond((0, 0), -1, 0)
-        with self._m.Elif(self._centred):
+        with self._m.Elif(self.centred):
             yield Bond((0, 0), 1, 0)
         with self._m.Elif(~self._late):
             yield Bond((0, -1), 0, 1)
@@ -122,4 +122,4 @@ class PhaseSchedule:
 
     def _passing(self, beat: int) -> Value:
         """Return whether a neuron, and not a pixel of the other colour, is as far on as `beat`."""
-        return self._centred == (shifts_by(beat) % 2 == 0)
+        return self.centred == (shifts_by(beat) % 2 == 0)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,6 +87,10 @@ class Program:
     """A generous bound on the run. A cycle counter that passes it belongs to a hung engine."""
     read_coding: Coding = Coding.PLAIN
     """What suits the result, on a board that has a codec."""
+    kept: Any = None
+    """What it leaves in the frame store that the next job of a sequence may use, in the job's own terms."""
+    borrowed: Extent | None = None
+    """What it reads of the last job's memory, which the next one's writes must spare."""
 
 
 class Job(Protocol[ResultT_co]):
@@ -99,3 +103,11 @@ class Job(Protocol[ResultT_co]):
 
     def decode(self, reads: Sequence[Words]) -> ResultT_co:
         """Give the words of `Program.reads` their shapes."""
+
+
+@runtime_checkable
+class FollowingJob(Protocol):
+    """A job that can use what the one before it left in the frame store."""
+
+    def compile_after(self, previous: Program, limits: Limits) -> Program:
+        """Lay the job out to run straight after `previous`, and to be uploaded while that runs."""

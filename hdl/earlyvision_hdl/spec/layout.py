@@ -24,8 +24,9 @@ def pack_bytes(values: NDArray[np.uint8]) -> Words:
 class Layout:
     """Hands out the frame store from its origin up, and gathers what the host must write there."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(self, limits: Limits, spared: Extent | None = None) -> None:
+        """No part of `spared` is handed out."""
+        self._limits, self._spared = limits, spared or Extent(0, 0)
         self._used = 0
         self._writes: list[tuple[int, Words]] = []
 
@@ -37,11 +38,15 @@ class Layout:
             )
 
     def reserve(self, length: int) -> Extent:
+        start = self._spared.address - self._limits.origin
+        if self._used < start + self._spared.length and start < self._used + length:
+            self._used = start + self._spared.length
         self._used += length
         return Extent(self._limits.origin + self._used - length, length)
 
-    def store(self, words: Words) -> Extent:
-        extent = self.reserve(words.size)
+    def store(self, words: Words, room: int = 0) -> Extent:
+        """Return an extent that starts with `words`, and has `room` for more after them."""
+        extent = self.reserve(words.size + room)
         self._writes.append((extent.address, words.ravel()))
         return extent
 

@@ -111,7 +111,7 @@ _NETWORKS = [
     Network(
         name="flow",
         engine="earlyvision_hdl.flow.engine:FlowEngine",
-        sizes={"ulx3s-85f": [Size(16, 1024), Size(3, 2048)]},
+        sizes={"ulx3s-85f": [Size(16, 1280), Size(8, 2048)]},
         model="earlyvision_sim.model.flow.engine:run",
         stimulus="earlyvision_sim.model.flow.stimulus:board_jobs",
         verbs={"flow": "earlyvision.networks.flow.cli"},

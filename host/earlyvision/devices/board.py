@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from earlyvision_hdl.spec.errors import DeviceError, InputError
-from earlyvision_hdl.spec.job import Job
+from earlyvision_hdl.spec.job import FollowingJob, Job, Program
 from earlyvision_hdl.spec.packets import Identity
 
 from ..link.driver import Driver, JobProgress
@@ -85,19 +85,24 @@ class BoardDevice:
 
     def _slots(self, jobs: Iterable[Job[Any] | InputError], failure: list[Exception]) -> Iterator[_Slot]:
         """Two empty ones push the last job out, even if `jobs` ends in a failure."""
+        previous = None
         try:
             for number, job in enumerate(jobs):
-                yield job if isinstance(job, InputError) else self._place(job, number % 2)
+                slot = job if isinstance(job, InputError) else self._place(job, number % 2, previous)
+                previous = slot.job_progress.program if isinstance(slot, _Placed) and not slot.alone else None
+                yield slot
         except Exception as error:
             failure.append(error)
         yield from (None, None)
 
-    def _place(self, job: Job[Any], half: int) -> _Placed | InputError:
+    def _place(self, job: Job[Any], half: int, previous: Program | None) -> _Placed | InputError:
         self.require(job.engine)
         whole = self.identity.limits
         words = whole.memory_words // 2
         for limits in (replace(whole, memory_words=words, origin=half * words), whole):
             try:
+                if previous and limits is not whole and isinstance(job, FollowingJob):
+                    return _Placed(job, JobProgress(job.compile_after(previous, limits)), alone=False)
                 return _Placed(job, JobProgress(job.compile(limits)), alone=limits is whole)
             except InputError as error:
                 refusal = error

@@ -1,7 +1,7 @@
 """The parts of a flow job: each level's tables and rounds. `formats` gives the units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from ..raster import CUT
 from ..steps import Action, Step
 from ..tables import Tables
 from . import formats
+from .search import Search
+
+MAX_LEVELS = 8
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Constants:
     sum_taps: NDArray[np.int64]
     """The filter of the frames' sum, which gives the gradient ∇."""
     gains: NDArray[np.int64]
-    """The constraint's gain k, for each code of |∇|²."""
+    """The constraint's gain k, for every two codes of |∇|²."""
     corrections: NDArray[np.int64]
     """The size |q| of the move towards the constraint, for each code of the residual."""
 
@@ -44,22 +47,37 @@ class Round:
 
     steps: Sequence[Step]
     median: bool = True
+    dead_zone: int = 0
+    """Vectors no larger than this become 0 before the warp, so that noise does not pile up."""
+    search: Search | None = None
+    """If this is given, blocks that have a clearly better match start from that."""
 
     def __post_init__(self) -> None:
-        if any(step.action == Action.SPREAD for step in self.steps):
-            raise InputError("flow has no samples to spread")
+        if any(step.action != Action.RELAX for step in self.steps):
+            raise InputError("a step of the flow can only relax")
+        formats.DEAD_ZONE.check(self.dead_zone, "a round's dead zone")
 
 
 @dataclass(frozen=True)
 class Level:
     constants: Constants
     rounds: Sequence[Round]
+    reach: int
+    """How many rows up or down the second frame is read."""
 
     def __post_init__(self) -> None:
         if not self.rounds:
             raise InputError("a level needs at least one round")
 
-    def readout(self, threshold: int) -> "Level":
-        """Return a level that reads out the line processors of this one's flow, with no bias."""
-        constants = replace(self.constants, biases=np.zeros_like(self.constants.biases))
-        return Level(constants, [Round([Step(threshold, action=Action.READ_LINES)], median=False)])
+
+@dataclass(frozen=True)
+class Outlines:
+    """The constants of the network that finds the lines of the finished flow."""
+
+    threshold: int
+    rewards: NDArray[np.int64]
+    """What the lines that a bond meets at its ends add to its own."""
+
+    def __post_init__(self) -> None:
+        formats.LINE_THRESHOLD.check(self.threshold, "the lines' threshold")
+        check_table("reward", self.rewards, formats.REWARD, formats.REWARD_ENTRIES)

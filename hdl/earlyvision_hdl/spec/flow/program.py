@@ -1,110 +1,111 @@
-"""Turns a flow job into the planes and the script that run it on a chain of a given length."""
+"""Lays a flow job's planes out in the frame store, and orders its launches."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import prod
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..job import Coding, Extent, Limits, Program
 from ..layout import Layout, pack_bytes
-from ..raster import Shape, halved, pitch
-from ..registers import Entry
-from ..script import Script
+from ..raster import halved
 from ..steps import trips
-from .plan import Constants, Level, Round
-from .registers import REGISTERS, Anchor
+from .launches import Halving, Launches, Sources
+from .plan import MAX_LEVELS, Level, Outlines
+from .registers import Anchor
+from .search import BLOCK_BITS
 
-_OTHER_SCANNERS = 5
-"""The rows by which a trip outlasts its frame, besides one for each stage."""
+
+@dataclass(frozen=True, eq=False)
+class _Pyramid:
+    """A frame, and where its levels lie. It has room for as many as any job has."""
+
+    frame: NDArray[np.uint8]
+    whole: Extent
+    levels: Sequence[Extent]
+    built: int = 1
+    """How many of the levels are there."""
+
+    def halving(self, number: int) -> Halving:
+        """Return the level of this number and the next, unless that is there already."""
+        return (None, None) if number + 1 < self.built else (self.levels[number], self.levels[number + 1])
+
+    @classmethod
+    def store(cls, layout: Layout, frame: NDArray[np.uint8]) -> "_Pyramid":
+        lengths = [(prod(halved(frame.shape, number)) + 1) // 2 for number in range(MAX_LEVELS)]
+        whole = layout.store(pack_bytes(frame), room=sum(lengths[1:]))
+        levels = [Extent(whole.address + sum(lengths[:n]), length) for n, length in enumerate(lengths)]
+        return cls(frame, whole, levels)
 
 
 def compile_program(
-    frames: NDArray[np.uint8], levels: Sequence[Level], readout: Level | None, limits: Limits
+    frames: NDArray[np.uint8],
+    levels: Sequence[Level],
+    outlines: Outlines | None,
+    strip_width: int,
+    limits: Limits,
+    previous: Program | None,
 ) -> Program:
-    layout = Layout(limits)
+    layout = Layout(limits, spared=previous.borrowed if previous else None)
     _, height, width = frames.shape
     layout.check_frame(height, width)
     shapes = [halved((height, width), number) for number in range(len(levels))]
-    engine = _ScriptWriter(limits.stages)
+    engine = Launches(limits.stages, strip_width)
 
-    pairs = [[layout.store(pack_bytes(frame)) for frame in frames]]
-    for shape in shapes[:-1]:
-        pairs.append([layout.reserve((prod(halved(shape)) + 1) // 2) for _ in frames])
-        for fine, coarse in zip(*pairs[-2:], strict=True):
-            engine.downsample(shape, fine, coarse)
+    kept = previous.kept if previous else None
+    reused = kept is not None and np.array_equal(kept.frame, frames[0])
+    first = kept if kept and reused else _Pyramid.store(layout, frames[0])
+    second = _Pyramid.store(layout, frames[1])
+    for number, shape in enumerate(shapes[:-1]):
+        engine.halve(shape, first.halving(number), second.halving(number))
 
-    # Rounds take turns with two planes, since each of a round's trips warps by the flow from before it.
-    planes = [layout.reserve(2 * height * width).address for _ in range(2)]
+    matches, confidence = (layout.reserve(prod(halved(shapes[1], BLOCK_BITS))) for _ in range(2))
+    planes = _Planes(layout, 2 * height * width)
     flow = None
-    for level, shape, pair in reversed(list(zip(levels, shapes, pairs, strict=True))):
-        engine.load(level.constants, shape)
-        for number, round_ in enumerate(level.rounds):
-            source = Anchor.STORED if number else Anchor.UPSAMPLED if flow else Anchor.ZERO
-            planes.reverse()
-            anchor, flow = flow, Extent(planes[0], 2 * prod(shape))
-            engine.relax(round_, shape, pair, anchor, flow, anchor=source)
+    for number, level in reversed(list(enumerate(levels))):
+        shape, pair = shapes[number], (first.levels[number], second.levels[number])
+        engine.load(level)
+        origin = Anchor.UPSAMPLED if flow else Anchor.ZERO
+        for round_ in level.rounds:
+            sources = Sources(shape, *pair, origin, flow)
+            if round_.search:
+                matches, confidence = (
+                    replace(each, length=prod(halved(shape, BLOCK_BITS))) for each in (matches, confidence)
+                )
+                engine.search(sources, round_.search, matches, confidence)
+            sources = replace(sources, matches=matches if round_.search else None, dead_zone=round_.dead_zone)
+
+            # Every trip warps by the flow from before the round. A trip overwrites the last one's states,
+            # unless a later strip has yet to read them.
+            all_trips, states = trips(round_.steps, limits.stages), None
+            for count, steps in enumerate(all_trips, 1):
+                results = planes.besides(2 * prod(shape), flow, states if shape[1] > strip_width else None)
+                engine.relax(
+                    sources, steps, states, results, median=round_.median and count == len(all_trips)
+                )
+                states = results
+            origin, flow = Anchor.STORED, states
     assert flow is not None
 
-    reads = [flow]
-    if readout:
-        reads.append(Extent(planes[1], (height * width + 1) // 2))
-        engine.load(readout.constants, shapes[0])
-        engine.relax(readout.rounds[0], shapes[0], pairs[0], flow, reads[1], lines_only=True)
-    return layout.finish(engine.script, reads, engine.max_cycles, Coding.PAIRS)
+    reads = [flow, confidence]
+    if outlines:
+        reads.append(planes.besides(height * width, flow))
+        sources = Sources(shapes[0], first.levels[0], second.levels[0], Anchor.STORED, flow)
+        engine.outline(sources, outlines, reads[-1])
+    program = layout.finish(engine.script, reads, engine.max_cycles, Coding.PAIRS)
+    return replace(program, kept=replace(second, built=len(levels)), borrowed=first.whole if reused else None)
 
 
-class _ScriptWriter:
-    """Writes the script, one launch of the engine at a time."""
+class _Planes:
+    """The planes that the flow moves between. One is reserved only when all the others are in use."""
 
-    def __init__(self, stages: int) -> None:
-        self.script = Script()
-        self.max_cycles = 0
-        self._stages = stages
-        self._loaded: dict[Entry, list[int]] = {}
+    def __init__(self, layout: Layout, words: int) -> None:
+        self._layout, self._words = layout, words
+        self._addresses: list[int] = []
 
-    def downsample(self, shape: Shape, fine: Extent, coarse: Extent) -> None:
-        self._set_size(shape)
-        self.script.write(REGISTERS.mode, downsample=True)
-        self._launch(shape, first=fine, results=coarse)
-
-    def load(self, constants: Constants, shape: Shape) -> None:
-        self._update(REGISTERS.sigmoid, excess=constants.lines.excess, line=constants.lines.line)
-        self._update(REGISTERS.drives, constants.lines.drive)
-        self._update(REGISTERS.biases, constants.biases)
-        self._update(REGISTERS.corrections, constants.corrections)
-        self._update(REGISTERS.gains, constants.gains)
-        self._update(REGISTERS.seed_taps, [constants.change_taps[0], constants.sum_taps[0]])
-        self._update(REGISTERS.change_taps, constants.change_taps[1:])
-        self._update(REGISTERS.sum_taps, constants.sum_taps[1:])
-        self._set_size(shape)
-        self.script.write(REGISTERS.pitch, pitch(shape[1]))
-
-    def relax(
-        self, round_: Round, shape: Shape, pair: list[Extent], start: Extent | None, flow: Extent, **mode: int
-    ) -> None:
-        """The first trip starts from the anchor, the others work in place, and the last takes the median."""
-        all_trips, (first, second) = trips(round_.steps, self._stages), pair
-        for number, steps in enumerate(all_trips, 1):
-            resumed, median = number > 1, round_.median and number == len(all_trips)
-            self._update(REGISTERS.steps, steps)
-            self.script.write(REGISTERS.mode, resumed=resumed, median=median, **mode)
-            states = flow if resumed else None
-            self._launch(shape, anchors=start, states=states, first=first, second=second, results=flow)
-
-    def _update(self, entry: Entry, value: ArrayLike | None = None, **fields: ArrayLike) -> None:
-        """Write an entry, unless it holds the same words already."""
-        words = entry.words(value, **fields)
-        if self._loaded.get(entry) != words:
-            self.script.set(entry.address, words)
-        self._loaded[entry] = words
-
-    def _set_size(self, shape: Shape) -> None:
-        self.script.write(REGISTERS.width, shape[1])
-        self.script.write(REGISTERS.height, shape[0])
-
-    def _launch(self, shape: Shape, **channels: Extent | None) -> None:
-        height, width = shape
-        self.script.write_channels(REGISTERS, **channels)
-        self.script.launch()
-        self.max_cycles += 40 * (height + self._stages + _OTHER_SCANNERS) * (width + 30)
+    def besides(self, length: int, *used: Extent | None) -> Extent:
+        taken = {extent.address for extent in used if extent}
+        if taken >= set(self._addresses):
+            self._addresses.append(self._layout.reserve(self._words).address)
+        return Extent(next(address for address in self._addresses if address not in taken), length)

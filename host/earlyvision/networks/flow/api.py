@@ -1,5 +1,7 @@
 """`earlyvision.flow`: the host's work before a flow job and after it."""
 
+import logging
+import math
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,20 +12,29 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from earlyvision_hdl.spec.colours import luma
 from earlyvision_hdl.spec.errors import InputError
-from earlyvision_hdl.spec.flow.formats import FLOW_FRACTION
+from earlyvision_hdl.spec.flow.formats import FLOW, FLOW_FRACTION
 from earlyvision_hdl.spec.flow.job import FlowJob, FlowResult
+from earlyvision_hdl.spec.flow.search import CONFIDENCE
 from earlyvision_hdl.spec.lattice import LINE_FULL
 
 from ...choices import DEFAULT_BOARD, Effort, check_effort
 from ...devices.opening import Device, run_job
 from ...devices.runs import Report, Run
-from ...fitting.preset import Preset, PresetSource, as_preset
+from ...fitting.preset import Preset, PresetSource, as_preset, shipped
 from ..common.frames import as_rgb_pair
 from ..common.sequence import Task, answers
 from ..common.steady import Steady
-from . import presets
-from .schedule import schedule
+from . import schedule
+from .light import stretched
+from .rounds import MAX_ACROSS, MAX_DOWN
 from .segments import segment
+from .survey import Survey, held, survey
+
+log = logging.getLogger(__name__)
+
+_CUT_CONFIDENCE = 0.27
+"""Frames do not match if their mean confidence is under this, times the share of them that has texture."""
+_CLIPPED_SHARE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +44,10 @@ class Flow:
     flow: NDArray[np.float32]
     """The H×W×2 vectors, in pixels. A point at (x, y) in the first frame is at (x + u, y + v) in the second.
     """
+    confidence: NDArray[np.float32]
+    """How likely each vector is to be right, from 0 for no evidence to 1. A block of 8×8 pixels has one value."""
+    cut: bool
+    """Whether the frames do not match at all, as at a scene cut. Then every confidence is 0."""
     lines: NDArray[np.bool_] | None
     """True where the motion breaks between a pixel and its north or west neighbour.
 
@@ -75,7 +90,7 @@ def flow(
         second: The next frame, of the same size.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
-        effort: "quick" makes fewer rounds of warping than "full", so it is faster and less accurate.
+        effort: "quick" searches less and makes fewer rounds than "full", so it is faster and less accurate.
         preset: Constants from `fit`, or their file. The default is the shipped ones.
         lines: Also find the motion boundaries and the segments, which costs one more trip.
         progress: Show a board's progress on standard error.
@@ -87,8 +102,8 @@ def flow(
         InputError: An argument cannot be used, or the frames are beyond the device's limits.
         DeviceError: The device is absent, silent or faulty.
     """
-    job = pose(first, second, effort=effort, preset=as_preset(preset, "flow"), lines=lines)
-    return answer(run_job(job, device, board=board, progress=progress))
+    problem = Problem.pose(first, second, effort=effort, preset=as_preset(preset, "flow"), lines=lines)
+    return problem.answer(run_job(problem.job, device, board=board, progress=progress))
 
 
 def flow_sequence(
@@ -103,12 +118,13 @@ def flow_sequence(
     """Find the flow from each frame of a recording or a live source to the next, over one connection.
 
     Parameters that are estimated from the data are held from pair to pair, so that results do not flicker.
+    A board is sent each frame once.
 
     Args:
         frames: Grey or RGB frames of one size, as `flow` takes them.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
-        effort: "quick" makes fewer rounds of warping than "full", so it is faster and less accurate.
+        effort: "quick" searches less and makes fewer rounds than "full", so it is faster and less accurate.
         preset: Constants from `fit`, or their file. The default is the shipped ones.
         lines: Also find the motion boundaries and the segments, which costs one more trip.
 
@@ -124,30 +140,63 @@ def flow_sequence(
     steady, loaded = Steady(), as_preset(preset, "flow")
 
     def task(pair: tuple[NDArray, NDArray]) -> Task[Flow]:
-        return Task([pose(*pair, effort=effort, preset=loaded, lines=lines, steady=steady)], answer)
+        problem = Problem.pose(*pair, effort=effort, preset=loaded, lines=lines, steady=steady)
+        return Task([problem.job], problem.answer)
 
     copies = map(np.array, frames)  # a camera may reuse its buffer
     return answers(pairwise(copies), task, FlowJob.engine, device, board)
 
 
-def pose(
-    first: ArrayLike,
-    second: ArrayLike,
-    *,
-    effort: Effort = "full",
-    preset: Preset | None = None,
-    lines: bool = False,
-    steady: Steady | None = None,
-) -> FlowJob:
-    steady = steady or Steady()
-    frames = luma(as_rgb_pair(first, second, ("the first frame", "the second frame"), steady))
-    constants = presets.choose(check_effort(effort), preset)
-    return schedule(frames, constants, effort=effort, lines=lines, steady=steady)
+def prepare(first: ArrayLike, second: ArrayLike, steady: Steady) -> tuple[NDArray[np.uint8], Survey]:
+    """Return the grey frames that a device is sent, and their survey."""
+    frames = stretched(
+        luma(as_rgb_pair(first, second, ("the first frame", "the second frame"), steady)), steady
+    )
+    return frames, held(survey(frames), steady)
 
 
-def answer(run: Run[FlowResult]) -> Flow:
-    vectors = run.result.flow.astype(np.float32) / np.float32(1 << FLOW_FRACTION)
-    if run.result.lines is None:
-        return Flow(vectors, None, None, run.report)
-    processors = run.result.lines.astype(np.float32) / np.float32(LINE_FULL)
-    return Flow(vectors, np.asarray((processors > 0.5).any(axis=0)), processors, run.report)
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A job, with what the host needs to read its result."""
+
+    job: FlowJob
+    found: Survey
+
+    @classmethod
+    def pose(
+        cls,
+        first: ArrayLike,
+        second: ArrayLike,
+        *,
+        effort: Effort = "full",
+        preset: Preset | None = None,
+        lines: bool = False,
+        steady: Steady | None = None,
+    ) -> "Problem":
+        frames, found = prepare(first, second, steady or Steady())
+        values = (preset or shipped("flow")).sets[schedule.set_for(found, check_effort(effort))]
+        return cls(schedule.plan(frames, found, values, effort=effort, lines=lines), found)
+
+    def answer(self, run: Run[FlowResult]) -> Flow:
+        result = run.result
+        vectors = result.flow * np.float32(2**-FLOW_FRACTION)
+        confidence = result.confidence / np.float32(CONFIDENCE.highest)
+        cut = math.isinf(self.found.motion) and bool(
+            confidence.mean() < _CUT_CONFIDENCE * self.found.textured
+        )
+        if cut:
+            confidence[:] = 0
+            log.warning(
+                "the frames do not match, so their flow means nothing: this is a scene cut, or a motion of over "
+                f"{MAX_ACROSS} pixels across or {MAX_DOWN} up or down"
+            )
+        elif (clipped := np.isin(result.flow[::4, ::4], (FLOW.lowest, FLOW.highest)).mean()) > _CLIPPED_SHARE:
+            log.warning(
+                f"{2 * clipped:.1%} of the flow is at its limit of {MAX_ACROSS} pixels; shrink the frames"
+            )
+        if result.lines is None:
+            return Flow(vectors, confidence, cut, None, None, run.report)
+        processors = result.lines / np.float32(LINE_FULL)
+        return Flow(
+            vectors, confidence, cut, np.asarray((processors > 0.5).any(axis=0)), processors, run.report
+        )

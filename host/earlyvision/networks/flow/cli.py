@@ -17,17 +17,20 @@ def configure(parser: ArgumentParser) -> None:
         "inputs", type=Path, nargs="+", metavar="FRAME", help="two pictures of one size; or more, or a folder"
     )
     add_output_options(parser, "the flow in pixels, u right and v down", ["flo", "png", "npy"], default="flo")
+    add_picture_option(parser, "--confidence", "how sure each pixel is, from 0 to 255")
     add_picture_option(parser, "--lines", "where the motion breaks")
     add_picture_option(parser, "--segments", "the labels of the regions that lines enclose")
-    add_picture_option(parser, "--plot", "a picture of frame, flow, lines and segments")
+    add_picture_option(parser, "--plot", "a picture of frame, flow, confidence, lines and segments")
     add_truth_options(parser)
     add_job_options(parser)
     add_preset_option(parser)
 
 
 def run(arguments: Namespace) -> None:
+    import numpy as np
+
     from ...devices.runs import Run
-    from ...files.encode import encode_labels, encode_mask, flow_encoder
+    from ...files.encode import encode, encode_labels, encode_mask, flow_encoder
     from ...files.listing import is_sequence, listed
     from ...files.read import PICTURE_SUFFIXES, read_image
     from ...fitting.preset import as_preset
@@ -40,23 +43,26 @@ def run(arguments: Namespace) -> None:
     def pose(frame: Frame) -> Task[Done]:
         first, second = map(read_image, frame.inputs)
         encode_flow, pictures = flow_encoder(frame.output), frame.pictures
-        job = api.pose(
-            first, second, effort=arguments.effort, preset=preset, lines=bool(pictures), steady=steady
+        lines = bool(pictures.keys() - {"confidence"})
+        problem = api.Problem.pose(
+            first, second, effort=arguments.effort, preset=preset, lines=lines, steady=steady
         )
 
         def answer(run: Run[Any]) -> Done:
-            result = api.answer(run)
+            result = problem.answer(run)
             files = {frame.output: encode_flow(result.flow)}
-            for name, encode in (("lines", encode_mask), ("segments", encode_labels)):
-                if name in pictures:
-                    files[pictures[name]] = encode(pictures[name], getattr(result, name))
+            if path := pictures.get("confidence"):
+                files[path] = encode(path, np.rint(255 * result.confidence).astype(np.uint8))
+            for name, encode_picture in (("lines", encode_mask), ("segments", encode_labels)):
+                if path := pictures.get(name):
+                    files[path] = encode_picture(path, getattr(result, name))
             if "plot" in pictures:
                 from .plot import plot
 
-                files[pictures["plot"]] = plot(job.frames[0], result)
+                files[pictures["plot"]] = plot(problem.job.frames[0], result)
             return Done(files, result.report, result.flow)
 
-        return Task([job], answer)
+        return Task([problem.job], answer)
 
     many = is_sequence(arguments.inputs, usual=2)
     paths = arguments.inputs  # a lone pair goes the way that it was given

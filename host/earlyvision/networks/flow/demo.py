@@ -7,15 +7,15 @@ from earlyvision_sim import motions
 from ...choices import Effort
 from ...devices.opening import Device
 from ...diagnostics.demo import Demo
-from .api import answer, pose
+from .api import Problem
 from .plot import plot
 
 
 def run(device: Device, effort: Effort) -> Demo:
     scene = motions.layers(360, 480)
     title = "A square and a disc that move over the Middlebury Motorcycle picture, 480x360"
-    ran = device.run(pose(*scene.frames, effort=effort, lines=True))
-    result = answer(ran)
+    problem = Problem.pose(*scene.frames, effort=effort, lines=True)
+    result = problem.answer(device.run(problem.job))
     errors = {"earlyvision": scene.error(result.flow), "no flow": scene.error(np.zeros_like(result.flow))}
     picture = plot(scene.frames[0], result, truth=scene.truth, title=title)
-    return Demo(title, ran.report, errors, "pixels", picture)
+    return Demo(title, result.report, errors, "pixels", picture)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from earlyvision_hdl.spec.colours import luma
+from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.flow.formats import FLOW_FRACTION
 from earlyvision_sim import model
 
@@ -16,35 +16,49 @@ from ...files.truth import read_field
 from ...fitting.constants import Constants
 from ...fitting.examples import Example
 from ...fitting.trial import Crop
-from ..common.frames import as_rgb_pair
 from ..common.steady import Steady
-from . import light, schedule
+from . import schedule
+from .api import prepare
+from .survey import Survey
+
+_OUTLIER_PIXELS, _OUTLIER_SHARE = 3, 0.05
+_ERRORS = "mean", "outliers"
 
 
 @dataclass(frozen=True, eq=False)
 class FlowTrial:
-    measure: ClassVar[str] = "mean endpoint error"
-    crop_side: ClassVar[int] = 288
+    measure: ClassVar[str] = "mean endpoint error, or % of outliers"
 
     frames: NDArray[np.uint8]
-    unsteadiness: float
-    set: Effort
+    found: Survey
+    effort: Effort
     truth: NDArray[np.floating]
     known: NDArray[np.bool_]
+    counts_outliers: bool
+
+    @property
+    def set(self) -> str:
+        return schedule.set_for(self.found, self.effort)
+
+    @property
+    def crop_side(self) -> int:
+        """Large motion would leave a small crop."""
+        return 512 if np.isinf(self.found.motion) else 288
 
     def errors(self, crop: Crop, constants: Constants) -> NDArray[np.floating]:
-        job = schedule.plan(self.frames[:, *crop], self.unsteadiness, constants, effort=self.set, lines=False)
-        misses = model.run(job).flow / (1 << FLOW_FRACTION) - self.truth[crop]
-        return np.asarray(np.linalg.norm(misses, axis=-1))
+        job = schedule.plan(self.frames[:, *crop], self.found, constants, effort=self.effort, lines=False)
+        misses = np.linalg.norm(model.run(job).flow / (1 << FLOW_FRACTION) - self.truth[crop], axis=-1)
+        if not self.counts_outliers:
+            return np.asarray(misses)
+        tolerance = np.maximum(_OUTLIER_PIXELS, _OUTLIER_SHARE * np.linalg.norm(self.truth[crop], axis=-1))
+        return np.where(misses > tolerance, 100.0, 0.0)
 
 
 def pose(example: Example, effort: Effort) -> FlowTrial:
     first, second = example.picture("frame10", "first"), example.picture("frame11", "second")
     truth = read_field(example.file("flow10", "truth"))
-    frames = light.levelled(
-        luma(as_rgb_pair(first, second, ("the first frame", "the second frame"))), Steady()
-    )
+    if (error := example.options("error").get("error", "mean")) not in _ERRORS:
+        raise InputError(f"its error is {error!r}; choose from {', '.join(_ERRORS)}")
+    frames, found = prepare(first, second, Steady())
     check_comparable(np.moveaxis(frames, 0, -1), truth)
-    return FlowTrial(
-        frames, light.unsteadiness(frames, Steady()), effort, truth, np.isfinite(truth).all(axis=-1)
-    )
+    return FlowTrial(frames, found, effort, truth, np.isfinite(truth).all(axis=-1), error == "outliers")

@@ -4,7 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from earlyvision_hdl.spec.flow import formats
+from earlyvision_hdl.spec.flow.plan import Outlines
+
 from ..common.nearest import fill_from_nearest
+
+OUTLINES = Outlines(threshold=1 << formats.FLOW_FRACTION - 1, rewards=np.arange(formats.REWARD_ENTRIES))
+"""The constants of the network that finds the lines."""
 
 _MARGIN = 2
 """A region's interior keeps this many pixels from every line, so a short gap does not join two regions."""

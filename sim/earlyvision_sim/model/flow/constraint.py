@@ -7,7 +7,7 @@ import numpy as np
 from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.flow import formats
 from earlyvision_hdl.spec.flow.formats import WARP_FRACTION
-from earlyvision_hdl.spec.flow.plan import Constants
+from earlyvision_hdl.spec.flow.plan import Level
 from earlyvision_hdl.spec.raster import CONTRAST_CODES
 
 from ..common.fixed import Integers, round_off, saturate
@@ -26,14 +26,14 @@ class Terms:
     codes: Integers
 
 
-def warp(second: Integers, flow: Integers) -> tuple[Integers, Integers]:
+def warp(second: Integers, flow: Integers, reach: int) -> tuple[Integers, Integers]:
     """The second frame where the flow points, or 0, and whether that place is seen."""
     height, width = second.shape[-2:]
     across, down = round_off(flow, formats.WARP_DROPPED_BITS)
     rows, columns = np.indices((height, width), np.int32)
     x, y = _WHOLE * columns + across, _WHOLE * rows + down
     seen = (x >= 0) & (x <= _WHOLE * (width - 1)) & (y >= 0) & (y <= _WHOLE * (height - 1))
-    seen &= np.abs(down) <= _WHOLE * formats.REACH
+    seen &= np.abs(down) <= _WHOLE * reach
 
     padded = np.pad(second, (0, 1)).ravel()
     corner, a, b = ((y >> WARP_FRACTION) * (width + 1) + (x >> WARP_FRACTION)) * seen, x % _WHOLE, y % _WHOLE
@@ -69,19 +69,19 @@ def constraint(
     """n and c, from the filtered difference and sum."""
     gradient = np.array([after - before for before, after in (neighbours(total, n) for n in (ACROSS, DOWN))])
     energy = gradient[0] ** 2 + gradient[1] ** 2 >> 2 * formats.GRADIENT_FRACTION - formats.ENERGY_FRACTION
-    gain = gains.astype(np.int32)[LOGARITHMS[saturate(energy, lattice.STRAIN)]] * seen
+    gain = gains.astype(np.int32)[LOGARITHMS[saturate(energy, lattice.STRAIN)] >> 1] * seen
     dropped = formats.GRADIENT_FRACTION + formats.GAIN_FRACTION - formats.NORMAL_FRACTION
     normal = saturate(round_off(gradient * gain, dropped), formats.NORMAL)
     shift = round_off(
-        change * gain, formats.FILTERED_FRACTION + formats.GAIN_FRACTION - formats.FLOW_FRACTION
+        change * gain, formats.FILTERED_FRACTION + formats.GAIN_FRACTION - formats.OFFSET_FRACTION
     )
     along = np.add(*normal * round_off(flow, formats.WARP_DROPPED_BITS))
     return normal, saturate(shift - along, formats.OFFSET)
 
 
-def linearise(frames: Integers, flow: Integers, constants: Constants) -> Terms:
-    first, second = frames
-    warped, seen = warp(second, flow)
+def linearise(frames: Integers, flow: Integers, level: Level) -> Terms:
+    (first, second), constants = frames, level.constants
+    warped, seen = warp(second, flow, level.reach)
     filtered = []
     for channel, taps in zip(
         compare(first, warped, seen, flow), (constants.change_taps, constants.sum_taps), strict=True

@@ -9,10 +9,10 @@ from earlyvision_hdl.spec import lattice
 from earlyvision_hdl.spec.flow import formats
 from earlyvision_hdl.spec.flow.plan import Constants
 from earlyvision_hdl.spec.raster import CUT
-from earlyvision_hdl.spec.steps import Action, Step
+from earlyvision_hdl.spec.steps import Step
 
 from ..common.fixed import Integers, round_off, saturate
-from ..common.lattice import SIDES, BondCodes, Checkered, drive, pack_lines, resistance, weights
+from ..common.lattice import SIDES, BondCodes, Checkered, drive, resistance, weights
 from .constraint import Terms
 
 _RECIPROCALS = lattice.RECIPROCALS.astype(np.int32)
@@ -33,7 +33,8 @@ def moves(
     current = saturate(round_off(current, formats.CURRENT_DROPPED_BITS), formats.CURRENT)
     pull = saturate(round_off(current * _RECIPROCALS.take(total), formats.PULL_DROPPED_BITS), formats.PULL)
 
-    residual = (np.add(*normal * (state + (pull >> formats.GUARD_BITS))) >> formats.NORMAL_FRACTION) + offset
+    along = np.add(*normal * (state + (pull >> formats.GUARD_BITS)))
+    residual = along + (offset << formats.WARP_DROPPED_BITS) >> formats.NORMAL_FRACTION
     by_size = corrections.astype(np.int32)[formats.RESIDUAL_CODES]
     correction = np.concatenate([-by_size[::-1], by_size]).take(residual + len(by_size), mode="clip")
     aim = pull - round_off(normal * correction, formats.NORMAL_FRACTION)
@@ -71,6 +72,4 @@ def relax(start: Integers, terms: Terms, steps: Sequence[Step], constants: Const
             step.omega,
         )
         state[:] = saturate(state + move, formats.FLOW)
-        if step.action == Action.READ_LINES:
-            state[0] = pack_lines(inputs, joins, constants.lines).astype(np.int16)
     return flow.frame()

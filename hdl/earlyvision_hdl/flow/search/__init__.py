@@ -1,0 +1,1 @@
+"""The search for each block's match. `spec.flow.search` describes it."""

@@ -1,0 +1,107 @@
+"""The chains that relax the flow and find its lines, on one strip of a frame."""
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.build import Platform
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..engine.base import RegisterBus
+from ..engine.registers import Registers
+from ..raster.block import FrameBlock, set_frame
+from ..raster.chain import Chain
+from ..raster.crop import Crop
+from ..spec.flow import formats
+from ..spec.flow.registers import REGISTERS, Task
+from .blur import Blur
+from .comparer import Comparer
+from .constraint import Constraint
+from .median import Median
+from .outlines import Continuity, LineDrive
+from .pixels import CONSTRAINED, LANES, LINES, VECTOR, WARPED
+from .stage import Stage
+
+_PAIR = data.StructLayout({**WARPED.members, "first": formats.GREY.bits})
+
+
+class Solver(FrameBlock):
+    """After `start`, takes a whole frame of pixels, and gives the kept columns of its strip.
+
+    To relax, it derives each pixel's constraint in the front chain and makes the steps in the back one. A
+    resumed trip also takes a whole frame of `states`. To outline, it gives each pixel's `LINES` as its u.
+    Up to a pixel every other clock. `busy` is high until every pixel has been taken in and worked through.
+    """
+
+    registers: stream.Interface
+    states: stream.Interface
+    busy: Signal
+
+    def __init__(self, line_width: int, stages: int) -> None:
+        self._stages = stages
+        states = In(stream.Signature(VECTOR.size))
+        super().__init__(line_width, _PAIR, VECTOR, registers=In(RegisterBus), states=states, busy=Out(1))
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        widest = min(self.line_width, formats.LATTICE_WIDTH)
+        m.submodules.pairs = pairs = Crop(self.line_width, _PAIR)
+        m.submodules.states = states = Crop(self.line_width, VECTOR.size)
+        m.submodules.front = front = Chain(
+            {Comparer: 1, Blur: formats.BLURS, Constraint: 1}, [*CONSTRAINED.members], widest
+        )
+        m.submodules.back = back = Chain({Stage: self._stages, Median: 1}, LANES, widest)
+        m.submodules.lines = lines = Chain(
+            {LineDrive: 1, Continuity: formats.CONTINUITY_STEPS}, [*LINES.members], widest
+        )
+        m.submodules.kept = kept = Crop(widest, VECTOR)
+
+        registers = Registers(m, self.registers)
+        mode, outlining = registers[REGISTERS.mode], Signal(reset_less=True)
+        m.d.sync += outlining.eq(mode.task == Task.OUTLINE)
+        left, width, kept_left, kept_width = (
+            registers.low_bits(each, self.width.shape())
+            for each in (
+                REGISTERS.strip_left,
+                REGISTERS.strip_width,
+                REGISTERS.kept_left,
+                REGISTERS.kept_width,
+            )
+        )
+        for crop, start in ((pairs, self.start), (states, self.start & mode.resumed)):
+            set_frame(m, crop, self.width, self.height, start)
+            m.d.comb += [crop.left.eq(left), crop.kept.eq(width)]
+        for chain, wanted in ((front, ~outlining), (back, ~outlining), (lines, outlining)):
+            set_frame(m, chain, width, self.height, self.start & wanted)
+            wiring.connect(m, wiring.flipped(self.registers), chain.registers)
+        set_frame(m, kept, width, self.height, self.start)
+        m.d.comb += [kept.left.eq(kept_left), kept.kept.eq(kept_width)]
+        m.d.sync += self.busy.eq(
+            Cat(self.start, (each.busy for each in (pairs, states, back, lines, kept))).any()
+        )
+
+        wiring.connect(m, wiring.flipped(self.i), pairs.i)
+        wiring.connect(m, wiring.flipped(self.states), states.i)
+        wiring.connect(m, kept.o, wiring.flipped(self.o))
+        m.d.comb += [
+            *(front.i.payload[name].eq(pairs.o.payload[name]) for name in _PAIR.members),
+            *(lines.i.payload[lane].eq(pairs.o.payload[lane]) for lane in LANES),
+            front.i.valid.eq(pairs.o.valid),
+            lines.i.valid.eq(pairs.o.valid),
+            pairs.o.ready.eq(front.taken | lines.taken),
+        ]
+
+        m.d.comb += [
+            back.i.payload.eq(front.o.payload.pixel),
+            back.i.valid.eq(front.o.valid & (states.o.valid | ~mode.resumed)),
+            front.o.ready.eq(back.taken),
+            states.o.ready.eq(back.taken),
+        ]
+        with m.If(mode.resumed):
+            m.d.comb += [back.i.payload[lane].eq(VECTOR(states.o.payload)[lane]) for lane in LANES]
+
+        m.d.comb += [
+            kept.i.payload.eq(Mux(outlining, lines.o.payload.pixel, back.o.payload.pixel)),
+            kept.i.valid.eq(back.o.valid | lines.o.valid),
+            back.o.ready.eq(kept.i.ready),
+            lines.o.ready.eq(kept.i.ready),
+        ]
+        return m

@@ -1,0 +1,112 @@
+"""Measures what a job's constants depend on: the frames' noise, and roughly how far they move."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from ..common.noise import MIN_NOISE, quiet_noise, sample_blocks
+from ..common.steady import Steady
+
+_SCALE = 4
+"""Motion is measured on thumbnails that are this many times smaller than the frames."""
+_PATCH, _RADIUS, _PATCHES = 8, 6, 10
+"""The side of a patch, how far it is looked for, and how many there are down and across."""
+_DISTANCES = np.abs(np.mgrid[-_RADIUS : _RADIUS + 1, -_RADIUS : _RADIUS + 1]).max(axis=0).ravel()
+_MIN_CORRELATION, _AS_GOOD = 0.7, 0.85
+"""A match correlates this well at least, and this share as well as the patch's best one does."""
+_MOST = 0.9
+_MAX_NOISE = 6
+"""Whatever is rougher than this is taken for fine texture."""
+_MIN_TEXTURED = 0.05
+_CLEARLY_SMALL = 12
+_NEW_LIGHT = 5
+"""A patch's brightness changes by fewer grey levels than this in steady light."""
+
+
+class Survey(NamedTuple):
+    noise: float
+    """Its standard deviation, in grey levels."""
+    motion: float
+    """Nine tenths of the textured patches move no farther than this many pixels.
+
+    It is infinite if more than a tenth have no match nearby, or have changed their brightness.
+    """
+    farthest: float
+    """The same, for all of the textured patches."""
+    textured: float
+    """The share of the frame that has anything to follow."""
+
+
+UNKNOWN = Survey(noise=1, motion=math.inf, farthest=math.inf, textured=1)
+"""What is assumed of frames that have not been seen, such as an exported core's."""
+
+
+def measure_noise(frame: NDArray[np.uint8]) -> float:
+    return float(np.clip(quiet_noise(sample_blocks(frame)), MIN_NOISE, _MAX_NOISE))
+
+
+def survey(frames: NDArray[np.uint8]) -> Survey:
+    """Survey two grey frames, 2×H×W."""
+    noise = measure_noise(frames[0])
+    if min(frames.shape[1:]) < _SCALE * _PATCH:
+        return Survey(noise, _SCALE * _RADIUS, math.inf, textured=1)
+    first, second = _thumbnails(frames)
+    places = np.ix_(*map(_places, first.shape))
+    patches = sliding_window_view(first, (_PATCH, _PATCH))[places].reshape(-1, _PATCH, _PATCH)
+    side = _PATCH + 2 * _RADIUS
+    areas = sliding_window_view(np.pad(second, _RADIUS, "reflect"), (side, side))[places]
+    areas = areas.reshape(-1, side, side)
+
+    least_contrast = 1 + noise
+    textured = patches.std(axis=(1, 2)) > least_contrast
+    if textured.mean() < _MIN_TEXTURED:
+        gained = float(np.mean(areas.std(axis=(1, 2)) > 4 * least_contrast))
+        if gained > _MOST / 2:  # as after a cut from a blank frame
+            return Survey(noise, math.inf, math.inf, gained)
+        return Survey(noise, 0, math.inf if gained else 0, float(textured.mean()))
+    distances = _SCALE * np.sort(_match_distances(patches[textured], areas[textured]))
+    most = distances[int(_MOST * (len(distances) - 1))]
+    return Survey(noise, float(most), float(distances[-1]), float(textured.mean()))
+
+
+def held(found: Survey, steady: Steady) -> Survey:
+    """Return the survey that a sequence goes by. It leaves large motion only once that is clearly over."""
+    large = steady.follow(
+        "large motion",
+        math.isinf(found.motion),
+        lambda was: found.motion > (_CLEARLY_SMALL if was else _SCALE * _RADIUS),
+    )
+    return found._replace(noise=steady.size("noise", found.noise), motion=math.inf if large else found.motion)
+
+
+def _thumbnails(frames: NDArray[np.uint8]) -> NDArray[np.float32]:
+
+    _, height, width = frames.shape
+    whole = frames[:, : height - height % _SCALE, : width - width % _SCALE]
+    rows = whole.reshape(2, -1, _SCALE, whole.shape[2]).sum(axis=2, dtype=np.uint16)
+    sums = sum(rows[..., n::_SCALE] for n in range(_SCALE))
+    return np.asarray(sums, np.float32) / _SCALE**2
+
+
+def _places(side: int) -> NDArray[np.intp]:
+    """Patches keep away from the frame's edges, where there is room, since some of what is there leaves."""
+    margin = min(_RADIUS // 2, (side - _PATCH) // 2)
+    return np.unique(np.linspace(margin, side - _PATCH - margin, _PATCHES).astype(np.intp))
+
+
+def _match_distances(patches: NDArray[np.float32], areas: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Return how far each patch's nearest match lies, so that a repeated pattern takes its least motion."""
+    size, brightness = _PATCH**2, patches.mean(axis=(1, 2), keepdims=True)
+    patches = (patches - brightness).reshape(-1, size)
+    shifted = sliding_window_view(areas - brightness, (_PATCH, _PATCH), axis=(1, 2))
+    shifted = shifted.reshape(len(patches), -1, size)
+    changes = shifted @ np.full(size, 1 / size, np.float32)
+    energies = np.einsum("psk,psk->ps", shifted, shifted) - size * changes**2
+    norms = np.sqrt(energies.clip(1) * (patches**2).sum(axis=1, keepdims=True))
+    correlations = (shifted @ patches[..., None])[..., 0] / norms
+    enough = np.maximum(_MIN_CORRELATION, _AS_GOOD * correlations.max(axis=1, keepdims=True))
+    same_light = np.abs(changes) < _NEW_LIGHT + patches.std(axis=1, keepdims=True) / 4
+    return np.asarray(np.where((correlations >= enough) & same_light, _DISTANCES, np.inf).min(axis=1))
