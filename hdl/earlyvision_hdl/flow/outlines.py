@@ -44,7 +44,7 @@ class LineDrive(Filter):
         limit = registers[REGISTERS.line_threshold] + speed[formats.SPEED_DROPPED_BITS :]
         limit = pipe.register("limit", limit | Const(0, lattice.STRAIN.bits))
         limit = pipe.register("limit_code", logarithm(pipe, limit))
-        fields = {}
+        fields: dict[str, Value] = {}
         for side, neighbour in neighbours.items():
             code = logarithm(pipe, distance(pipe, side, own, neighbour, lattice.STRAIN))
             over = pipe.register(f"{side}_over", pipe.delay_to(f"{side}_code", code, pipe.age(limit)) - limit)

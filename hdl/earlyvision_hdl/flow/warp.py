@@ -39,7 +39,7 @@ class Warp(FrameBlock):
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
         raster, cache = self.add_raster(m), self.cache
 
-        # Bit n of `taken` is high when a pixel's upper row has the age n, and its lower row is a clock behind.
+        # Bit n of `taken` is high when a pixel's upper row has the age n. Its lower row is a clock behind.
         # After a frame's row, the cache's centre moves on as soon as the last request is made.
         taken, ending = Signal(_TERM_AGE + 4), Signal(_REQUEST_AGE + 2 + CachePort.settling)
         may_sample = Signal()

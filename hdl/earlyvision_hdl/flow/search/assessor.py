@@ -16,7 +16,7 @@ _DISAGREEMENT_AGE = Neighbourhood.row_age + DISTANCE_LATENCY + 3
 
 
 class Assessor(Filter):
-    """Works on a frame of blocks. It gives each its confidence, and keeps a lone match from replacing flow."""
+    """Gives each of a frame of blocks its confidence, and keeps a lone match from replacing the flow."""
 
     takes, gives = CHOSEN, ASSESSED
     top_fields = LANES

@@ -72,7 +72,7 @@ def fetch(
 def penalise(
     pipe: Pipeline, registers: Registers, candidate: Sequence[Value], vectors: Vectors, first_row: Value
 ) -> tuple[Value, Signal]:
-    """Return the sum of a candidate's penalties, and whether it is the prior. It is a clock after `vectors`."""
+    """Return the sum of a candidate's penalties, and whether it is the prior. It follows `vectors`."""
     settings = search.Penalties(*(registers.element(REGISTERS.penalties, number) for number in range(3)))
     others = {
         "prior": (vectors.prior, settings.prior),

@@ -68,8 +68,8 @@ class Matcher(FrameBlock):
             pipe.register(name, side + search.BLOCK - 1 >> search.BLOCK_BITS)
             for name, side in (("blocks_across", self.width), ("blocks_down", self.height))
         ]
-        for block, sides in ((first_rows, size), (sampler, size), (prober, in_blocks), (assessor, in_blocks)):
-            set_frame(m, block, *sides, start)
+        for block, (width, height) in ((first_rows, size), (sampler, size), (prober, in_blocks), (assessor, in_blocks)):
+            set_frame(m, block, width, height, start)
 
         listeners = [prober, assessor]
         for name, greys, features in (
@@ -77,7 +77,7 @@ class Matcher(FrameBlock):
             ("second", self.second, self.features),
         ):
             m.submodules[f"{name}_features"] = chain = Chain({Features: 1}, ["features"], self.line_width)
-            set_frame(m, chain, *size, start)
+            set_frame(m, chain, size[0], size[1], start)
             listeners.append(chain)
             m.d.comb += [
                 chain.i.payload.grey.eq(greys.payload),

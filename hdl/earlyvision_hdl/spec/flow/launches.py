@@ -66,7 +66,7 @@ class Launches:
 
     def halve(self, shape: Shape, firsts: Halving, seconds: Halving) -> None:
         self.script.write(REGISTERS.mode, task=Task.HALVE)
-        self._launch(shape, first=firsts[0], second=seconds[0], results=firsts[1], extras=seconds[1])
+        self._launch(shape, 1, first=firsts[0], second=seconds[0], results=firsts[1], extras=seconds[1])
 
     def load(self, level: Level) -> None:
         constants = level.constants
@@ -91,7 +91,7 @@ class Launches:
         self._update(REGISTERS.misfits, kept=search.kept_misfit, good=search.good_misfit)
         self._update(REGISTERS.replacing, margin=search.margin, max_disagreement=search.max_disagreement)
         self.script.write(REGISTERS.mode, task=Task.SEARCH, anchor=sources.origin)
-        self._launch(sources.shape, results=matches, extras=confidence, **sources.channels)
+        self._launch(sources.shape, 1, results=matches, extras=confidence, **sources.channels)
         self.max_cycles += 10 * len(words) * matches.length
 
     def relax(
@@ -123,14 +123,14 @@ class Launches:
             self.script.write(REGISTERS.mode, **mode)
             self._launch(sources.shape, runs, states=states, results=run, **sources.channels)
 
-    def _update(self, entry: Entry, value: ArrayLike | None = None, **fields: ArrayLike) -> None:
+    def _update(self, entry: Entry, value: Any = None, **fields: ArrayLike) -> None:
         """Write an entry, unless it holds the same words already."""
         words = entry.words(value, **fields)
         if self._loaded.get(entry) != words:
             self.script.set(entry.address, words)
         self._loaded[entry] = words
 
-    def _launch(self, shape: Shape, runs: int = 1, **channels: Extent | None) -> None:
+    def _launch(self, shape: Shape, runs: int, **channels: Extent | None) -> None:
         height, width = shape
         for channel in REGISTERS.channels:
             self._update(channel, channels.get(channel.name))

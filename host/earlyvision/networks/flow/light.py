@@ -24,7 +24,7 @@ class _Stretch(NamedTuple):
 
 
 def stretched(frames: NDArray[np.uint8], steady: Steady) -> NDArray[np.uint8]:
-    """Both frames get one stretch. A sequence keeps it while it serves, so a frame is the same in both pairs."""
+    """Both frames get one stretch. A sequence holds it, so that a frame is the same in both its pairs."""
     ends = np.array([frames.min(), frames.max()], float)
     span, own = ends[1] - ends[0], _Stretch(_MIDDLE, 1)
     if _FLAT_SPAN < span < _DIM_SPAN and span > _NOISE_SPAN * measure_noise(frames[0]):

@@ -88,7 +88,7 @@ def _thumbnails(frames: NDArray[np.uint8]) -> NDArray[np.float32]:
     whole = frames[:, : height - height % _SCALE, : width - width % _SCALE]
     rows = whole.reshape(2, -1, _SCALE, whole.shape[2]).sum(axis=2, dtype=np.uint16)
     sums = sum(rows[..., n::_SCALE] for n in range(_SCALE))
-    return np.asarray(sums, np.float32) / _SCALE**2
+    return np.multiply(sums, _SCALE**-2, dtype=np.float32)
 
 
 def _places(side: int) -> NDArray[np.intp]:

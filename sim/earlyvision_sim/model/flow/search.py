@@ -60,7 +60,7 @@ def _penalty(a: Integers, b: Integers | int, penalty: Penalty) -> Integers:
 
 
 class _Patches:
-    """Reads a frame's features. A row of a patch is one 64-bit word, and is blank where it is out of reach."""
+    """Reads a frame's features. A row of a patch is one 64-bit word, and is blank if it is out of reach."""
 
     def __init__(self, found: NDArray[np.uint8], reach: int) -> None:
         self._reach, (self._height, self._width) = reach, found.shape
