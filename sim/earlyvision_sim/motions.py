@@ -1,6 +1,8 @@
 """Pairs of frames with a known flow, for tests and demonstrations."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +23,12 @@ class Motion:
     def error(self, flow: NDArray) -> float:
         """Return the mean endpoint error, in pixels."""
         return float(np.linalg.norm(flow - self.truth, axis=-1).mean())
+
+    def overlaps(self, segments: NDArray) -> list[float]:
+        """Return, from the background on, each object's IoU with the segment that covers most of it."""
+        masks = [self.objects == number for number in range(self.objects.max() + 1)]
+        found = [segments == np.bincount(segments[mask]).argmax() for mask in masks]
+        return [float((a & b).sum() / (a | b).sum()) for a, b in zip(masks, found, strict=True)]
 
 
 def moving_square(
@@ -43,29 +51,61 @@ def moving_square(
     )
 
 
-def layers(height: int, width: int) -> Motion:
-    """A photograph that pans and zooms, under a square of it that slides and a disc of it that turns.
+Warp = Callable[[NDArray], NDArray]
+"""Moves points. A point is the complex number x + iy, from the frame's centre."""
 
-    A point is the complex number x + iy, from the frame's centre, and a layer moves z to gain·z + shift.
+
+class Move(NamedTuple):
+    """Where points go from the first frame, and where those of the second frame came from."""
+
+    forth: Warp
+    back: Warp
+
+
+def similarity(zoom: float = 1, turn: float = 0, shift: complex = 0, about: complex = 0) -> Move:
+    """A `zoom` and a `turn`, in radians, `about` a point, and then a `shift`."""
+    gain = zoom * np.exp(1j * turn)
+    offset = about * (1 - gain) + shift
+    return Move(lambda z: gain * z + offset, lambda z: (z - offset) / gain)
+
+
+def driving(height: int, zoom: float) -> Move:
+    """A camera drives over a ground plane. The bottom row grows by `zoom`, and the top row is the horizon."""
+    horizon, rate = -0.5j * height, (1 - 1 / zoom) / height
+
+    def advance(by: float) -> Warp:
+        return lambda z: horizon + (z - horizon) / (1 - by * (z - horizon).imag)
+
+    return Move(advance(rate), advance(-rate))
+
+
+CAMERA = similarity(1.008, shift=-1.5 + 0.5j)
+
+
+def layers(height: int, width: int, camera: Move = CAMERA, *, objects: int = 2) -> Motion:
+    """A photograph that the `camera` moves, under a square of it that slides and a disc of it that turns.
+
+    With one object there is only the square.
     """
     photograph = motorcycle().guide.mean(axis=-1)
     y, x = np.indices((height, width))
     points = x - width / 2 + 1j * (y - height / 2)
-    square, disc, turn = -0.22 * width - 0.1j * height, 0.2 * width + 0.12j * height, np.exp(0.05j)
+    square, disc = -0.22 * width - 0.1j * height, 0.2 * width + 0.12j * height
     shapes = [
         lambda z: np.ones(z.shape, bool),
         lambda z: np.maximum(abs((z - square).real), abs((z - square).imag)) < 0.2 * height,
         lambda z: abs(z - disc) < 0.24 * height,
     ]
-    motions = [(1.008, -1.5 + 0.5j), (1, 9.3 + 4.6j), (turn, disc * (1 - turn) - 3.4 - 8.2j)]
+    moves = [camera, similarity(shift=9.3 + 4.6j), similarity(turn=0.05, shift=-3.4 - 8.2j, about=disc)]
     textures = [photograph, photograph[::-1], photograph[::-1, ::-1]]
 
-    frames, truth, objects = np.zeros((2, height, width)), np.zeros_like(points), np.zeros_like(x)
-    for number, (shape, (gain, shift), texture) in enumerate(zip(shapes, motions, textures, strict=True)):
-        for frame, origins in zip(frames, (points, (points - shift) / gain), strict=True):
+    frames, truth, labels = np.zeros((2, height, width)), np.zeros_like(points), np.zeros_like(x)
+    for number in range(1 + objects):
+        shape, move, texture = shapes[number], moves[number], textures[number]
+        for frame, origins in zip(frames, (points, move.back(points)), strict=True):
             at = [origins.imag + texture.shape[0] / 2, origins.real + texture.shape[1] / 2]
             np.copyto(frame, ndimage.map_coordinates(texture, at, mode="mirror"), where=shape(origins))
-        np.copyto(truth, (gain - 1) * points + shift, where=shape(points))
-        objects[shape(points)] = number
+        np.copyto(truth, move.forth(points) - points, where=shape(points))
+        labels[shape(points)] = number
     noisy = frames + np.random.default_rng(0).normal(0, 1, frames.shape)
-    return Motion(np.rint(noisy).clip(0, 255).astype(np.uint8), np.dstack([truth.real, truth.imag]), objects)
+    return Motion(np.rint(noisy).clip(0, 255).astype(np.uint8), np.dstack([truth.real, truth.imag]), labels)
