@@ -3,16 +3,17 @@
 import logging
 import math
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+from scipy import ndimage
 
 from earlyvision_hdl.spec.colours import luma
 from earlyvision_hdl.spec.errors import InputError
-from earlyvision_hdl.spec.flow.formats import FLOW, FLOW_FRACTION
+from earlyvision_hdl.spec.flow.formats import FLOW_FRACTION
 from earlyvision_hdl.spec.flow.job import FlowJob, FlowResult
 from earlyvision_hdl.spec.flow.search import CONFIDENCE
 from earlyvision_hdl.spec.lattice import LINE_FULL
@@ -27,14 +28,21 @@ from ..common.steady import Steady
 from . import schedule
 from .light import stretched
 from .rounds import MAX_ACROSS, MAX_DOWN
-from .segments import segment
+from .segments import outlines_for, segment
 from .survey import Survey, held, survey
 
 log = logging.getLogger(__name__)
 
-_CUT_CONFIDENCE = 0.27
-"""Frames do not match if their mean confidence is under this, times the share of them that has texture."""
-_CLIPPED_SHARE = 0.001
+_BLOCK = 8
+"""The side of the blocks that have one confidence."""
+_MATCHED, _MIN_MATCHED = 0.6, 0.02
+"""Frames match if this share of their texture is in patches of 3×3 blocks that all have this confidence.
+
+Chance gives single blocks a high confidence, but hardly ever a patch.
+"""
+_SAME_SHADING = 0.95
+"""Frames that correlate so well show one scene, even if it has nothing to match."""
+_PAST_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +53,7 @@ class Flow:
     """The H×W×2 vectors, in pixels. A point at (x, y) in the first frame is at (x + u, y + v) in the second.
     """
     confidence: NDArray[np.float32]
-    """How likely each vector is to be right, from 0 for no evidence to 1. A block of 8×8 pixels has one value."""
+    """How sure each vector is, from 0 for no evidence to 1. A block of 8×8 pixels has one value."""
     cut: bool
     """Whether the frames do not match at all, as at a scene cut. Then every confidence is 0."""
     lines: NDArray[np.bool_] | None
@@ -63,10 +71,10 @@ class Flow:
 
     @cached_property
     def segments(self) -> NDArray[np.int32]:
-        """A label for each region that the lines enclose, from 0 for the largest. It needs `lines=True`."""
+        """A label for each surface that moves as one, from 0 for the largest. It needs `lines=True`."""
         if self.lines is None:
             raise InputError("segments come from the lines; ask for those with lines=True")
-        return segment(self.lines)
+        return segment(self.lines, self.flow, self.confidence)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
         return np.array(self.flow, dtype, copy=copy)
@@ -139,12 +147,13 @@ def flow_sequence(
     check_effort(effort)
     steady, loaded = Steady(), as_preset(preset, "flow")
 
-    def task(pair: tuple[NDArray, NDArray]) -> Task[Flow]:
+    def task(numbered: tuple[int, tuple[NDArray, NDArray]]) -> Task[Flow]:
+        number, pair = numbered
         problem = Problem.pose(*pair, effort=effort, preset=loaded, lines=lines, steady=steady)
-        return Task([problem.job], problem.answer)
+        return Task([problem.job], partial(problem.answer, name=f"frames {number} and {number + 1}"))
 
     copies = map(np.array, frames)  # a camera may reuse its buffer
-    return answers(pairwise(copies), task, FlowJob.engine, device, board)
+    return answers(enumerate(pairwise(copies)), task, FlowJob.engine, device, board)
 
 
 def prepare(first: ArrayLike, second: ArrayLike, steady: Steady) -> tuple[NDArray[np.uint8], Survey]:
@@ -175,28 +184,44 @@ class Problem:
     ) -> "Problem":
         frames, found = prepare(first, second, steady or Steady())
         values = (preset or shipped("flow")).sets[schedule.set_for(found, check_effort(effort))]
-        return cls(schedule.plan(frames, found, values, effort=effort, lines=lines), found)
+        job = schedule.plan(frames, found, values, effort=effort, lines=lines)
+        return cls(replace(job, outlines=outlines_for(found)) if lines else job, found)
 
-    def answer(self, run: Run[FlowResult]) -> Flow:
-        result = run.result
+    def answer(self, run: Run[FlowResult], name: str = "") -> Flow:
+        """Read the job's result. Warnings start with the pair's `name`, if it has one."""
+        result, prefix = run.result, f"{name}: " if name else ""
         vectors = result.flow * np.float32(2**-FLOW_FRACTION)
-        confidence = result.confidence / np.float32(CONFIDENCE.highest)
-        cut = math.isinf(self.found.motion) and bool(
-            confidence.mean() < _CUT_CONFIDENCE * self.found.textured
-        )
-        if cut:
+        confidence = np.divide(result.confidence, CONFIDENCE.highest, dtype=np.float32)
+        limits = f"{MAX_ACROSS} pixels across or {MAX_DOWN} up or down"
+        if cut := self._is_cut(confidence):
             confidence[:] = 0
             log.warning(
-                "the frames do not match, so their flow means nothing: this is a scene cut, or a motion of over "
-                f"{MAX_ACROSS} pixels across or {MAX_DOWN} up or down"
+                f"{prefix}the frames do not match, so their flow means nothing: "
+                f"this is a scene cut, or a motion of over {limits}"
             )
-        elif (clipped := np.isin(result.flow[::4, ::4], (FLOW.lowest, FLOW.highest)).mean()) > _CLIPPED_SHARE:
+        elif (past := _share_past_limits(vectors)) > _PAST_SHARE:
             log.warning(
-                f"{2 * clipped:.1%} of the flow is at its limit of {MAX_ACROSS} pixels; shrink the frames"
+                f"{prefix}{past:.1%} of the flow reaches the limit of {limits}, and may be wrong; "
+                "shrink the frames"
             )
         if result.lines is None:
             return Flow(vectors, confidence, cut, None, None, run.report)
-        processors = result.lines / np.float32(LINE_FULL)
+        processors = np.divide(result.lines, LINE_FULL, dtype=np.float32)
         return Flow(
             vectors, confidence, cut, np.asarray((processors > 0.5).any(axis=0)), processors, run.report
         )
+
+    def _is_cut(self, confidence: NDArray[np.float32]) -> bool:
+        if math.isfinite(self.found.motion):  # the survey has matched the frames, or found them blank
+            return False
+        matched = ndimage.minimum_filter(confidence[::_BLOCK, ::_BLOCK] > _MATCHED, 3)
+        if matched.mean() >= _MIN_MATCHED * self.found.textured:
+            return False
+        (first, both), (_, second) = np.cov(self.job.frames[:, ::2, ::2].reshape(2, -1))
+        return bool(both <= _SAME_SHADING * math.sqrt(first * second))
+
+
+def _share_past_limits(vectors: NDArray[np.float32]) -> float:
+    """Across, the flow saturates, and smoothing leaves it just short. Up and down, it can pass the search."""
+    u, v = np.abs(vectors[::_BLOCK, ::_BLOCK].T)
+    return float(np.mean((u > MAX_ACROSS - 1) | (v > MAX_DOWN + 1)))

@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     add_output_options(parser, "the flow in pixels, u right and v down", ["flo", "png", "npy"], default="flo")
     add_picture_option(parser, "--confidence", "how sure each pixel is, from 0 to 255")
     add_picture_option(parser, "--lines", "where the motion breaks")
-    add_picture_option(parser, "--segments", "the labels of the regions that lines enclose")
+    add_picture_option(parser, "--segments", "a label for each surface that moves as one")
     add_picture_option(parser, "--plot", "a picture of frame, flow, confidence, lines and segments")
     add_truth_options(parser)
     add_job_options(parser)
@@ -39,6 +39,7 @@ def run(arguments: Namespace) -> None:
     from . import api
 
     steady, preset = Steady(), as_preset(arguments.preset, "flow")
+    many, cuts = is_sequence(arguments.inputs, usual=2), list[str]()
 
     def pose(frame: Frame) -> Task[Done]:
         first, second = map(read_image, frame.inputs)
@@ -49,7 +50,9 @@ def run(arguments: Namespace) -> None:
         )
 
         def answer(run: Run[Any]) -> Done:
-            result = problem.answer(run)
+            result = problem.answer(run, " and ".join(map(str, frame.inputs)) if many else "")
+            if result.cut:
+                cuts.append(str(frame.inputs[1]))
             files = {frame.output: encode_flow(result.flow)}
             if path := pictures.get("confidence"):
                 files[path] = encode(path, np.rint(255 * result.confidence).astype(np.uint8))
@@ -60,11 +63,10 @@ def run(arguments: Namespace) -> None:
                 from .plot import plot
 
                 files[pictures["plot"]] = plot(problem.job.frames[0], result)
-            return Done(files, result.report, result.flow)
+            return Done(files, result.report, result.flow, {"cuts": ", ".join(cuts)} if cuts else {})
 
         return Task([problem.job], answer)
 
-    many = is_sequence(arguments.inputs, usual=2)
     paths = arguments.inputs  # a lone pair goes the way that it was given
     if many or len(paths) == 1:
         paths = listed(paths, PICTURE_SUFFIXES)
