@@ -1,4 +1,4 @@
-"""One picture of a flow job: the first frame, the flow, its lines, and the segments or the truth."""
+"""One picture of a flow job: the first frame, the flow, its confidence, lines and segments."""
 
 import numpy as np
 from matplotlib import colormaps
@@ -29,14 +29,19 @@ def plot(first: NDArray[np.uint8], result: Flow, *, truth: NDArray | None = None
     images: dict[str, NDArray] = {
         "First frame": np.dstack([first] * 3),
         "Flow": colour_wheel(result.flow, full_speed),
-        "Lines: where the motion breaks": ink(result.lines),
     }
     if truth is None:
-        images[f"Segments: {result.segments.max() + 1}"] = colormaps["tab20"](result.segments % 20)
+        images[f"Speed: yellow is {full_speed:.3g} px"] = colormaps["viridis"](speeds / full_speed)
     else:
         images["Truth"] = colour_wheel(truth, full_speed)
+    images |= {
+        "Confidence: white is sure": np.dstack([result.confidence] * 3),
+        "Lines: where the motion breaks": ink(result.lines),
+        f"Segments: {result.segments.max() + 1}": colormaps["tab20"](result.segments % 20),
+    }
     figure, grid = panels(images)
-    _legend(grid[1].inset_axes((1.02, 0, 0.16, 1)), full_speed)
+    beside = grid[1 if truth is None else 2]
+    _legend(beside.inset_axes((1.02, 0, 0.2, 1)), full_speed)
     return to_png(figure, title)
 
 
