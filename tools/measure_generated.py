@@ -4,10 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 from manual import ACCURACY, table, write_measured
+from numpy.typing import NDArray
+from scipy import ndimage
 
 import earlyvision
+from earlyvision.choices import EFFORTS
+from earlyvision.networks.flow.api import Problem
 from earlyvision.networks.match.bench import optimum
-from earlyvision_sim import dots, examples, motions, pairs, scenes
+from earlyvision_hdl.spec.flow.plan import Outlines
+from earlyvision_hdl.spec.lattice import LINE_FULL
+from earlyvision_sim import dots, examples, model, motions, pairs, scenes
+from earlyvision_sim.model.flow.outlines import outline
 
 Rows = Iterator[list[object]]
 SAMPLE_SPACING = 4.5
@@ -41,13 +48,72 @@ def squares() -> Rows:
         overlaps = []
         for seed in range(20):
             scene = motions.moving_square(move, 0, side=side, seed=seed)
-            square, segments = scene.truth.any(axis=-1), earlyvision.flow(*scene.frames, lines=True).segments
-            found = segments == np.bincount(segments[square]).argmax()
-            overlaps.append((found & square).sum() / (found | square).sum())
+            overlaps.append(scene.overlaps(earlyvision.flow(*scene.frames, lines=True).segments)[1])
         yield [side, move, f"{np.mean(overlaps):.2f}", f"{min(overlaps):.2f}"]
 
 
+def continuity() -> Rows:
+    """Compare the shipped lines with those of no rewards, at the lowest threshold with no more false ones."""
+    slow = [
+        motions.moving_square(*move, size=96, side=40, grain=grain, seed=seed)
+        for move in ((1, 0), (0, 1))
+        for grain in (1.5, 3, 4)
+        for seed in range(5)
+    ]
+    cameras = [motions.similarity(zoom) for zoom in (1.02, 1.05, 1.1)]
+    cameras += [motions.similarity(turn=turn) for turn in (0.05, 0.14)] + [motions.driving(240, 1.1)]
+    for task, group in (
+        ("squares of smooth texture that move 1 pixel", slow),
+        (
+            "two objects under a camera that zooms, turns or drives",
+            [motions.layers(240, 320, it) for it in cameras],
+        ),
+    ):
+        jobs = [
+            Problem.pose(*scene.frames, effort=effort, lines=True).job
+            for scene in group
+            for effort in EFFORTS
+        ]
+        trials = [
+            (
+                group[number // len(EFFORTS)],
+                np.moveaxis(model.run(job).flow, -1, 0).astype(np.int32),
+                job.outlines,
+            )
+            for number, job in enumerate(jobs)
+        ]
+        shipped = score_lines(trials, None)
+        plain = next(
+            it
+            for factor in 1.05 ** np.arange(-10, 60)
+            if (it := score_lines(trials, factor))[0] <= shipped[0]
+        )
+        result = (
+            f"{shipped[1]:.0%} of outlines close, and a frame's lines are in {shipped[2]:.1f} pieces. "
+            f"Without continuity, at as many false lines: {plain[1]:.0%} and {plain[2]:.1f}."
+        )
+        yield [f"`flow --lines` on {task}", len(trials), result]
+
+
+def score_lines(trials: list[tuple[motions.Motion, NDArray, Outlines]], factor: float | None) -> list[float]:
+    """Return the share of false lines, the share of closed outlines, and the number of pieces of line.
+
+    A `factor` multiplies the threshold, and takes the rewards away.
+    """
+    false, closed, pieces = [], [], []
+    for scene, flow, outlines in trials:
+        if factor:
+            outlines = Outlines(round(factor * outlines.threshold), 0 * outlines.rewards)
+        lines = (outline(flow, outlines) > LINE_FULL / 2).any(axis=0)
+        false.append(lines[~ndimage.maximum_filter(scenes.borders(scene.objects), 7)].mean())
+        closed += [overlap > 0.5 for overlap in scene.overlaps(ndimage.label(~lines)[0])[1:]]
+        pieces.append(ndimage.label(lines, np.ones((3, 3)))[1])
+    return [float(np.mean(each)) for each in (false, closed, pieces)]
+
+
 def others() -> Rows:
+    yield from continuity()
+
     stereograms = [pairs.random_dots(seed=seed) for seed in range(5)]
     wrong = [
         it.percent_wrong(earlyvision.stereo(it.left, it.right, disparities=16).disparity)
