@@ -20,7 +20,7 @@ from earlyvision.fitting.trial import mean_error, random_crop
 from earlyvision_hdl.spec.networks import NETWORKS, load
 from earlyvision_sim import motions, pairs, scenes
 
-START = shipped("flow").sets["full"]
+START = shipped("flow").sets["full-small"]
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +34,7 @@ class Bowl:
 
     best: float = 20
     unit: float = 1
-    set: str = "full"
+    set: str = "full-small"
     measure, crop_side, known = "distance", 40, np.ones((30, 30), bool)
 
     def errors(self, crop, constants):
@@ -58,33 +58,34 @@ def fit(**options):
 
 
 def test_each_set_that_is_used_is_fitted_whatever_its_units(bowls):
-    bowls(a=Bowl(), b=Bowl(unit=1e-6), c=Bowl(4, unit=1e6, set="quick"))
+    bowls(a=Bowl(), b=Bowl(unit=1e-6), c=Bowl(4, unit=1e6, set="quick-small"))
     fitted = fit()
-    assert fitted.preset.sets["full"]["guide_knee"] == pytest.approx(20, abs=1)
-    assert fitted.preset.sets["quick"]["guide_knee"] == pytest.approx(4, abs=1)
+    assert fitted.preset.sets["full-small"]["guide_knee"] == pytest.approx(20, abs=1)
+    assert fitted.preset.sets["quick-small"]["guide_knee"] == pytest.approx(4, abs=1)
     full, quick = fitted.outcomes.values()
     assert full.held_out_ratio == pytest.approx(full.fitted_ratio) and quick.held_out_ratio is None
 
 
 def test_a_large_unit_does_not_outvote_the_other_examples(bowls):
     bowls(a=Bowl(), b=Bowl(), c=Bowl(2, unit=1000))
-    assert fit(hold_out=[]).preset.sets["full"]["guide_knee"] > 18
+    start = shipped("flow").with_set("full-small", START | {"guide_knee": 10.8})
+    assert fit(hold_out=[], preset=start).preset.sets["full-small"]["guide_knee"] > 18
 
 
 def test_the_seed_alone_fixes_the_result_and_unused_sets_are_copied(bowls):
     bowls(a=Bowl(), b=Bowl())
-    start = shipped("flow").with_set("quick", START | {"guide_knee": 33})
+    start = shipped("flow").with_set("quick-small", START | {"guide_knee": 33})
     one, same, other = (fit(generations=3, seed=seed, preset=start).preset for seed in (1, 1, 2))
-    assert one.sets == same.sets != other.sets and one.sets["quick"] == start.sets["quick"]
+    assert one.sets == same.sets != other.sets and one.sets["quick-small"] == start.sets["quick-small"]
 
 
 def test_constants_that_are_worse_on_held_out_scenes_need_consent(bowls, caplog):
     bowls(a=Bowl(), b=Bowl(START["guide_knee"]))
     preset = fit(hold_out=["b"], generations=5).preset
-    assert preset.sets["full"] == START and "worse on the held-out scenes" in caplog.text
-    assert not preset.report["full"]["adopted"]
+    assert preset.sets["full-small"] == START and "worse on the held-out scenes" in caplog.text
+    assert not preset.report["full-small"]["adopted"]
     kept = fit(hold_out=["b"], generations=5, keep_worse=True).preset
-    assert kept.sets["full"] == preset.report["full"]["rejected"] != START
+    assert kept.sets["full-small"] == preset.report["full-small"]["rejected"] != START
 
 
 def test_an_interrupt_keeps_the_constants_so_far(bowls, monkeypatch):
@@ -108,7 +109,7 @@ def test_an_interrupt_keeps_the_constants_so_far(bowls, monkeypatch):
 def test_the_time_limit_ends_the_search(bowls, caplog):
     bowls(a=Bowl())
     began = time.monotonic()
-    assert fit(time_limit=0.5, generations=None).outcomes["full"].generations
+    assert fit(time_limit=0.5, generations=None).outcomes["full-small"].generations
     assert time.monotonic() - began < 10
     assert fit(time_limit=1e-9).preset.sets == shipped("flow").sets and "allow more time" in caplog.text
 

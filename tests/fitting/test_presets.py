@@ -96,12 +96,15 @@ def test_export_takes_a_file_or_an_effort(monkeypatch, refusal):
         (lambda it: it.update(network="match"), "wrong network"),
         (lambda it: it.update(constants=[]), "constants field"),
         (lambda it: it["constants"].update(other={}), "unknown set other"),
-        (lambda it: it["constants"].clear(), "lacks the set default"),
-        (lambda it: it["constants"]["default"].update(gain=1), "unknown constant gain"),
-        (lambda it: it["constants"]["default"].pop("edge_gate"), "lacks the constant edge_gate"),
-        (lambda it: it["constants"]["default"].update(edge_gate=1e9), "give a number from 0 to"),
-        (lambda it: it["constants"]["default"].update(edge_gate=float("nan")), "edge_gate is nan"),
-        (lambda it: it["constants"]["default"].update(edge_gate="13"), "edge_gate is '13'"),
+        (lambda it: it["constants"].clear(), "lacks the set clean"),
+        (lambda it: it["constants"]["clean"].update(gain=1), "unknown constant gain"),
+        (lambda it: it["constants"]["clean"].pop("across_edge_gate"), "lacks the constant across_edge_gate"),
+        (lambda it: it["constants"]["clean"].update(across_edge_gate=1e9), "give a number from 0 to"),
+        (
+            lambda it: it["constants"]["clean"].update(across_edge_gate=float("nan")),
+            "across_edge_gate is nan",
+        ),
+        (lambda it: it["constants"]["clean"].update(across_edge_gate="13"), "across_edge_gate is '13'"),
     ],
 )
 def test_a_fault_in_a_preset_is_named(spoil, cause):
