@@ -28,7 +28,7 @@ def command(line):
 
 def test_every_format_holds_what_the_function_returns():
     expected = earlyvision.flow(*FRAMES, lines=True)
-    assert command("flow a.png b.png -o o.FLO --lines l.png --segments s.png") == 0
+    assert command("flow a.png b.png -o o.FLO --lines l.png --segments s.png --confidence c.png") == 0
     assert command("flow a.png b.png -o o.npy") == command("flow a.png b.png -o o.png") == 0
     np.testing.assert_array_equal(cv2.readOpticalFlow("o.FLO"), expected.flow, strict=True)
     np.testing.assert_array_equal(np.load("o.npy"), expected.flow, strict=True)
@@ -36,13 +36,29 @@ def test_every_format_holds_what_the_function_returns():
     assert known.all() and np.abs((np.dstack([u, v]) - 2.0**15) / 64 - expected.flow).max() <= 1 / 128
     np.testing.assert_array_equal(cv2.imread("l.png", cv2.IMREAD_UNCHANGED) > 0, expected.lines)
     np.testing.assert_array_equal(cv2.imread("s.png", cv2.IMREAD_UNCHANGED), expected.segments)
+    np.testing.assert_allclose(
+        cv2.imread("c.png", cv2.IMREAD_UNCHANGED) / 255, expected.confidence, atol=1e-6
+    )
 
 
-def test_the_plot_shows_the_frame_the_flow_its_lines_and_its_segments(plotted):
+def test_the_report_names_the_frame_after_each_cut(capfd):
+    other = motions.moving_square(0, size=64, seed=1).frames[0, 4:]
+    for name, frame in {"c.png": other, "d.png": other}.items():
+        cv2.imwrite(name, frame)
+    for words, cuts in (("a.png b.png -o o.flo", None), ("b.png c.png -o o.flo", "c.png")):
+        assert command(f"flow {words} --effort quick --json") == 0
+        assert json.loads(capfd.readouterr().out).get("cuts") == cuts
+    assert command("flow a.png b.png c.png d.png -o out --effort quick --json") == 0
+    out, err = capfd.readouterr()
+    assert json.loads(out)["cuts"] == "c.png" and "b.png and c.png: the frames do not match" in err
+
+
+def test_the_plot_shows_the_frame_the_flow_its_confidence_its_lines_and_its_segments(plotted):
     assert command("flow a.png b.png -o o.flo --plot p.png") == 0
     expected, plot = earlyvision.flow(*FRAMES, lines=True), plotted("p.png")
     np.testing.assert_array_equal(plot.pixels("First frame"), np.dstack([FRAMES[0]] * 3))
     np.testing.assert_array_equal(plot.marks("Lines"), expected.lines)
+    np.testing.assert_array_equal(plot.pixels("Confidence")[..., 0], expected.confidence)
 
     # On Middlebury's wheel the still ground is white, and (2, −1) is between magenta and red.
     colours, square = plot.pixels("Flow"), SCENE.objects[4:] == 1
@@ -78,7 +94,7 @@ def test_the_virtual_board_gives_the_files_of_the_model(capfd):
         command("flow a.png b.png -o board.flo --lines board.png --effort quick --device virtual --json") == 0
     )
     # The SDRAM's refreshes fall at different points of each run, which moves the count a little.
-    assert json.loads(capfd.readouterr().out)["cycles"] == pytest.approx(214_900, rel=0.005)
+    assert json.loads(capfd.readouterr().out)["cycles"] == pytest.approx(128_700, rel=0.005)
     for suffix in ("flo", "png"):
         assert Path(f"board.{suffix}").read_bytes() == Path(f"model.{suffix}").read_bytes()
 

@@ -1,21 +1,47 @@
 """What the flow network finds, through the API on the model, and the memo's own network in floats."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
 import earlyvision
+from earlyvision.networks.flow.segments import OUTLINES
+from earlyvision_hdl.spec.lattice import LINE_FULL
 from earlyvision_sim import motions, scenes
+from earlyvision_sim.model.flow.outlines import outline
 from earlyvision_sim.reference.flow import MotionNetwork
 from earlyvision_sim.reference.lines import Constants
 
 PAIR = motions.layers(60, 80).frames
+PICTURE = scenes.motorcycle().guide.mean(axis=-1)
+both_efforts = pytest.mark.parametrize("effort", ["quick", "full"])
 
 
-def overlap(segments, square):
-    """The IoU of the segment that covers most of the square."""
-    found = segments == np.bincount(segments[square]).argmax()
-    return (found & square).sum() / (found | square).sum()
+def pan(u, v, height=160, width=200):
+    y, x = max(v, 0), max(u, 0)
+    return np.array([PICTURE[y:, x:][:height, :width], PICTURE[y - v :, x - u :][:height, :width]])
+
+
+def filmed(frames, noise=0):
+    noisy = frames + np.random.default_rng(0).normal(0, noise, np.shape(frames))
+    return np.rint(noisy).clip(0, 255).astype(np.uint8)
+
+
+def misses(result, truth):
+    return np.linalg.norm(result.flow - truth, axis=-1)
+
+
+def crossing(ground, side, move):
+    """Two frames in which a square of the photograph, from row and column 60, moves right over `ground`."""
+    frames = np.array([ground, ground])
+    for frame, left in zip(frames, (60, 60 + move), strict=True):
+        frame[60 : 60 + side, left : left + side] = PICTURE[300 : 300 + side, 350 : 350 + side]
+    return frames
+
+
+WALL = np.full((160, 200), 128.0)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -23,16 +49,155 @@ def overlap(segments, square):
 def test_a_moving_square_of_random_texture_is_one_segment(move, seed):
     scene = motions.moving_square(*move, seed=seed)
     segments = earlyvision.flow(*scene.frames, lines=True).segments
-    assert overlap(segments, scene.objects == 1) >= 0.85
+    assert scene.overlaps(segments)[1] >= 0.85
     assert segments.max() == 1
 
 
-@pytest.mark.parametrize("effort", ["quick", "full"])
+@both_efforts
 @pytest.mark.parametrize(("u", "v"), [(32, 0), (0, -32), (-32, 32)])
 def test_it_follows_32_pixels_with_u_right_and_v_down(u, v, effort):
     picture = scenes.motorcycle().guide
     first, second = picture[100:340, 200:520], picture[100 - v : 340 - v, 200 - u : 520 - u]
     assert np.linalg.norm(earlyvision.flow(first, second, effort=effort).flow - (u, v), axis=-1).mean() < 0.1
+
+
+@both_efforts
+@pytest.mark.parametrize(
+    ("u", "v", "height", "width"),
+    [(250, 0, 200, 480), (-250, 0, 200, 480), (0, 96, 320, 240), (0, -96, 320, 240), (150, 60, 240, 320)],
+)
+def test_a_large_pan_is_followed_wherever_it_stays_in_view(u, v, height, width, effort, caplog):
+    result = earlyvision.flow(*filmed(pan(u, v, height, width)), effort=effort)
+    in_view = np.s_[max(-v, 0) : height - max(v, 0), max(-u, 0) : width - max(u, 0)]
+    assert (misses(result, (u, v))[in_view] < 1).mean() > 0.9
+    assert not result.cut and not caplog.text
+
+
+@pytest.mark.parametrize(("u", "v"), [(262, 0), (-300, 0), (0, 104), (0, -140)])
+def test_a_pan_past_the_limits_is_never_silent(u, v, caplog):
+    earlyvision.flow(*filmed(pan(u, v, *((160, 440) if u else (320, 240)))), effort="quick")
+    assert "256 pixels across or 96 up or down" in caplog.text
+
+
+def test_a_part_that_moves_past_the_limits_has_little_confidence():
+    first, second = filmed(pan(280, 0, 200, 460))
+    second[100:] = first[100:]
+    confidence = earlyvision.flow(first, second, effort="quick").confidence
+    assert confidence[:96].mean() < 0.2 and confidence[104:].mean() > 0.8
+
+
+@both_efforts
+@pytest.mark.parametrize("u", [3, 30])
+@pytest.mark.parametrize(("level", "contrast"), [(150, 1 / 12), (2, 1 / 10)], ids=["faint", "dim"])
+def test_weak_texture_is_followed_through_noise(level, contrast, u, effort):
+    result = earlyvision.flow(*filmed(level + contrast * pan(u, 2), noise=0.7), effort=effort)
+    assert np.median(misses(result, (u, 2))) < 0.5 and not result.cut
+
+
+@both_efforts
+@pytest.mark.parametrize("move", [20, 36])
+def test_a_small_fast_object_is_found(move, effort):
+    result = earlyvision.flow(*filmed(crossing(PICTURE[:200, :260], 44, move), noise=1), effort=effort)
+    assert np.median(misses(result, (move, 0))[60:104, 60:104]) < 1
+    assert np.median(misses(result, 0)) < 0.1
+
+
+@both_efforts
+@pytest.mark.parametrize(("period", "u", "v"), [(20, 2, 0), (36, -4, 3)])
+def test_a_repeated_pattern_takes_the_least_motion(period, u, v, effort):
+    y, x = np.indices(WALL.shape) * 2 * np.pi / period
+    tiles = 128 + 80 * np.tanh(4 * np.sin(x) * np.sin(y))
+    frames = filmed([tiles[8:-8, 8:-8], np.roll(tiles, (v, u), (0, 1))[8:-8, 8:-8]], noise=1)
+    assert misses(earlyvision.flow(*frames, effort=effort), (u, v))[16:-16, 16:-16].mean() < 0.5
+
+
+@both_efforts
+@pytest.mark.parametrize("noise", [1, 4])
+def test_a_blank_noisy_wall_stays_still(noise, effort):
+    result = earlyvision.flow(*filmed([WALL, WALL], noise), effort=effort, lines=True)
+    assert misses(result, 0).mean() < 0.5 and result.confidence.mean() < 0.5
+    assert not result.cut and not result.segments.any()
+
+
+def test_an_object_on_a_blank_wall_is_a_segment():
+    segments = earlyvision.flow(*filmed(crossing(WALL, 32, 5), noise=2), lines=True).segments
+    assert segments.max() == 1 and segments[60:92, 60:92].mean() > 0.9 and segments.sum() < 1.5 * 32**2
+
+
+NEAR, FAR = PICTURE[:160, :200], PICTURE[300:460, 400:600]
+SHADED = WALL + np.linspace(-60, 60, 200)
+CUTS = {
+    "another view": (NEAR, FAR),
+    "dim": (NEAR / 8, FAR / 8),
+    "small": (NEAR[:48, :64], FAR[:48, :64]),
+    "to a blank": (FAR, WALL),
+    "from a blank": (WALL, FAR),
+}
+NO_CUTS = {
+    "a small fast object on a blank": crossing(WALL, 24, 40),
+    "a shaded wall in new light": (SHADED, 0.7 * SHADED),
+    "a pan in new light": pan(40, 2) * [[[1]], [[0.5]]],
+    "a pan out of focus": (pan(40, 2)[0], ndimage.gaussian_filter(pan(40, 2)[1], 3)),
+    "small": pan(20, 0, 48, 64),
+}
+
+
+@both_efforts
+@pytest.mark.parametrize("name", CUTS)
+def test_a_cut_is_reported_and_has_no_confidence(name, effort, caplog):
+    result = earlyvision.flow(*filmed(CUTS[name], noise=1), effort=effort, lines=True)
+    assert result.cut and "scene cut" in caplog.text
+    assert not result.confidence.any() and not result.segments.any()
+
+
+@both_efforts
+@pytest.mark.parametrize("name", NO_CUTS)
+def test_a_hard_pair_is_no_cut(name, effort):
+    assert not earlyvision.flow(*filmed(NO_CUTS[name], noise=1), effort=effort).cut
+
+
+def test_a_sequence_says_which_pair_is_the_cut(caplog):
+    results = earlyvision.flow_sequence(filmed([NEAR, NEAR, FAR, FAR]), effort="quick")
+    assert [each.cut for each in results] == [False, True, False]
+    assert [message.split(":")[0] for message in caplog.messages] == ["frames 1 and 2"]
+
+
+@both_efforts
+def test_the_least_sure_fifth_holds_most_of_the_outliers(effort):
+    scene = motions.layers(240, 320, motions.similarity(1.05))
+    result = earlyvision.flow(*scene.frames, effort=effort)
+    wrong = (misses(result, scene.truth) > 3).ravel()[np.argsort(result.confidence, None, kind="stable")]
+    assert wrong[wrong.size // 5 :].mean() < 0.5 * wrong.mean()
+
+
+CAMERAS = {
+    "zoom": motions.similarity(1.1),
+    "turn": motions.similarity(turn=np.radians(8)),
+    "drive": motions.driving(240, 1.1),
+}
+
+
+@both_efforts
+@pytest.mark.parametrize("objects", [0, 2])
+@pytest.mark.parametrize("camera", CAMERAS)
+def test_a_moving_camera_makes_one_segment_and_each_object_another(camera, objects, effort):
+    scene = motions.layers(240, 320, CAMERAS[camera], objects=objects)
+    segments = earlyvision.flow(*scene.frames, effort=effort, lines=True).segments
+    assert segments.max() == objects and min(scene.overlaps(segments)) > 0.7
+
+
+def test_continuity_closes_a_gap_and_removes_a_spur():
+    flow = np.zeros((2, 24, 24), np.int32)
+    flow[0, 12:] = 8 * OUTLINES.threshold
+    flow[0, :, 10] = 4 * OUTLINES.threshold
+    flow[0, 12:, 10] += OUTLINES.threshold // 2
+    flow[0, :4, 20:] = 2 * OUTLINES.threshold
+    plain, continued = (
+        outline(flow, replace(OUTLINES, rewards=rewards))[0] > LINE_FULL / 2
+        for rewards in (0 * OUTLINES.rewards, OUTLINES.rewards)
+    )
+    assert not plain[12].all() and continued[12].all()
+    assert plain[:12].any() and not continued[:12].any()
 
 
 SHADOW = 1 - 0.3 * np.exp(-(np.hypot(*np.mgrid[-60:100, -90:110]) ** 2) / 5000)
@@ -55,7 +220,7 @@ def test_layers_come_out_as_segments():
     scene = motions.layers(240, 320)
     result = earlyvision.flow(*scene.frames, lines=True)
     assert scene.error(result.flow) < 0.5
-    assert min(overlap(result.segments, scene.objects == number) for number in range(3)) > 0.8
+    assert min(scene.overlaps(result.segments)) > 0.8
 
 
 @pytest.mark.parametrize(
