@@ -4,6 +4,7 @@ import pytest
 from earlyvision_hdl.engine import channel_bank
 from earlyvision_hdl.spec.formats import Format
 from earlyvision_hdl.spec.registers import ReadChannel, Register, RegisterMap, WriteChannel
+from earlyvision_hdl.store import run_writer
 from earlyvision_hdl.store.arbiter import Arbiter, DirectArbiter
 from earlyvision_hdl.store.port import PortParams
 from earlyvision_hdl.store.ram import RamStore
@@ -34,12 +35,24 @@ def bank(folder):
     )
 
 
+def spaced_runs(folder):
+    run_bench(run_writer.RunWriter(PORT), "store.transfers", folder, only="spaced_runs", port=PORT)
+
+
 def test_reader(tmp_path):
     run_bench(Reader(PORT), "store.transfers", tmp_path, only="reader_", port=PORT)
 
 
 def test_writer(tmp_path):
     run_bench(Writer(PORT), "store.transfers", tmp_path, only="writer_", port=PORT)
+
+
+def test_run_writer(tmp_path):
+    spaced_runs(tmp_path)
+
+
+def test_a_bench_notices_a_run_writer_that_ignores_the_stride(tmp_path):
+    Mutant("ignores it", run_writer, "+ self.stride", "+ self.length", spaced_runs).assert_caught(tmp_path)
 
 
 def test_arbiter(tmp_path):

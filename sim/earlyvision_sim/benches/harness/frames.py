@@ -26,6 +26,10 @@ class Case:
     expected: Mapping[str, NDArray[np.integer]]
     """A plane for each of some fields of the output."""
     registers: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    ports: Mapping[str, int] = field(default_factory=dict)
+    """Inputs that hold still through the frame, as its size does."""
+    trailing: int = 0
+    """The clocks after the last output in which the block may still take input that it has no use for."""
 
 
 def run_frames(
@@ -59,6 +63,8 @@ async def consecutive_frames_after_one_cut_short(dut: Any, pauses: Pauses) -> No
         for register, words in case.registers.items():
             assert registers is not None
             await registers.set(register, words)
+        for name, value in case.ports.items():
+            dut[name].value = value
         dut.height.value, dut.width.value = case.shape
         await ClockCycles(dut.clk, 2)
         await pulse(dut, dut.start)
@@ -75,5 +81,8 @@ async def consecutive_frames_after_one_cut_short(dut: Any, pauses: Pauses) -> No
                 offset, width = places[name]
                 values = np.reshape([(each >> offset) % (1 << width) for each in got], plane.shape)
                 assert_same(values, plane.astype(np.int64) % (1 << width), f"seed {number}, {name}")
+            for _ in range(case.trailing):
+                if not all(task.done() for task in sending):
+                    await ClockCycles(dut.clk, 1)
             assert all(task.done() for task in sending), f"seed {number}: input was left over"
         await sink.expect_silence(20)

@@ -1,4 +1,4 @@
-"""The reader and the writer, against a memory that checks the port's rules."""
+"""The reader and the writers, against a memory that checks the port's rules."""
 
 import random
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import cocotb
 import numpy as np
 from cocotb.simtime import get_sim_time
-from cocotb.triggers import ClockCycles, RisingEdge
+from cocotb.triggers import ClockCycles, RisingEdge, with_timeout
 
-from ..harness.drivers import CLOCK_NS, EVERY_WAY, Pauses, Sink, Source, assert_same, power_up, reset
+from ..harness.drivers import CLOCK_NS, EVERY_WAY, Pauses, Sink, Source, assert_same, power_up, pulse, reset
 from ..harness.launch import setting
 from ..harness.memory import FrameStore
 
@@ -25,6 +25,15 @@ RUNS = [
     (3, 2 * BLOCK - 3),
     (2 * BLOCK + 1, 9 * BLOCK + 2),
     (WORDS - 3, WORDS - 1),  # around the top of the memory, and back into the block where it began
+]
+SPACED_RUNS = [  # the address, the length, the number of runs and the stride
+    (5, 0, 1, 0),
+    (7, 3 * BLOCK, 1, 2),
+    (0, 1, 2, 1),
+    (BLOCK - 1, 1, 9, 3),
+    (3, BLOCK + 2, 4, 2 * BLOCK - 1),
+    (BLOCK, BLOCK, 3, BLOCK),
+    (WORDS - 9, 4, 5, 7),
 ]
 
 
@@ -116,3 +125,33 @@ async def writer_recovers_from_reset_and_takes_a_word_a_clock(dut: Any) -> None:
     began = get_sim_time("ns")
     await check_write(dut, store, source, 0, WORDS - 1)
     assert (get_sim_time("ns") - began) / CLOCK_NS < WORDS + 2 * BLOCK + 12
+
+
+@cocotb.test()
+@cocotb.parametrize(pauses=EVERY_WAY)
+async def spaced_runs_are_stored_after_some_cut_short(dut: Any, pauses: Pauses) -> None:
+    source = Source(dut, "i", pauses.gaps)
+    store = await set_up(dut, pauses.stalls)
+    dut.runs.value, dut.stride.value, dut.length.value, dut.address.value = 9, 5, 3, 0
+    await pulse(dut, dut.start)
+    await with_timeout(source.send(range(7)), 1000 * CLOCK_NS, "ns")
+    await reset(dut)
+
+    for address, length, runs, stride in SPACED_RUNS:
+        places = np.concatenate([addresses(address + stride * run, length) for run in range(runs)])
+        words = random.Random(address).choices(range(1 << 16), k=places.size + 1)
+        expected = store.words.copy()
+        expected[places] = words[:-1]
+        sending = cocotb.start_soon(source.send(words))
+        dut.runs.value, dut.stride.value, dut.length.value, dut.address.value = runs, stride, length, address
+        await pulse(dut, dut.start)
+        dut.address.value = 1
+        await RisingEdge(dut.clk)
+        assert dut.busy.value
+        await finish(dut)
+        assert store.idle, "it fell idle with a burst unfinished"
+        assert_same(store.words, expected, f"memory after {runs} runs of {length} words from {address}")
+        await ClockCycles(dut.clk, 10)
+        assert not sending.done(), "a word too many was taken"
+        sending.cancel()
+        await RisingEdge(dut.clk)

@@ -80,14 +80,15 @@ def random_job(
 ) -> FlowJob:
     """The seed's low bits choose: 1, extreme values; 2, no lines; 4, a short reach.
 
-    Some rounds lack the median or the search.
+    Some rounds lack the median or the search. The right third of the waves is still, for the dead zone.
     """
     rng, extreme = np.random.default_rng(seed), bool(seed & 1)
     if extreme:
         frames = random_values(rng, formats.GREY, (2, height, width))
     else:
         y, x = np.indices((height, width))
-        waves = [np.sin((x - 4 * time) / 3.3) + np.sin((y + 2 * time) / 2.7) for time in range(2)]
+        moving = 3 * x < 2 * width
+        waves = [np.sin((x - 4 * time) / 3.3) + np.sin((y + 2 * time) / 2.7) for time in (0, moving)]
         frames = 125 + 50 * np.array(waves) + rng.integers(-9, 10, (2, height, width))
 
     def random_round(level: int, number: int) -> Round:
@@ -95,7 +96,7 @@ def random_job(
         return Round(
             random_steps(rng, steps),
             median=(level + number) % 3 != 1,
-            dead_zone=int(rng.integers(formats.DEAD_ZONE.highest + 1 if extreme else 30)),
+            dead_zone=int(rng.integers(formats.DEAD_ZONE.highest + 1 if extreme else 90)),
             search=random_search(rng, probes, extreme=extreme) if searched else None,
         )
 
