@@ -1,5 +1,6 @@
 """Each engine in a whole design, from the UART pins."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import pytest
@@ -29,7 +30,6 @@ from earlyvision_sim.model.stereo import stimulus as stereo_jobs
 from earlyvision_sim.model.surface import stimulus as surface_jobs
 
 CLOCK_HZ = 100_000_000
-MEMORY_WORDS = 4096
 
 
 class Case(NamedTuple):
@@ -39,6 +39,13 @@ class Case(NamedTuple):
     jobs: list[Job]
     long_job: Job
     """It must still be running after two aborts have crossed the serial line."""
+    memory_words: int = 4096
+
+
+def brief_flow_job(height, width):
+    """Its levels share their tables, so that those cross the serial line once."""
+    job = flow_jobs.random_job(2, height, width, steps=2, rounds=1)
+    return replace(job, levels=[replace(level, constants=job.levels[0].constants) for level in job.levels])
 
 
 CASES = {
@@ -56,8 +63,9 @@ CASES = {
         FlowEngine,
         stages=2,
         line_width=32,
-        jobs=[flow_jobs.random_job(0, 3, 5, steps=2, levels=1, rounds=1)],
-        long_job=flow_jobs.random_job(2, 9, 26, steps=2, levels=1, rounds=1),
+        jobs=[brief_flow_job(3, 5)],
+        long_job=brief_flow_job(80, 32),
+        memory_words=16384,
     ),
     "stereo": Case(
         StereoEngine,
@@ -124,7 +132,7 @@ class Design(wiring.Component):
 @pytest.mark.parametrize(("engine", "direct"), [*((engine, False) for engine in CASES), ("surface", True)])
 def test_the_design_from_its_pins(engine, direct, tmp_path):
     case = CASES[engine]
-    limits = Limits(case.stages, case.line_width, MEMORY_WORDS)
+    limits = Limits(case.stages, case.line_width, case.memory_words)
     identity = Identity("bench", engine, limits, clock_hz=CLOCK_HZ, baud=CLOCK_HZ // MIN_DIVISOR)
     run_bench(
         Design(case.engine_class, identity, direct),

@@ -36,16 +36,21 @@ def brief_level(number, level):
     return replace(level, rounds=[steps], masking=number == 0)
 
 
+def brief_round(round_):
+    search = round_.search and replace(round_.search, probes=round_.search.probes[:2])
+    return replace(round_, steps=round_.steps[:2], search=search)
+
+
 def brief(engine, job):
     if engine == "surface":
         # The small frame has fewer levels than the core, and the large one has them all.
         levels = job.levels[: GUIDE_LEVELS if job.samples.size > 100 else 2]
         return replace(job, levels=[brief_level(*each) for each in enumerate(levels)])
     if engine == "flow":
-        [level, *_] = job.levels
-        return replace(
-            job, levels=[replace(level, rounds=[replace(level.rounds[0], steps=level.rounds[0].steps[:2])])]
-        )
+        # Levels that share their tables load them once.
+        fine, coarse, *_ = job.levels
+        levels = fine, replace(coarse, constants=fine.constants)
+        return replace(job, levels=[replace(each, rounds=[brief_round(each.rounds[0])]) for each in levels])
     return job
 
 

@@ -233,7 +233,6 @@ def test_a_surface_core_has_room_for_every_pyramid(effort):
         ("surface --noise-at 2000", "add --nearest"),
         ("surface --nearest 300 --noise-at 0", "over 0"),
         ("flow --noise 3", "--noise is not for flow"),
-        ("flow --stages 1", "more stages"),
         ("surface --like metres.npy", "whole depths"),
     ],
 )
@@ -243,3 +242,10 @@ def test_what_cannot_be_exported_is_refused(capfd, tmp_path, monkeypatch, words,
     assert main(f"export {words} -o core -q".split()) == 2
     assert cause in capfd.readouterr().err
     assert not Path("core").exists()
+
+
+def test_a_script_that_is_too_long_is_refused(refusal, tmp_path, monkeypatch):
+    """No shipped plan comes near the limit, so this lowers it."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("earlyvision_firmware.export.MAX_SCRIPT_WORDS", 4096)
+    assert "more stages" in refusal("export flow --stages 1 -o core -q", 2)
