@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import flow_examples
 import numpy as np
 import stereo_examples
 from PIL import Image
@@ -99,8 +100,14 @@ if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder laid out as the manual's page on accuracy says")
     parser.add_argument("output", type=Path, help="the folder for the examples")
-    parser.add_argument("--network", choices=["surface", "stereo"], default="surface")
+    parser.add_argument("--network", choices=["surface", "stereo", "flow"], default="surface")
     arguments = parser.parse_args()
+    if arguments.network == "flow":
+        if not (motions := [*flow_examples.public(arguments.data)]):
+            parser.error(f"{arguments.data} has no scenes in flow/, flow-film/ or flow-road/")
+        for example in [*motions, *flow_examples.generated()]:
+            flow_examples.write(arguments.output, example)
+        parser.exit()
     if arguments.network == "stereo":
         if not (pairs := [*stereo_examples.public(arguments.data)]):
             parser.error(f"{arguments.data} has no scenes in stereo/ or stereo-road/")

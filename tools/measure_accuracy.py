@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import simulated_sensors as sensors
+from flow_examples import example_name
 from manual import ACCURACY, read_measured, table, write_measured
 from numpy.typing import NDArray
 from simulated_sensors import picture, read_scene, stored
@@ -21,8 +22,9 @@ from earlyvision.networks.surface import peers as surface_peers
 from earlyvision_hdl.spec.colours import luma
 from earlyvision_sim.pairs import Pair, photographed
 
-FITTED = {"grove2", "hydrangea", "rubberwhale", "urban2"}
-"""The scenes that flow's constants were fitted to."""
+FLOW_FITTED = {
+    example for report in shipped("flow").report.values() for example in report["fitted"]["examples"]
+}
 SURFACE_FITTED = {
     example.partition("-")[0]
     for report in shipped("surface").report.values()
@@ -150,7 +152,9 @@ def errors(trial: Trial, kind: str) -> dict[str, float]:
 def is_fitted(title: str, scene: str) -> bool:
     if title.startswith("Stereo"):
         return scene in STEREO_FITTED
-    return scene.partition("-")[0] in (SURFACE_FITTED if title.startswith("Depth") else FITTED)
+    if title.startswith("Flow"):
+        return example_name(Path(scene)) in FLOW_FITTED
+    return scene.partition("-")[0] in SURFACE_FITTED
 
 
 def rows(data: Path, only: str) -> Iterator[list[str]]:

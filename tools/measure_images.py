@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
 
-from manual import PERFORMANCE, ROOT, table, write_measured
+from manual import PERFORMANCE, ROOT, read_measured, table, write_measured
 
 from earlyvision_firmware.boards import BOARDS
 from earlyvision_firmware.images import engines_for
@@ -35,7 +35,12 @@ def measure(image: str) -> list[object]:
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("--jobs", type=int, default=1, help="how many images to build at once")
-with ThreadPoolExecutor(parser.parse_args().jobs) as pool:
-    rows = list(pool.map(measure, IMAGES))
+parser.add_argument("--only", nargs="+", choices=IMAGES, default=IMAGES, help="keep the other images' rows")
+arguments = parser.parse_args()
+with ThreadPoolExecutor(arguments.jobs) as pool:
+    measured = {
+        row[0]: row for row in [*read_measured(PERFORMANCE, "images"), *pool.map(measure, arguments.only)]
+    }
+rows = [measured[f"`{image}`"] for image in IMAGES]
 titles = ["`earlyvision build`", "Stages or lanes", "Line width", "Clock, MHz", "Fmax, MHz", *CELLS]
 write_measured(PERFORMANCE, "images", table(titles, rows))

@@ -15,7 +15,7 @@ from ..spec.raster import CUT
 from .blur import narrow_filtered
 from .pixels import CHANNELS, FILTERING, LANES, PAIRED
 
-_AGE = Neighbourhood.row_age + 2 * Multiplier.latency + 6
+_AGE = Neighbourhood.row_age + 2 * Multiplier.latency + 7
 
 
 class Comparer(Filter):
@@ -64,7 +64,8 @@ class Comparer(Filter):
             channel = pipe.register(name, channels[name])
             tap = registers.element(REGISTERS.seed_taps, number)
             fields[name] = pipe.delay_to(f"late_{name}", channel, _AGE)
-            fields[f"filtered_{name}"] = narrow_filtered(pipe.multiply(f"{name}_seed", channel, tap))
+            seed = pipe.register(f"{name}_product", pipe.multiply(f"{name}_seed", channel, tap))
+            fields[f"filtered_{name}"] = narrow_filtered(seed)
         return fields | codes
 
 

@@ -56,8 +56,9 @@ class Constraint(Filter):
             fields[f"normal_{lane}"] = pipe.delay_to(f"normal_{lane}", normal, _AGE)
             fields[lane] = pipe.delay_to(f"late_{lane}", flow[lane], _AGE)
 
-        change = around.later(["filtered_change"], normal_age)["filtered_change"]
-        change = pipe.multiply("change", change, pipe.delay_to("late_gain", gain, normal_age))
+        change = around.later(["filtered_change"], normal_age - 1)["filtered_change"]
+        change = pipe.multiply("change", change, pipe.delay_to("late_gain", gain, normal_age - 1))
+        change = pipe.register("change_product", change)
         dropped = formats.FILTERED_FRACTION + formats.GAIN_FRACTION - formats.OFFSET_FRACTION
         offset = pipe.register("shift", round_off(change, dropped)) - pipe.register(
             "along", along[0] + along[1]

@@ -2,7 +2,7 @@
 
 from copy import copy
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 
@@ -83,8 +83,7 @@ class FlowEngine(Engine):
             add_up_converter(m, each.name, channels[each]) for each in (REGISTERS.anchors, REGISTERS.states)
         )
         first, second = (
-            add_down_converter(m, each.name, channels[each], clear=start)
-            for each in (REGISTERS.first, REGISTERS.second)
+            _add_pixels(m, each.name, channels[each], start) for each in (REGISTERS.first, REGISTERS.second)
         )
 
         # The flow so far.
@@ -157,6 +156,13 @@ class FlowEngine(Engine):
         _merge(m, "results", channels[REGISTERS.results], halved["first"], solved, matches)
         _merge(m, "extras", channels[REGISTERS.extras], halved["second"], _upper_word(confidences))
         return m
+
+
+def _add_pixels(m: Module, name: str, words: stream.Interface, start: Signal) -> stream.Interface:
+    """Return a frame's pixels. Three blocks may take them, so a buffer keeps their `ready` from the channel."""
+    m.submodules[f"{name}_words"] = buffer = SkidBuffer(WORD_BITS)
+    wiring.connect(m, words, buffer.i)
+    return add_down_converter(m, name, buffer.o, clear=start)
 
 
 def _offer(source: stream.Interface, *sinks: stream.Interface) -> list[Value]:

@@ -20,6 +20,12 @@ DELTA = signed(formats.FLOW.bits + 1)
 DELTAS = data.StructLayout(dict.fromkeys(LANES, DELTA))
 MOVES = data.StructLayout(dict.fromkeys(LANES, signed(OPERAND_BITS)))
 _CURRENT = signed(DELTA.width + MAX_CONDUCTANCE.bit_length())
+_PRODUCT_LATENCY = Multiplier.latency + 1
+
+
+def _product(pipe: Pipeline, name: str, a: Value, b: Value) -> Signal:
+    """The chain takes most of the chip's multipliers, so one may lie far from the adder that follows it."""
+    return pipe.register(f"{name}_product", pipe.multiply(name, a, b))
 
 
 def _residual_code(size: Value) -> Value:
@@ -41,8 +47,8 @@ class NeuronCell(wiring.Component):
     """
 
     delta_lag = Weights.lag
-    terms_lag = delta_lag + lattice.BONDS + 2 * Multiplier.latency + 2
-    latency = terms_lag + len(LANES) + 3 * Multiplier.latency + 10
+    terms_lag = delta_lag + lattice.BONDS + 2 * _PRODUCT_LATENCY + 2
+    latency = terms_lag + len(LANES) + 3 * _PRODUCT_LATENCY + 11
 
     registers: stream.Interface
     omega: Signal
@@ -76,30 +82,33 @@ class NeuronCell(wiring.Component):
         # Towards the neighbours.
         currents = []
         for lane in LANES:
-            flow = pipe.multiply(f"{lane}_flow", weights.conductance, deltas[lane])
+            flow = _product(pipe, f"{lane}_flow", weights.conductance, deltas[lane])
             currents.append(weights.add_up(f"{lane}_current", _CURRENT, flow))
         # From here on u and v share one datapath. Ages are those of u, and v follows it by a beat.
         age = pipe.age(currents[0])
         current = Mux(weights.on_beat(age), currents[0], pipe.register("waiting", currents[1], age=age))
         current = pipe.register("rounded", round_off(current, formats.CURRENT_DROPPED_BITS))
         current = pipe.register("current", saturate(current, formats.CURRENT))
-        reciprocal = weights.hold("held_reciprocal", weights.reciprocal, pipe.age(weights.reciprocal))
-        pull = round_off(pipe.multiply("scaled", current, reciprocal), formats.PULL_DROPPED_BITS)
+        reciprocal = pipe.register("late_reciprocal", weights.reciprocal)
+        reciprocal = weights.hold("held_reciprocal", reciprocal, pipe.age(reciprocal))
+        pull = round_off(_product(pipe, "scaled", current, reciprocal), formats.PULL_DROPPED_BITS)
         pull = pipe.register("pull", saturate(pull, formats.PULL))
 
         # The residual there. Its ones' complement is a size that needs no adder, and has no bias.
         u_turn = weights.on_beat(self.terms_lag)
         state = pipe.register("state", Mux(u_turn, terms.u, terms.v))
         normal = pipe.delay_to("normal", Mux(u_turn, terms.normal_u, terms.normal_v), pipe.age(state) + 1)
-        offset = weights.hold("offset", terms.offset, self.terms_lag).shift_left(formats.WARP_DROPPED_BITS)
+        offset = weights.hold("offset", terms.offset, self.terms_lag + 1).shift_left(
+            formats.WARP_DROPPED_BITS
+        )
         mean = pipe.register("mean", state + pull.shift_right(formats.GUARD_BITS))
-        along = pipe.multiply("along", mean, normal)
+        along = _product(pipe, "along", mean, normal)
         residual = weights.add_up("residual", signed(len(along) + 2), along, offset, count=len(LANES))
         size = Mux(residual[-1], ~residual, residual)[formats.NORMAL_FRACTION : -1]
         size = pipe.register("size", saturate(size, formats.RESIDUAL))
 
         corrections = Registers(m, self.registers).table(REGISTERS.corrections)
-        length = pipe.read(corrections, pipe.register("code", _residual_code(size)))
+        length = pipe.register("length", pipe.read(corrections, pipe.register("code", _residual_code(size))))
         age = pipe.age(length)
         correction = Mux(pipe.delay_to("negative", residual[-1], age), -length, length)
         correction = weights.hold("correction", correction, age)
@@ -107,10 +116,10 @@ class NeuronCell(wiring.Component):
         # Towards the constraint.
         normal = pipe.delay_to("late_normal", normal, age + 1)
         back = pipe.register(
-            "way_back", round_off(pipe.multiply("back", correction, normal), formats.NORMAL_FRACTION)
+            "way_back", round_off(_product(pipe, "back", correction, normal), formats.NORMAL_FRACTION)
         )
         full_move = pipe.register("full_move", pipe.delay_to("late_pull", pull, pipe.age(back)) - back)
-        move = round_off(pipe.multiply("relaxed", full_move, self.omega), formats.MOVE_DROPPED_BITS)
+        move = round_off(_product(pipe, "relaxed", full_move, self.omega), formats.MOVE_DROPPED_BITS)
         move = pipe.register("move", narrow(move, MOVES["u"].shape))
         u_move = pipe.check(pipe.register("earlier_move", move), self.latency)
         m.d.comb += [self.moves.u.eq(u_move), self.moves.v.eq(move)]

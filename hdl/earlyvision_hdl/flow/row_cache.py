@@ -50,7 +50,8 @@ class RowCache(wiring.Component):
     """After `start`, takes a frame at up to a pixel a clock, as far as there is room, and serves `port`.
 
     The rows lie end to end in a ring of at least `pixels`, so a narrow frame can have a long `reach`. The
-    ring must hold twice the reach and `SPARE_ROWS`. Each lane has a bank, and a run of pixels lies in all.
+    ring must hold twice the reach and `SPARE_ROWS`, and three more pixels if a row has under four. Each lane
+    has a bank, and a run of pixels lies in all of them.
     """
 
     width: Signal
@@ -88,7 +89,9 @@ class RowCache(wiring.Component):
 
         # The banks before the first pixel's own give their next word. Two steps then turn it to lane 0.
         turn, word = address[: self._lane_bits], address[self._lane_bits :]
-        lanes = self._add_banks(m, pipe, [Mux(turn > lane, word + 1, word) for lane in range(self._lanes)])
+        lanes = self._add_banks(
+            m, pipe, [*(Mux(turn > lane, word + 1, word) for lane in range(self._lanes - 1)), word]
+        )
         turn = pipe.delay_to("turn", turn, pipe.age(lanes))
         lanes = pipe.register("turned", _rotate(lanes, turn[2:], 4))
         lanes = _rotate(lanes, pipe.register("fine_turn", turn[:2]), 1)

@@ -1,12 +1,13 @@
 """The chains that relax the flow and find its lines, on one strip of a frame."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..engine.base import RegisterBus
 from ..engine.registers import Registers
+from ..lib.pipeline import Pipeline
 from ..raster.block import FrameBlock, set_frame
 from ..raster.chain import Chain
 from ..raster.crop import Crop
@@ -66,17 +67,29 @@ class Solver(FrameBlock):
                 REGISTERS.kept_width,
             )
         )
-        for crop, start in ((pairs, self.start), (states, self.start & mode.resumed)):
-            set_frame(m, crop, self.width, self.height, start)
-            m.d.comb += [crop.left.eq(left), crop.kept.eq(width)]
-        for chain, wanted in ((front, ~outlining), (back, ~outlining), (lines, outlining)):
-            set_frame(m, chain, width, self.height, self.start & wanted)
-            wiring.connect(m, wiring.flipped(self.registers), chain.registers)
-        set_frame(m, kept, width, self.height, self.start)
-        m.d.comb += [kept.left.eq(kept_left), kept.kept.eq(kept_width)]
-        m.d.sync += self.busy.eq(
-            Cat(self.start, (each.busy for each in (pairs, states, back, lines, kept))).any()
+
+        # The chains lie all over the chip, so the start and the size cross to them through registers.
+        pipe = Pipeline(m, Const(1))
+        whole_width, height = pipe.register("whole_width", self.width), pipe.register("height", self.height)
+        strip, resuming, relaxing, finding = (
+            pipe.valid(f"start_{name}", self.start & wanted, 1)
+            for name, wanted in (
+                ("strip", 1),
+                ("states", mode.resumed),
+                ("trip", ~outlining),
+                ("lines", outlining),
+            )
         )
+        for crop, start in ((pairs, strip), (states, resuming)):
+            set_frame(m, crop, whole_width, height, start)
+            m.d.comb += [crop.left.eq(left), crop.kept.eq(width)]
+        for chain, start in ((front, relaxing), (back, relaxing), (lines, finding)):
+            set_frame(m, chain, width, height, start)
+            wiring.connect(m, wiring.flipped(self.registers), chain.registers)
+        set_frame(m, kept, width, height, strip)
+        m.d.comb += [kept.left.eq(kept_left), kept.kept.eq(kept_width)]
+        working = (each.busy for each in (pairs, states, back, lines, kept))
+        m.d.sync += self.busy.eq(Cat(self.start, strip, working).any())
 
         wiring.connect(m, wiring.flipped(self.i), pairs.i)
         wiring.connect(m, wiring.flipped(self.states), states.i)

@@ -25,6 +25,8 @@ class Format:
         return self.lowest + (1 << self.bits) - 1
 
     def check(self, values: ArrayLike, name: str) -> None:
+        if isinstance(values, int) and self.lowest <= values <= self.highest:
+            return  # a script has thousands of plain numbers, and numpy takes ten times as long over each
         array = np.asarray(values)
         if array.dtype.kind not in "biu" or array.min() < self.lowest or array.max() > self.highest:
             raise InputError(f"{name} must be a whole number from {self.lowest} to {self.highest}")

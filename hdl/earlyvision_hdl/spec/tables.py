@@ -38,7 +38,7 @@ class Tables:
 def threshold(scale: float) -> int:
     """Return the threshold of a step whose scale t is nearest `scale`."""
     code = round(lattice.CODES * np.log2(scale)) - _CODES_UNDER_SCALE
-    return int(np.clip(code, lattice.THRESHOLD.lowest, lattice.THRESHOLD.highest))
+    return min(max(code, lattice.THRESHOLD.lowest), lattice.THRESHOLD.highest)
 
 
 def sigmoid_tables(octaves: NDArray[np.float64]) -> Tables:

@@ -68,7 +68,12 @@ class Matcher(FrameBlock):
             pipe.register(name, side + search.BLOCK - 1 >> search.BLOCK_BITS)
             for name, side in (("blocks_across", self.width), ("blocks_down", self.height))
         ]
-        for block, (width, height) in ((first_rows, size), (sampler, size), (prober, in_blocks), (assessor, in_blocks)):
+        for block, (width, height) in (
+            (first_rows, size),
+            (sampler, size),
+            (prober, in_blocks),
+            (assessor, in_blocks),
+        ):
             set_frame(m, block, width, height, start)
 
         listeners = [prober, assessor]

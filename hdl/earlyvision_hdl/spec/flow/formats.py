@@ -34,7 +34,9 @@ def greatest_reach(width: int) -> int:
 
 
 def cache_pixels(line_width: int) -> int:
-    return max(_CACHE_PIXELS, line_width * (2 * _MIN_REACH + SPARE_ROWS))
+    """Return the size of cache that has `greatest_reach` at every width up to this one."""
+    least, most = (line_width * (2 * reach + SPARE_ROWS) for reach in (_MIN_REACH, REACH.highest))
+    return min(max(_CACHE_PIXELS, least), most)
 
 
 LATTICE_WIDTH = 1024

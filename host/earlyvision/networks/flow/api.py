@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -26,9 +26,9 @@ from ..common.frames import as_rgb_pair
 from ..common.sequence import Task, answers
 from ..common.steady import Steady
 from . import schedule
-from .light import stretched
+from .light import evened, stretched
 from .rounds import MAX_ACROSS, MAX_DOWN
-from .segments import outlines_for, segment
+from .segments import segment
 from .survey import Survey, held, survey
 
 log = logging.getLogger(__name__)
@@ -158,9 +158,8 @@ def flow_sequence(
 
 def prepare(first: ArrayLike, second: ArrayLike, steady: Steady) -> tuple[NDArray[np.uint8], Survey]:
     """Return the grey frames that a device is sent, and their survey."""
-    frames = stretched(
-        luma(as_rgb_pair(first, second, ("the first frame", "the second frame"), steady)), steady
-    )
+    greys = luma(as_rgb_pair(first, second, ("the first frame", "the second frame"), steady))
+    frames = stretched(evened(greys), steady)
     return frames, held(survey(frames), steady)
 
 
@@ -184,8 +183,7 @@ class Problem:
     ) -> "Problem":
         frames, found = prepare(first, second, steady or Steady())
         values = (preset or shipped("flow")).sets[schedule.set_for(found, check_effort(effort))]
-        job = schedule.plan(frames, found, values, effort=effort, lines=lines)
-        return cls(replace(job, outlines=outlines_for(found)) if lines else job, found)
+        return cls(schedule.plan(frames, found, values, effort=effort, lines=lines), found)
 
     def answer(self, run: Run[FlowResult], name: str = "") -> Flow:
         """Read the job's result. Warnings start with the pair's `name`, if it has one."""

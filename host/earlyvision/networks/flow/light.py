@@ -1,4 +1,4 @@
-"""Stretches the contrast of dim frames, so that the pyramid does not round their texture away."""
+"""Evens out a jump in exposure, and stretches dim frames so that the pyramid keeps their texture."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,20 @@ _FLAT_SPAN, _NOISE_SPAN, _DIM_SPAN = 16, 12, 96
 times their noise."""
 _MAX_GAIN, _MIDDLE = 4, 128
 _SAME_GAIN = 1.5
+_JUMP = 1.15
+"""The network follows a smaller change of exposure than this by itself."""
+
+
+def evened(frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Darken the brighter frame, if its mean and its contrast have both jumped by about one factor."""
+    some = frames[:, ::4, ::4].reshape(2, -1)
+    bright = int(some.mean(axis=1).argmax())
+    gains = [(1 + each[bright]) / (1 + each[1 - bright]) for each in (some.mean(axis=1), some.std(axis=1))]
+    if min(gains) < _JUMP or max(gains) > _JUMP * min(gains):
+        return frames
+    frames = frames.copy()
+    frames[bright] = np.rint(np.arange(256) / gains[0]).astype(np.uint8)[frames[bright]]
+    return frames
 
 
 class _Stretch(NamedTuple):

@@ -13,9 +13,5 @@ def dense_inverse_search(frames: NDArray[np.uint8], finest_level: int = 0) -> ND
     return solver.calc(*frames, None)
 
 
-def total_variation(frames: NDArray[np.uint8]) -> NDArray:
-    return opencv().optflow.DualTVL1OpticalFlow_create(scaleStep=0.5).calc(*frames, None)
-
-
 def deep_flow(frames: NDArray[np.uint8]) -> NDArray:
     return opencv().optflow.createOptFlow_DeepFlow().calc(*frames, None)

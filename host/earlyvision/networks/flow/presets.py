@@ -20,11 +20,11 @@ class LatticeConstants:
     gradient_gain: float  # G
     faint_gradient: float  # ε without noise, in grey levels a pixel
     noise_gain: float  # the part of ε that comes from the noise, over the noise's σ
-    gain_power: float  # p
+    gain_power: float  # m
     data_gain: float  # γ
     doubt: float  # κ, a pixel
     doubt_power: float  # b
-    doubt_fall: float  # c
+    doubt_fall: float  # f
     scale: float  # the t of a level's last step, in pixels
     first_scale: float  # the factor by which t falls over a level's rounds
     opening: float  # a round's first t, over its last

@@ -45,8 +45,8 @@ def _beside(source: Source, blocks: int, down: int = 0) -> list[Probe]:
 
 _DIAGONALS, _WIDE_DIAGONALS = _beside(Source.ABOVE, 1), _beside(Source.ABOVE, 1, down=1)
 _SPREADING = _prior(2) + _above(2) + _WIDE_DIAGONALS + _beside(Source.ABOVE, 4)
-_LEVEL_3 = _prior(3, 2) + _above(1) + _DIAGONALS + _rest(1)
-_LEVEL_4 = _prior(4, 2) + _above() + _DIAGONALS + _rest(1)
+_WHOLE_RANGE_AT_4 = _prior(1) + _above() + _DIAGONALS + _grid(Source.REST, 6, 4)
+_FARTHER = _beside(Source.ABOVE, 3) + _beside(Source.PRIOR, 5)
 
 PLANS = {
     "quick-small": [
@@ -58,10 +58,10 @@ PLANS = {
     ],
     "quick-large": [
         [Leg([], 1)],
-        [Leg(_prior() + _WIDE_DIAGONALS + _grid(Source.ABOVE, offset=4), 1)],
-        [Leg(_prior(2) + _WIDE_DIAGONALS + _beside(Source.PRIOR, 2) + _rest(1), 3)],
-        [Leg(_LEVEL_3, 5)],
-        [Leg(_LEVEL_4, 5)],
+        [Leg(_prior() + _WIDE_DIAGONALS + _beside(Source.ABOVE, 4), 1)],
+        [Leg(_prior(2) + _WIDE_DIAGONALS + _beside(Source.PRIOR, 2) + _rest(1) + _FARTHER, 3)],
+        [Leg(_prior(3, 2) + _above(1) + _DIAGONALS + _rest(1), 5)],
+        [Leg(_WHOLE_RANGE_AT_4, 5)],
     ],
     "full-small": [
         [Leg([], 4)],
@@ -74,8 +74,8 @@ PLANS = {
         [Leg([], 3)],
         [Leg(_SPREADING, 2), Leg(_SPREADING, 2)],
         [Leg(_prior(7, 3) + _WIDE_DIAGONALS + _beside(Source.PRIOR, 2) + _rest(1), 4), Leg(_SPREADING, 4)],
-        [Leg(_LEVEL_3, 10)],
-        [Leg(_LEVEL_4, 10)],
+        [Leg(_prior(5, 3) + _above(1) + _DIAGONALS + _rest(1), 10)],
+        [Leg(_WHOLE_RANGE_AT_4, 10)],
     ],
 }
 """By the name of a set of constants, the legs of each level from level 0."""

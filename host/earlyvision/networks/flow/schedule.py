@@ -20,7 +20,7 @@ from ..common.annealing import anneal
 from . import presets, rounds
 from .presets import LatticeConstants, SearchConstants
 from .rounds import Leg
-from .segments import OUTLINES
+from .segments import outlines_for
 from .survey import Survey
 
 STEPS = 16
@@ -58,7 +58,7 @@ def plan(frames: NDArray[np.uint8], found: Survey, values: Values, *, effort: Ef
         )
         its_rounds = _rounds(legs[number], constants, searching, values["calming_share"], dead_zone)
         levels.append(Level(_constants(constants, values["guide_knee"], found.noise), its_rounds, reach))
-    return FlowJob(frames, levels, OUTLINES if lines else None)
+    return FlowJob(frames, levels, outlines_for(found) if lines else None)
 
 
 def _depth(shape: Shape, found: Survey) -> int:
