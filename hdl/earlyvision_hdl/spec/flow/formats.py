@@ -93,8 +93,8 @@ _SIZES = np.arange(RESIDUAL.highest + 1)
 _SHIFTS = np.maximum(np.frexp(_SIZES)[1] - 3, 0)
 RESIDUAL_CODES = 4 * _SHIFTS + (_SIZES >> _SHIFTS)
 """Each of the first 8 residuals has a code of its own, and then each octave has 4."""
-CODED_RESIDUALS = np.bincount(RESIDUAL_CODES, _SIZES) / np.bincount(RESIDUAL_CODES)
-"""The residual that each code stands for."""
+CODED_RESIDUALS = np.bincount(RESIDUAL_CODES, _SIZES + 0.5 * (_SIZES > 0)) / np.bincount(RESIDUAL_CODES)
+"""The residual that each code stands for. A size is rounded down, but 0 must give no move."""
 CORRECTION_ENTRIES = len(CODED_RESIDUALS)
 CORRECTION = Format(10)
 """The size |q| of the move towards the constraint, with the guard bits."""
