@@ -45,12 +45,12 @@ def test_the_report_names_the_frame_after_each_cut(capfd):
     other = motions.moving_square(0, size=64, seed=1).frames[0, 4:]
     for name, frame in {"c.png": other, "d.png": other}.items():
         cv2.imwrite(name, frame)
-    for words, cuts in (("a.png b.png -o o.flo", None), ("b.png c.png -o o.flo", "c.png")):
+    for words, cuts in (("a.png b.png -o o.flo", []), ("b.png c.png -o o.flo", ["c.png"])):
         assert command(f"flow {words} --effort quick --json") == 0
-        assert json.loads(capfd.readouterr().out).get("cuts") == cuts
+        assert json.loads(capfd.readouterr().out)["cuts"] == cuts
     assert command("flow a.png b.png c.png d.png -o out --effort quick --json") == 0
     out, err = capfd.readouterr()
-    assert json.loads(out)["cuts"] == "c.png" and "b.png and c.png: the frames do not match" in err
+    assert json.loads(out)["cuts"] == ["c.png"] and "b.png and c.png: the frames do not match" in err
 
 
 def test_the_plot_shows_the_frame_the_flow_its_confidence_its_lines_and_its_segments(plotted):

@@ -103,7 +103,7 @@ def test_a_small_fast_object_is_found(move, effort):
 
 
 @both_efforts
-@pytest.mark.parametrize(("period", "u", "v"), [(20, 2, 0), (36, -4, 3)])
+@pytest.mark.parametrize(("period", "u", "v"), [(7, 2, 0), (10, 1, -2), (20, 2, 0), (36, -4, 3)])
 def test_a_repeated_pattern_takes_the_least_motion(period, u, v, effort):
     y, x = np.indices(WALL.shape) * 2 * np.pi / period
     tiles = 128 + 80 * np.tanh(4 * np.sin(x) * np.sin(y))
@@ -117,6 +117,15 @@ def test_a_blank_noisy_wall_stays_still(noise, effort):
     result = earlyvision.flow(*filmed([WALL, WALL], noise), effort=effort, lines=True)
     assert misses(result, 0).mean() < 0.5 and result.confidence.mean() < 0.5
     assert not result.cut and not result.segments.any()
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1.06, 0), (0.88, 0), (1, 15)])
+def test_a_blank_area_stays_still_when_the_exposure_changes(gain, offset):
+    scene = PICTURE[:200, :260].copy()
+    scene[30:170, 40:220] = 150
+    assert (
+        misses(earlyvision.flow(*filmed([scene, gain * scene + offset], 1), effort="quick"), 0).mean() < 0.3
+    )
 
 
 def test_an_object_on_a_blank_wall_is_a_segment():

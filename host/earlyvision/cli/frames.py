@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 Sources = tuple[Path | InputError, ...]
 """The files that a frame reads. After the first, an error may stand for one that was not found."""
+Findings = Mapping[str, str | list[str]]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Done:
     report: Report
     result: "NDArray | None" = None
     """What `--truth` is compared with, for a verb that has that option."""
-    findings: Mapping[str, str] = field(default_factory=dict)
+    findings: Findings = field(default_factory=dict)
     """What the report says of the inputs, by name. A sequence's report gives its last frame's."""
 
 
@@ -121,9 +122,10 @@ def _run_one(
     _show(arguments, done.report, done.findings, **figures)
 
 
-def _show(arguments: Namespace, report: Report, findings: Mapping[str, str], **figures: object) -> None:
+def _show(arguments: Namespace, report: Report, findings: Findings, **figures: object) -> None:
     for name, text in findings.items():
-        log.info("%s: %s", name.capitalize(), text)
+        if text:
+            log.info("%s: %s", name.capitalize(), text if isinstance(text, str) else ", ".join(text))
     show_report(arguments, report, **findings, **figures)
 
 
@@ -155,7 +157,7 @@ def _run_sequence(arguments: Namespace, engine: str, frames: Sequence[Frame], po
 
     failed: list[str] = []
     total: list[Report] = []
-    findings: Mapping[str, str] = {}
+    findings: Findings = {}
     with (
         chosen_device(arguments, engine) as device,
         closing(solve_all(frames, pose, device)) as solved,

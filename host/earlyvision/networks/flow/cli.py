@@ -63,7 +63,7 @@ def run(arguments: Namespace) -> None:
                 from .plot import plot
 
                 files[pictures["plot"]] = plot(problem.job.frames[0], result)
-            return Done(files, result.report, result.flow, {"cuts": ", ".join(cuts)} if cuts else {})
+            return Done(files, result.report, result.flow, {"cuts": cuts})
 
         return Task([problem.job], answer)
 

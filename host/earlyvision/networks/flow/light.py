@@ -13,20 +13,32 @@ _FLAT_SPAN, _NOISE_SPAN, _DIM_SPAN = 16, 12, 96
 times their noise."""
 _MAX_GAIN, _MIDDLE = 4, 128
 _SAME_GAIN = 1.5
-_JUMP = 1.15
-"""The network follows a smaller change of exposure than this by itself."""
+_SHARES = np.linspace(0.05, 0.95, 19)
+_CLIPPED = 250
+_MIN_CHANGE, _MAX_SCATTER, _SURE_GAIN, _CLOSER = 2, 0.25, 1.2, 0.8
 
 
 def evened(frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Darken the brighter frame, if its mean and its contrast have both jumped by about one factor."""
+    """Darken the brighter frame, if a gain and an offset take its quantiles to those of the other.
+
+    Motion brings other things into view, which changes the quantiles too. So a small gain must also bring
+    the frames closer, pixel by pixel.
+    """
     some = frames[:, ::4, ::4].reshape(2, -1)
-    bright = int(some.mean(axis=1).argmax())
-    gains = [(1 + each[bright]) / (1 + each[1 - bright]) for each in (some.mean(axis=1), some.std(axis=1))]
-    if min(gains) < _JUMP or max(gains) > _JUMP * min(gains):
+    quantiles = np.sort(some, kind="stable")[:, (_SHARES * some.shape[1]).astype(int)].astype(float)
+    bright = int(quantiles.mean(axis=1).argmax())
+    own, wanted = quantiles[[bright, 1 - bright]][:, quantiles[bright] < _CLIPPED]
+    if np.unique(own).size < len(_SHARES) // 3 or (change := np.mean(own - wanted)) < _MIN_CHANGE:
         return frames
-    frames = frames.copy()
-    frames[bright] = np.rint(np.arange(256) / gains[0]).astype(np.uint8)[frames[bright]]
-    return frames
+    gain, offset = np.polyfit(own, wanted, 1)
+    table = np.rint(gain * np.arange(256) + offset).clip(0, 255).astype(np.uint8)
+    other = some[1 - bright].astype(np.int16)
+    before, after = (np.median(np.abs(each - other)) for each in (some[bright], table[some[bright]]))
+    scatter = np.std(gain * own + offset - wanted)
+    if scatter > _MAX_SCATTER * change or (gain * _SURE_GAIN > 1 and after > _CLOSER * before):
+        return frames
+    darkened = [table[frames[bright]], frames[1 - bright].clip(max=table[-1])]  # both clip at one level
+    return np.array(darkened[::-1] if bright else darkened)
 
 
 class _Stretch(NamedTuple):

@@ -5,7 +5,7 @@ For 640×480 on the ULX3S, each plan at `quick` effort takes under 33 ms, and ea
 
 from typing import NamedTuple
 
-from earlyvision_hdl.spec.flow.search import LANES, Probe, Source
+from earlyvision_hdl.spec.flow.search import LANES, MAX_PROBES, Probe, Source
 from earlyvision_hdl.spec.raster import Shape
 
 MAX_ACROSS, MAX_DOWN = 256, 96
@@ -83,6 +83,7 @@ PLANS = {
 
 def whole_range(number: int, shape: Shape) -> list[Probe]:
     """Return the probes that cover all the motion that is looked for, on a level of this `shape`."""
-    down = min((MAX_DOWN >> number) + 1, shape[0] // 2, _MAX_RADIUS_DOWN)
-    across = min((MAX_ACROSS >> number) + 1, shape[1] // 2, _MAX_RADIUS_ACROSS)
-    return _grid(Source.REST, down, 2 * across // LANES + 1) + _above()
+    across = 2 * min((MAX_ACROSS >> number) + 1, shape[1] // 2 + 1, _MAX_RADIUS_ACROSS) // LANES + 1
+    rows = (MAX_PROBES - 1) // across
+    down = min((MAX_DOWN >> number) + 1, shape[0] // 2, _MAX_RADIUS_DOWN, (rows - 1) // 2)
+    return _grid(Source.REST, down, across) + _above()

@@ -28,6 +28,8 @@ STEPS = 16
 
 _SHORTEST_SIDE = 5
 """A level above level 1 is at least this many pixels wide and high."""
+_SEARCHED_SIDE = 24
+"""One search covers a level that is no larger than this, so a coarser one would add nothing."""
 _SPARE_REACH = 5
 _PIXEL = 1 << formats.FLOW_FRACTION
 
@@ -63,8 +65,10 @@ def plan(frames: NDArray[np.uint8], found: Survey, values: Values, *, effort: Ef
 
 def _depth(shape: Shape, found: Survey) -> int:
     """Return the number of levels. Those that the motion does not need would only add aliasing and noise."""
-    if math.isinf(found.motion):
-        wanted = 6
+    if found.finely_repeated:
+        wanted = 2
+    elif math.isinf(found.motion):
+        wanted = 2 + sum(max(halved(shape, number)) > _SEARCHED_SIDE for number in range(1, 5))
     elif found.motion > 8:
         wanted = 5
     else:

@@ -21,6 +21,9 @@ _MOST = 0.9
 _MAX_NOISE = 6
 """Whatever is rougher than this is taken for fine texture."""
 _MIN_TEXTURED = 0.05
+_NEAR, _MIN_REPEATED = 3, 0.6
+_MAX_SHADING = 0.4
+"""Where a pattern is fine, the means of an area's quarters have less than this share of its contrast."""
 _CLEARLY_SMALL = 12
 _NEW_LIGHT = 5
 """A patch's brightness changes by fewer grey levels than this in steady light."""
@@ -38,6 +41,8 @@ class Survey(NamedTuple):
     """The same, for all of the textured patches."""
     textured: float
     """The share of the frame that has anything to follow."""
+    finely_repeated: bool = False
+    """Whether most of the frame barely moves, and bears a pattern that is too fine for a pyramid."""
 
 
 UNKNOWN = Survey(noise=1, motion=math.inf, farthest=math.inf, textured=1)
@@ -53,13 +58,9 @@ def survey(frames: NDArray[np.uint8]) -> Survey:
     noise = measure_noise(frames[0])
     if min(frames.shape[1:]) < _SCALE * _PATCH:
         return Survey(noise, _SCALE * _RADIUS, math.inf, textured=1)
-    first, second = _thumbnails(frames)
-    places = np.ix_(*map(_places, first.shape))
-    patches = sliding_window_view(first, (_PATCH, _PATCH))[places].reshape(-1, _PATCH, _PATCH)
-    side = _PATCH + 2 * _RADIUS
-    areas = sliding_window_view(np.pad(second, _RADIUS, "reflect"), (side, side))[places]
-    areas = areas.reshape(-1, side, side)
-
+    if _is_finely_repeated(*_patches(frames), noise):
+        return Survey(noise, _NEAR, _NEAR, textured=1, finely_repeated=True)
+    patches, areas = _patches(_thumbnails(frames))
     least_contrast = 1 + noise
     textured = patches.std(axis=(1, 2)) > least_contrast
     if textured.mean() < _MIN_TEXTURED:
@@ -67,14 +68,16 @@ def survey(frames: NDArray[np.uint8]) -> Survey:
         if gained > _MOST / 2:  # as after a cut from a blank frame
             return Survey(noise, math.inf, math.inf, gained)
         return Survey(noise, 0, math.inf if gained else 0, float(textured.mean()))
-    distances = _SCALE * np.sort(_match_distances(patches[textured], areas[textured]))
+    # The nearest match counts, so that a repeated pattern takes its least motion.
+    matches = _matches(patches[textured], areas[textured])
+    distances = _SCALE * np.sort(np.where(matches, _DISTANCES, np.inf).min(axis=1))
     most = distances[int(_MOST * (len(distances) - 1))]
     return Survey(noise, float(most), float(distances[-1]), float(textured.mean()))
 
 
 def held(found: Survey, steady: Steady) -> Survey:
     """Return the survey that a sequence goes by. It leaves large motion only once that is clearly over."""
-    large = steady.follow(
+    large = not found.finely_repeated and steady.follow(
         "large motion",
         math.isinf(found.motion),
         lambda was: found.motion > (_CLEARLY_SMALL if was else _SCALE * _RADIUS),
@@ -91,14 +94,34 @@ def _thumbnails(frames: NDArray[np.uint8]) -> NDArray[np.float32]:
     return np.multiply(sums, _SCALE**-2, dtype=np.float32)
 
 
+def _patches(frames: NDArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Return a grid of the first frame's patches, and the area of the second in which each is looked for."""
+    places, side = np.ix_(*map(_places, frames.shape[1:])), _PATCH + 2 * _RADIUS
+    patches = sliding_window_view(frames[0], (_PATCH, _PATCH))[places].reshape(-1, _PATCH, _PATCH)
+    areas = sliding_window_view(np.pad(frames[1], _RADIUS, "reflect"), (side, side))[places]
+    return patches.astype(np.float32), areas.reshape(-1, side, side).astype(np.float32)
+
+
+def _is_finely_repeated(patches: NDArray[np.float32], areas: NDArray[np.float32], noise: float) -> bool:
+    """Judge patches at their full size, since the thumbnails would alias such a pattern."""
+    half = areas.shape[1] // 2
+    shading = areas.reshape(-1, 2, half, 2, half).mean(axis=(2, 4)).std(axis=(1, 2))
+    fine = (patches.std(axis=(1, 2)) > 4 * (1 + noise)) & (shading < _MAX_SHADING * areas.std(axis=(1, 2)))
+    if fine.mean() < _MIN_REPEATED:
+        return False
+    matches = _matches(patches[fine], areas[fine])
+    repeated = matches[:, _DISTANCES <= _NEAR].any(axis=1) & matches[:, _DISTANCES > _NEAR + 1].any(axis=1)
+    return bool(repeated.sum() >= _MIN_REPEATED * len(patches))
+
+
 def _places(side: int) -> NDArray[np.intp]:
     """Patches keep away from the frame's edges, where there is room, since some of what is there leaves."""
     margin = min(_RADIUS // 2, (side - _PATCH) // 2)
     return np.unique(np.linspace(margin, side - _PATCH - margin, _PATCHES).astype(np.intp))
 
 
-def _match_distances(patches: NDArray[np.float32], areas: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Return how far each patch's nearest match lies, so that a repeated pattern takes its least motion."""
+def _matches(patches: NDArray[np.float32], areas: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Return whether each patch matches its area at each shift. `_DISTANCES` has the shifts' sizes."""
     size, brightness = _PATCH**2, patches.mean(axis=(1, 2), keepdims=True)
     patches = (patches - brightness).reshape(-1, size)
     shifted = sliding_window_view(areas - brightness, (_PATCH, _PATCH), axis=(1, 2))
@@ -109,4 +132,4 @@ def _match_distances(patches: NDArray[np.float32], areas: NDArray[np.float32]) -
     correlations = (shifted @ patches[..., None])[..., 0] / norms
     enough = np.maximum(_MIN_CORRELATION, _AS_GOOD * correlations.max(axis=1, keepdims=True))
     same_light = np.abs(changes) < _NEW_LIGHT + patches.std(axis=1, keepdims=True) / 4
-    return np.asarray(np.where((correlations >= enough) & same_light, _DISTANCES, np.inf).min(axis=1))
+    return np.asarray((correlations >= enough) & same_light)
