@@ -22,10 +22,11 @@ docs: $(VENV)/installed-docs ## write the references, and build the manual as a 
 	$(BIN)/python tools/write_reference.py
 	$(BIN)/mkdocs build --strict
 
-bitstreams: $(VENV)/installed-test ## build every image, and simulate the iCEBreaker's netlist
+bitstreams: $(VENV)/installed-test ## build every image, simulate the iCEBreaker's netlist, and run the slow tests
 	@tools/install-tools verilator c++
 	$(BIN)/python tools/measure_images.py --jobs $(JOBS)
 	$(BIN)/pytest tests/bitstreams
+	$(BIN)/pytest -m slow
 
 bench: $(VENV)/installed-bench ## time each engine on the virtual board, beside its CPU peers
 	@tools/install-tools verilator c++

@@ -72,7 +72,9 @@ EXPECTED_USE = {  # LUTs, flip-flops, block RAMs and multipliers; the tolerance 
 }
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(
+    "family", [pytest.param(name, marks=[] if name == "ecp5" else pytest.mark.slow) for name in FAMILIES]
+)
 def test_it_synthesises_to_the_expected_resources(verilog, family):
     cells = synthesise(verilog, family)
     used = [sum(count for name, count in cells.items() if re.match(kind, name)) for kind in RESOURCES[family]]
