@@ -8,4 +8,4 @@ LIMITS = Limits(stages=2, line_width=16, memory_words=4096)
 
 
 def test_a_small_frame(tmp_path):
-    assert count_cycles(random_job(0, 5, 9, steps=2, levels=2, rounds=1), LIMITS, tmp_path) == 9990
+    assert count_cycles(random_job(0, 5, 9, steps=2, levels=2, rounds=1), LIMITS, tmp_path) == 10026

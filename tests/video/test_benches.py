@@ -62,7 +62,7 @@ def staged(engine, recipe, frame, count, origin):
     ]
     pictures[1][:] = rng.choice([0, 255], size=(2, *frame, 3))
     for number, (left, right) in enumerate(pictures):
-        right[:] = np.roll(left, -number, axis=1)
+        right[:] = np.roll(left, -(number % 3), axis=1)  # so that most of a narrow frame has a match
     if engine == "surface":
         inputs = [[rng.integers(2000, 2100, frame) * (rng.random(frame) < 0.7), each[0]] for each in pictures]
         inputs[1][0][:3, :3] = 0

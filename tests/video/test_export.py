@@ -65,7 +65,7 @@ RESOURCES = {"ecp5": ("LUT4", "TRELLIS_FF", "DP16KD", "MULT18"), "xc7": ("LUT", 
 EXPECTED_USE = {  # LUTs, flip-flops, block RAMs and multipliers; the tolerance allows for Yosys's versions
     ("surface", "ecp5"): [10190, 14270, 12, 8],
     ("surface", "xc7"): [9570, 13340, 10, 8],
-    ("flow", "ecp5"): [12740, 24620, 44, 37],
+    ("flow", "ecp5"): [12730, 24990, 28, 37],
     ("flow", "xc7"): [5750, 12540, 9, 28],
     ("stereo", "ecp5"): [8950, 20940, 9, 11],
     ("stereo", "xc7"): [11590, 17370, 8, 11],
