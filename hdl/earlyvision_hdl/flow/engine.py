@@ -159,7 +159,7 @@ class FlowEngine(Engine):
 
 
 def _add_pixels(m: Module, name: str, words: stream.Interface, start: Signal) -> stream.Interface:
-    """Return a frame's pixels. Three blocks may take them, so a buffer keeps their `ready` from the channel."""
+    """Return a frame's pixels. Three blocks take them, so a buffer keeps their `ready` from the channel."""
     m.submodules[f"{name}_words"] = buffer = SkidBuffer(WORD_BITS)
     wiring.connect(m, words, buffer.i)
     return add_down_converter(m, name, buffer.o, clear=start)
