@@ -93,7 +93,8 @@ def find_image(
         stages = next((size for size in sizes if size.line_width >= line_width), sizes[-1]).stages
     limits = Limits(stages, line_width, target.memory_words)
     if clock_hz is None:
-        clock_hz = target.safe_clock_hz if safe else target.clock_hz
+        usual = find_network(engine).clocks_hz.get(target.name, target.clock_hz)
+        clock_hz = target.safe_clock_hz if safe else usual
     return Image(target, engine, limits, clock_hz, vendor_cells=not safe)
 
 

@@ -61,6 +61,8 @@ class Network:
     """For each board that holds the engine: the usual size, and then any with longer lines."""
     seeds: Mapping[str, int] = field(default_factory=dict)
     """By board, a seed for nextpnr's placer with which the usual image meets its clock, if 1 does not."""
+    clocks_hz: Mapping[str, int] = field(default_factory=dict)
+    """By board, the image's usual clock, if it does not meet the board's own."""
     model: str
     """A function from a job to its result: the golden model."""
     stimulus: str
@@ -112,6 +114,8 @@ _NETWORKS = [
         name="flow",
         engine="earlyvision_hdl.flow.engine:FlowEngine",
         sizes={"ulx3s-85f": [Size(16, 1280), Size(8, 2048)]},
+        seeds={"ulx3s-85f": 2},
+        clocks_hz={"ulx3s-85f": 75_000_000},
         model="earlyvision_sim.model.flow.engine:run",
         stimulus="earlyvision_sim.model.flow.stimulus:board_jobs",
         verbs={"flow": "earlyvision.networks.flow.cli"},

@@ -1,6 +1,6 @@
 """How each effort spends its time: the searches and the rounds at each level of the pyramid.
 
-For 640×480 on the ULX3S, each plan at `quick` effort takes under 33 ms, and each at `full` under 100 ms.
+For 640×480 on the ULX3S, a plan takes under 3.3 million clocks at `quick` effort, and 10 million at `full`.
 """
 
 from typing import NamedTuple
