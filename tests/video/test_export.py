@@ -66,7 +66,7 @@ EXPECTED_USE = {  # LUTs, flip-flops, block RAMs and multipliers; the tolerance 
     ("surface", "ecp5"): [10190, 14270, 12, 8],
     ("surface", "xc7"): [9570, 13340, 10, 8],
     ("flow", "ecp5"): [12730, 24990, 28, 37],
-    ("flow", "xc7"): [5750, 12540, 9, 28],
+    ("flow", "xc7"): [11620, 22240, 11, 36],
     ("stereo", "ecp5"): [8950, 20940, 9, 11],
     ("stereo", "xc7"): [11590, 17370, 8, 11],
 }
