@@ -53,7 +53,7 @@ def score(result: ArrayLike, truth: ArrayLike, *, no_data: float | None = None) 
         mean=float(misses.mean()),
         rms=float(np.sqrt(np.square(misses).mean())),
         bad=float(100 * (misses > 1).mean()),
-        outliers=float(100 * (misses > np.maximum(3, sizes[known] / 20)).mean()),
+        outliers=float(100 * (misses > outlier_tolerance(sizes[known])).mean()),
         errors=errors,
     )
 
@@ -78,3 +78,8 @@ def _describe(values: NDArray) -> str:
 
 def _sizes(values: NDArray) -> NDArray[np.float64]:
     return np.hypot(values[..., 0], values[..., 1]) if values.ndim == 3 else np.abs(values)
+
+
+def outlier_tolerance(sizes: NDArray) -> NDArray[np.float64]:
+    """Return the error beyond which a truth of each size has an outlier, as KITTI defines it."""
+    return np.maximum(3, sizes / 20)

@@ -11,7 +11,7 @@ from earlyvision_hdl.spec.flow.formats import FLOW_FRACTION
 from earlyvision_sim import model
 
 from ...choices import Effort
-from ...diagnostics.scoring import check_comparable
+from ...diagnostics.scoring import check_comparable, outlier_tolerance
 from ...files.truth import read_field
 from ...fitting.constants import Constants
 from ...fitting.examples import Example
@@ -21,7 +21,6 @@ from . import schedule
 from .api import prepare
 from .survey import Survey
 
-_OUTLIER_PIXELS, _OUTLIER_SHARE = 3, 0.05
 _ERRORS = "mean", "outliers"
 
 
@@ -50,7 +49,7 @@ class FlowTrial:
         misses = np.linalg.norm(model.run(job).flow / (1 << FLOW_FRACTION) - self.truth[crop], axis=-1)
         if not self.counts_outliers:
             return np.asarray(misses)
-        tolerance = np.maximum(_OUTLIER_PIXELS, _OUTLIER_SHARE * np.linalg.norm(self.truth[crop], axis=-1))
+        tolerance = outlier_tolerance(np.linalg.norm(self.truth[crop], axis=-1))
         return np.where(misses > tolerance, 100.0, 0.0)
 
 

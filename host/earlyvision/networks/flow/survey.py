@@ -86,7 +86,6 @@ def held(found: Survey, steady: Steady) -> Survey:
 
 
 def _thumbnails(frames: NDArray[np.uint8]) -> NDArray[np.float32]:
-
     _, height, width = frames.shape
     whole = frames[:, : height - height % _SCALE, : width - width % _SCALE]
     rows = whole.reshape(2, -1, _SCALE, whole.shape[2]).sum(axis=2, dtype=np.uint16)

@@ -12,7 +12,7 @@ from earlyvision_hdl.spec.stereo.job import StereoJob
 from earlyvision_sim import model
 
 from ...choices import Effort
-from ...diagnostics.scoring import check_comparable
+from ...diagnostics.scoring import check_comparable, outlier_tolerance
 from ...files.encode import KITTI_DISPARITY_STEPS
 from ...files.truth import read_field
 from ...fitting.constants import Constants
@@ -26,8 +26,7 @@ from .ranges import Request
 from .schedule import schedule
 from .survey.pair import survey
 
-_TOLERANCES = {"bad": (1, 0), "outliers": (3, 0.05)}
-"""For each kind of error, the pixels and the share of the truth by which a wrong pixel is off."""
+_ERRORS = "bad", "outliers"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +62,15 @@ def pose(example: Example, effort: Effort) -> StereoTrial:
     truth = stored / (KITTI_DISPARITY_STEPS if stored.dtype == np.uint16 else 1.0)
     known = np.isfinite(truth) & (truth != 0)
     options = example.options("disparities", "min_disparity", "error")
-    if (error := options.get("error", "bad")) not in [*_TOLERANCES]:
-        raise InputError(f"its error is {error!r}; choose from {', '.join(_TOLERANCES)}")
+    if (error := options.get("error", "bad")) not in _ERRORS:
+        raise InputError(f"its error is {error!r}; choose from {', '.join(_ERRORS)}")
     request = Request(options.get("disparities"), options.get("min_disparity"))
     found = survey(as_rgb_pair(example.picture("left"), example.picture("right"), PICTURE_NAMES), Steady())
     job = schedule(found.pair, _searched(request, truth[known]), found.grain, None)
     check_comparable(job.pair[0], truth)
-    pixels, share = _TOLERANCES[error]
+    tolerance = outlier_tolerance(np.abs(truth)) if error == "outliers" else np.ones(truth.shape)
     name = presets.set_name(found.grain, repeating=found.repeating)
-    return StereoTrial(job, name, found.grain.noise, truth, known, np.maximum(pixels, share * np.abs(truth)))
+    return StereoTrial(job, name, found.grain.noise, truth, known, tolerance)
 
 
 def _searched(request: Request, truths: NDArray[np.float64]) -> range:

@@ -50,18 +50,14 @@ def relax(start: Integers, terms: Terms, steps: Sequence[Step], constants: Const
 
     for number, step in enumerate(steps):
         colour = number % 2
-        state, joins, deltas, inputs = flow.at(colour), [], [], []
+        state, deltas, resistances = flow.at(colour), [], []
         for side, (joined, bias) in zip(SIDES, fixed[colour], strict=True):
             delta = (flow.at(colour, *side) - state) * joined
             strain = saturate(np.add(*np.abs(delta)), lattice.STRAIN)
-            joins.append(joined)
             deltas.append(delta)
-            inputs.append(drive(strain, step.threshold, constants.lines) + bias)
+            u = drive(strain, step.threshold, constants.lines) + bias
+            resistances.append(lattice.OPEN + (resistance(u, constants.lines) - lattice.OPEN) * joined)
 
-        resistances = [
-            lattice.OPEN + (resistance(u, constants.lines) - lattice.OPEN) * joined
-            for u, joined in zip(inputs, joins, strict=True)
-        ]
         move = moves(
             resistances,
             deltas,
