@@ -1,6 +1,6 @@
 """Plays scripts from the frame store into an engine, and keeps track of the job."""
 
-from amaranth import Module, ResetInserter, Signal
+from amaranth import ClockDomain, ClockSignal, DomainRenamer, Module, ResetInserter, ResetSignal, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
@@ -14,7 +14,7 @@ from .base import Engine, EngineControl
 
 Instruction = data.StructLayout({"count": COUNT_BITS, "opcode": WORD_BITS - COUNT_BITS})
 
-QUIET_CLOCKS = 4
+QUIET_CLOCKS = 8
 """How long the memory must be idle to end an abort. An engine can ask for a burst as its reset begins."""
 
 
@@ -170,6 +170,12 @@ class Sequencer(wiring.Component):
 def add_sequenced_engine(m: Module, engine: Engine, script_port: PortParams) -> Sequencer:
     """Add `engine` and the sequencer that controls it and resets it on an abort, and return the sequencer."""
     m.submodules.sequencer = sequencer = Sequencer(script_port)
-    m.submodules.engine = ResetInserter(sequencer.stopping)(engine)
+
+    # An engine may fill the chip, so its reset comes straight from a register that can lie in its middle.
+    m.domains.engine = domain = ClockDomain(local=True)
+    stopping, resetting = (Signal(name=name, init=1, reset_less=True) for name in ("stopping", "resetting"))
+    m.d.sync += [stopping.eq(sequencer.stopping | ResetSignal()), resetting.eq(stopping)]
+    m.d.comb += [domain.clk.eq(ClockSignal()), domain.rst.eq(resetting)]
+    m.submodules.engine = DomainRenamer("engine")(engine)
     wiring.connect(m, sequencer.control, engine.control)
     return sequencer

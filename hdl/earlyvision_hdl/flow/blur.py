@@ -40,12 +40,12 @@ class Blur(Filter):
 
     def filter(self, m: Module, around: Neighbourhood, registers: Registers) -> dict[str, Value]:
         pipe, fields = around.pipe, {}
-        channels = around.later(CHANNELS, _BLURRED_AGE - Multiplier.latency)
+        channels = around.later(CHANNELS, _BLURRED_AGE - Multiplier.latency - 1)
         for name, taps in zip(CHANNELS, (REGISTERS.change_taps, REGISTERS.sum_taps), strict=True):
             down = binomial(pipe, f"{name}_down", around.column(f"filtered_{name}"))
             blurred = binomial(pipe, f"{name}_blurred", around.row(name, down))
             tap = registers.element(taps, self.number)
-            term = pipe.multiply(f"{name}_term", channels[name], tap)
+            term = pipe.register(f"{name}_product", pipe.multiply(f"{name}_term", channels[name], tap))
             total = blurred.shift_left(formats.FILTER_DROPPED_BITS - _BLUR_BITS) + term
             fields[f"filtered_{name}"] = narrow_filtered(pipe.register(f"{name}_total", total))
         return fields

@@ -13,7 +13,7 @@ from ..spec.flow import formats
 from ..spec.flow.registers import REGISTERS
 from .pixels import CONSTRAINED, FILTERED, LANES
 
-_AGE = Neighbourhood.row_age + 3 * Multiplier.latency + 12
+_AGE = Neighbourhood.row_age + 3 * Multiplier.latency + 13
 
 
 class Constraint(Filter):
@@ -52,12 +52,12 @@ class Constraint(Filter):
             normal = pipe.register(f"{lane}_rounded", round_off(normal, dropped))
             normal = pipe.register(f"{lane}_normal", saturate(normal, formats.NORMAL))
             warp = pipe.register(f"{lane}_warp", round_off(flow[lane], formats.WARP_DROPPED_BITS))
-            along.append(pipe.multiply(f"{lane}_along", normal, warp))
+            along.append(pipe.register(f"{lane}_product", pipe.multiply(f"{lane}_along", normal, warp)))
             fields[f"normal_{lane}"] = pipe.delay_to(f"normal_{lane}", normal, _AGE)
             fields[lane] = pipe.delay_to(f"late_{lane}", flow[lane], _AGE)
 
-        change = around.later(["filtered_change"], normal_age - 1)["filtered_change"]
-        change = pipe.multiply("change", change, pipe.delay_to("late_gain", gain, normal_age - 1))
+        change = around.later(["filtered_change"], normal_age)["filtered_change"]
+        change = pipe.multiply("change", change, pipe.delay_to("late_gain", gain, normal_age))
         change = pipe.register("change_product", change)
         dropped = formats.FILTERED_FRACTION + formats.GAIN_FRACTION - formats.OFFSET_FRACTION
         offset = pipe.register("shift", round_off(change, dropped)) - pipe.register(

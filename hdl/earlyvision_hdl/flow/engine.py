@@ -68,7 +68,7 @@ class FlowEngine(Engine):
         solving = pipe.register("solving", mode.task.matches(Task.RELAX, Task.OUTLINE))
 
         channels = Channels(m, self, strided={REGISTERS.results: (REGISTERS.runs, REGISTERS.stride)})
-        start = channels.start
+        start = pipe.valid("start", channels.start, 1)
         m.d.comb += channels.working.eq(matcher.busy | solver.busy)
         for block, wanted in (
             (upsampler, upsampling),
@@ -78,7 +78,7 @@ class FlowEngine(Engine):
             (warp, solving),
             (solver, solving),
         ):
-            set_frame(m, block, *size, start & wanted)
+            set_frame(m, block, *size, pipe.valid("block_start", channels.start & wanted, 1))
         anchors, states = (
             add_up_converter(m, each.name, channels[each]) for each in (REGISTERS.anchors, REGISTERS.states)
         )
@@ -141,12 +141,14 @@ class FlowEngine(Engine):
         ]
 
         # Out. The lines need only the first of a pixel's two words.
+        m.submodules.vectors = vectors = SkidBuffer(VECTOR)
+        wiring.connect(m, solver.o, vectors.i)
         m.submodules.halves = halves = DownConverter(WORD_BITS + 1)
         solved = stream.Signature(WORD_BITS).create(path=("solved",))
         m.d.comb += [
-            halves.i.payload.eq(Cat(solver.o.payload.u, 1, solver.o.payload.v, ~outlining)),
-            halves.i.valid.eq(solver.o.valid),
-            solver.o.ready.eq(halves.i.ready),
+            halves.i.payload.eq(Cat(vectors.o.payload.u, 1, vectors.o.payload.v, ~outlining)),
+            halves.i.valid.eq(vectors.o.valid),
+            vectors.o.ready.eq(halves.i.ready),
             halves.clear.eq(start),
             solved.payload.eq(halves.o.payload),
             solved.valid.eq(halves.o.valid & halves.o.payload[-1]),

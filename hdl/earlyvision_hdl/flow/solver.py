@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 from ..engine.base import RegisterBus
 from ..engine.registers import Registers
 from ..lib.pipeline import Pipeline
+from ..lib.streams import SkidBuffer
 from ..raster.block import FrameBlock, set_frame
 from ..raster.chain import Chain
 from ..raster.crop import Crop
@@ -94,6 +95,8 @@ class Solver(FrameBlock):
         wiring.connect(m, wiring.flipped(self.i), pairs.i)
         wiring.connect(m, wiring.flipped(self.states), states.i)
         wiring.connect(m, kept.o, wiring.flipped(self.o))
+        m.submodules.solved = solved = SkidBuffer(VECTOR)
+        wiring.connect(m, solved.o, kept.i)
         m.d.comb += [
             *(front.i.payload[name].eq(pairs.o.payload[name]) for name in _PAIR.members),
             *(lines.i.payload[lane].eq(pairs.o.payload[lane]) for lane in LANES),
@@ -112,9 +115,9 @@ class Solver(FrameBlock):
             m.d.comb += [back.i.payload[lane].eq(VECTOR(states.o.payload)[lane]) for lane in LANES]
 
         m.d.comb += [
-            kept.i.payload.eq(Mux(outlining, lines.o.payload.pixel, back.o.payload.pixel)),
-            kept.i.valid.eq(back.o.valid | lines.o.valid),
-            back.o.ready.eq(kept.i.ready),
-            lines.o.ready.eq(kept.i.ready),
+            solved.i.payload.eq(Mux(outlining, lines.o.payload.pixel, back.o.payload.pixel)),
+            solved.i.valid.eq(back.o.valid | lines.o.valid),
+            back.o.ready.eq(solved.i.ready),
+            lines.o.ready.eq(solved.i.ready),
         ]
         return m

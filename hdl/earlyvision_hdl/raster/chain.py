@@ -25,6 +25,9 @@ from .scanner import Scanner, coloured
 _MAX_NEARBY = 2
 """A longer chain ends too far from its user for a handshake to cross in one clock."""
 
+_PLACE = data.StructLayout(dict.fromkeys(["active", "inside", "first_row", "first_column"], 1))
+"""Whether a trip has another pixel, whether that is one of the frame's own, and on which edges it lies."""
+
 
 class Chain(FrameBlock):
     """After `start`, takes a frame through `counts` scanners of each kind, and gives the fields `kept`.
@@ -88,32 +91,39 @@ class Chain(FrameBlock):
         room = Signal()
         m.d.sync += room.eq(fifo.level < fifo.depth - on_their_way)
 
+        # The head counts a pixel ahead of `place`, so that its counters may lie far from the handshake.
+        step, primed, place = Signal(), Signal(), Signal(_PLACE)
+        m.d.sync += [primed.eq(self.start), head.step.eq(step | primed)]
+        with m.If(step | primed):
+            m.d.sync += place.eq(head.place)
+
         # In. Padding, and the pixels that push the frame's end through the scanners, are joined to nothing.
-        feed = ~head.step & head.active & room & (self.i.valid | ~head.inside)
-        m.d.sync += [head.step.eq(feed), self.taken.eq(feed & head.inside), first.valid.eq(head.step)]
+        feed = ~step & place.active & room & (self.i.valid | ~place.inside)
+        m.d.sync += [step.eq(feed), self.taken.eq(feed & place.inside), first.valid.eq(step)]
         m.d.comb += self.i.ready.eq(self.taken)
         entering = Signal(first.payload.shape(), reset_less=True)
         m.d.comb += first.payload.eq(entering)
         with m.If(self.start):
             m.d.sync += entering.colour.eq(1)
-        with m.Elif(head.step):
+        with m.Elif(step):
             m.d.sync += entering.colour.eq(~entering.colour)
         m.d.sync += [
-            entering.pixel.eq(Mux(head.inside, self.i.payload, 0)),
-            entering.pixel.north.eq(Mux(head.inside & ~head.first_row, self.i.payload.north, CUT)),
-            entering.pixel.west.eq(Mux(head.inside & ~head.first_column, self.i.payload.west, CUT)),
+            entering.pixel.eq(Mux(place.inside, self.i.payload, 0)),
+            entering.pixel.north.eq(Mux(place.inside & ~place.first_row, self.i.payload.north, CUT)),
+            entering.pixel.west.eq(Mux(place.inside & ~place.first_column, self.i.payload.west, CUT)),
         ]
 
         # Out. A scanner's pixel holds for two clocks, so the FIFO can take it on the second.
         m.d.comb += [tail.step.eq(last.valid), *copy_fields(fifo.i.payload, last.payload)]
-        m.d.sync += fifo.i.valid.eq(last.valid & tail.inside)
+        m.d.sync += fifo.i.valid.eq(last.valid & tail.place.inside)
         leaving = fifo.o
         if len(scanners) > _MAX_NEARBY:
             m.submodules.relay = relay = SkidBuffer(self.o.payload.shape())
             wiring.connect(m, leaving, relay.i)
             leaving = relay.o
         wiring.connect(m, leaving, wiring.flipped(self.o))
-        m.d.sync += self.busy.eq(Cat(self.start, tail.active, fifo.i.valid, fifo.level, leaving.valid).any())
+        working = Cat(self.start, tail.place.active, fifo.i.valid, fifo.level, leaving.valid)
+        m.d.sync += self.busy.eq(working.any())
         return m
 
 
@@ -129,10 +139,7 @@ class _TripCounter(wiring.Component):
     pitch: Signal
     start: Signal
     step: Signal
-    active: Signal
-    inside: Signal
-    first_row: Signal
-    first_column: Signal
+    place: data.View
 
     def __init__(self, rows: int, lag: int, line_width: int, *, lead_first: bool) -> None:
         self._rows, self._lag = rows, lag
@@ -145,7 +152,7 @@ class _TripCounter(wiring.Component):
                 "pitch": In(range(self._longest + 1)),
                 "start": In(1),
                 "step": In(1),
-                **dict.fromkeys(["active", "inside", "first_row", "first_column"], Out(1)),
+                "place": Out(_PLACE),
             }
         )
 
@@ -177,9 +184,9 @@ class _TripCounter(wiring.Component):
             held.height.eq(self._rows),
             held.start.eq(self.start),
             held.step.eq(self.step & ~in_frame & lag_left[-1]),
-            self.active.eq(frame.active | held.active),
-            self.inside.eq(in_frame & ~padding),
-            self.first_row.eq(frame.first_row),
-            self.first_column.eq(frame.first_column),
+            self.place.active.eq(frame.active | held.active),
+            self.place.inside.eq(in_frame & ~padding),
+            self.place.first_row.eq(frame.first_row),
+            self.place.first_column.eq(frame.first_column),
         ]
         return m

@@ -9,7 +9,7 @@ ResultT = TypeVar("ResultT")
 
 @dataclass(frozen=True)
 class Report:
-    """What a job cost. The model has only the first two fields."""
+    """What a job cost. The model has only the first two fields, and the others are `None`."""
 
     device: str
     seconds: float
@@ -20,6 +20,12 @@ class Report:
     bytes_sent: int | None = None
     bytes_received: int | None = None
     baud: int | None = None
+    link: str | None = None
+    """What carried the job: "serial" or "ethernet"."""
+    board_seconds: float | None = None
+    """The time of the board and its link together. In a sequence, it is what this frame adds to the total."""
+    host_seconds: float | None = None
+    """The host's CPU time, from the caller's arrays to the result."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Run(Generic[ResultT]):
 
 def total_report(reports: Sequence[Report]) -> Report:
     """The cost of several jobs on one device."""
-    counted = ["seconds", *(["cycles", "bytes_sent", "bytes_received"] if reports[0].clock_hz else [])]
+    summed = ["seconds", "cycles", "bytes_sent", "bytes_received", "board_seconds", "host_seconds"]
+    counted = [name for name in summed if getattr(reports[0], name) is not None]
     totals: dict[str, Any] = {name: sum(getattr(each, name) for each in reports) for name in counted}
-    return replace(reports[0], **totals)
+    return replace(reports[-1], **totals)
