@@ -10,8 +10,8 @@ from scipy import ndimage
 import earlyvision
 from earlyvision.cli import main
 from earlyvision.networks.common.steady import Steady
-from earlyvision.networks.surface.api import Problem
 from earlyvision.networks.surface.kind import find_kind
+from earlyvision.networks.surface.problem import Problem
 from earlyvision.networks.surface.samples import find_samples
 from earlyvision.networks.surface.units import Curve
 from earlyvision_sim import scenes

@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 import earlyvision
-from earlyvision.networks.surface.api import Problem
+from earlyvision.networks.surface.problem import Problem
 from earlyvision_sim import scenes, views
 
 ROWS, COLUMNS = np.mgrid[:96, :128]

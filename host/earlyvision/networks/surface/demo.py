@@ -8,8 +8,8 @@ from ...choices import Effort
 from ...devices.opening import Device
 from ...diagnostics.demo import Demo
 from . import peers
-from .api import Problem
 from .plot import plot_comparison
+from .problem import Problem
 
 SHARE = 0.05
 NOISE = 0.25

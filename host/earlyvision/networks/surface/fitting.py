@@ -18,7 +18,7 @@ from ...fitting.examples import Example
 from ...fitting.trial import Crop
 from ..common.frames import as_rgb
 from . import presets, schedule
-from .api import Problem
+from .problem import Problem
 from .samples import find_samples
 from .summary import Summary
 from .units import Units

@@ -13,7 +13,7 @@ from scipy import ndimage
 
 from ..common.frames import as_rgb
 from ..common.plots import DEPTH_COLOURS, ERROR_COLOURS, colour_bar, ink, panels, to_png
-from .api import Surface
+from .result import Surface
 from .units import is_sample
 
 _LINES_TITLE = "Lines: where the depth breaks"
