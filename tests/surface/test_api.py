@@ -1,5 +1,7 @@
 """`earlyvision.surface` on the golden model."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -137,3 +139,13 @@ def test_a_few_outliers_do_not_cost_the_rest_their_precision(outlier):
     spoilt[5::20, 5::20], rest[5::20, 5::20] = outlier, False
     errors = [np.abs(earlyvision.surface(d).depth - scene.truth / 1000)[rest].mean() for d in (clean, spoilt)]
     assert errors[1] < 1.1 * errors[0]
+
+
+def test_the_unrounded_depth_outlasts_changes_to_the_input_and_to_the_result():
+    frame = np.full((8, 60), -9999, np.int16)
+    frame[:, :4] = 700
+    result = earlyvision.surface(frame, effort="quick", fill_distance=5)
+    expected = result.depth.copy()
+    frame[:] = result.depth[:] = result.filled[:] = 0
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(result)).unrounded, expected)
+    assert set(expected.ravel()) == {700, -9999}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import earlyvision
-from earlyvision.networks.surface.voids import within
+from earlyvision.networks.surface.masks import within
 
 SHAPE = 240, 320
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,11 +17,11 @@ class Format:
     bits: int
     signed: bool = False
 
-    @property
+    @cached_property
     def lowest(self) -> int:
         return -(1 << self.bits - 1) if self.signed else 0
 
-    @property
+    @cached_property
     def highest(self) -> int:
         return self.lowest + (1 << self.bits) - 1
 

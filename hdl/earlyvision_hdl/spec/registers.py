@@ -15,6 +15,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -25,6 +26,9 @@ from .formats import Format
 from .job import WORD_BITS, Extent
 
 REGISTER_ADDRESS_BITS = 9
+
+_Bits = int | NDArray[np.int64]
+"""A plain number stays one, because a script has thousands and numpy is slow over each."""
 
 
 class Choice(IntEnum):
@@ -47,7 +51,9 @@ class Field(Format):
 
     def check(self, values: ArrayLike, name: str) -> None:
         super().check(values, name)
-        if self.choices and not set(np.ravel(values).tolist()) <= set(self.choices):
+        if self.choices and not set(
+            [values] if isinstance(values, int) else np.ravel(values).tolist()
+        ) <= set(self.choices):
             raise InputError(f"{name} must be one of {', '.join(each.name for each in self.choices)}")
 
 
@@ -94,7 +100,7 @@ class _Numbers(Entry):
         self.form = form or Format(sum(field.bits for field in fields.values()))
         super().__init__(meaning, -(-self.form.bits // WORD_BITS), fields)
 
-    def _pack(self, value: ArrayLike | None, fields: Mapping[str, ArrayLike]) -> NDArray[np.int64]:
+    def _pack(self, value: ArrayLike | None, fields: Mapping[str, ArrayLike]) -> _Bits:
         """A field that is not given is 0. A `value` stands for the whole word."""
         if unknown := fields.keys() - self.fields.keys():
             raise TypeError(f"{self.name} has no field {', '.join(sorted(unknown))}")
@@ -102,7 +108,7 @@ class _Numbers(Entry):
             raise TypeError(f"give {self.name} either a value or fields")
         if value is not None:
             return _bits(self.form, value, self.name)
-        packed = np.zeros((), np.int64)
+        packed: _Bits = 0
         for name, low, field in self.placed_fields():
             if name in fields:
                 packed = packed | _bits(field, fields[name], f"{self.name}.{name}") << low
@@ -119,7 +125,7 @@ class Register(_Numbers):
 
     def words(self, value: ArrayLike | None = None, /, **fields: ArrayLike) -> list[int]:
         packed = self._pack(value, fields)
-        if packed.ndim:
+        if isinstance(packed, np.ndarray) and packed.ndim:
             raise InputError(f"{self.name} takes one value, not an array")
         return _split(int(packed), self.size)
 
@@ -140,7 +146,7 @@ class Array(_Indexed):
     kind = "array"
 
     def words(self, value: ArrayLike | None = None, /, **fields: ArrayLike) -> list[int]:
-        packed = self._pack(value, fields)
+        packed = np.asarray(self._pack(value, fields))
         if packed.ndim != 1 or len(packed) > self.size:
             raise InputError(f"{self.name} takes a list of up to {self.size} values")
         return packed.tolist()
@@ -152,7 +158,7 @@ class Table(_Indexed):
     kind = "table"
 
     def words(self, value: ArrayLike | None = None, /, **fields: ArrayLike) -> list[int]:
-        packed = self._pack(value, fields)
+        packed = np.asarray(self._pack(value, fields))
         if packed.shape != (self.size,):
             raise InputError(f"{self.name} takes a list of {self.size} values")
         return packed.tolist()
@@ -225,7 +231,7 @@ class RegisterMap:
         """Yield the entries in the order of their addresses."""
         return iter(sorted(self._entries, key=lambda entry: entry.address))
 
-    @property
+    @cached_property
     def channels(self) -> list[MemoryChannel]:
         return [entry for entry in self._entries if isinstance(entry, MemoryChannel)]
 
@@ -250,10 +256,10 @@ def choices_of(form: Format) -> tuple[Choice, ...]:
     return form.choices if isinstance(form, Field) else ()
 
 
-def _bits(form: Format, values: ArrayLike, name: str) -> NDArray[np.int64]:
+def _bits(form: Format, values: ArrayLike, name: str) -> _Bits:
     """Check `values`, and return them in two's complement."""
     form.check(values, name)
-    return np.asarray(values).astype(np.int64) % (1 << form.bits)
+    return (values if isinstance(values, int) else np.asarray(values).astype(np.int64)) % (1 << form.bits)
 
 
 def _split(value: int, words: int) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +78,7 @@ class Round:
             raise InputError("a round needs a data resistance for each of its steps")
         lattice.DATA_RESISTANCE.check([0, *self.data_resistances], "a data resistance")
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
         """What all of the round's trips share."""
         tables, coupling, trust = self.tables, self.coupling, self.trust

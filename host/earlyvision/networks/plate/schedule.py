@@ -6,6 +6,7 @@ a pyramid, so the slopes reach across wide holes, and level 0 needs only one rou
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from ...choices import Effort
 from ..common.annealing import anneal
 from ..common.steady import Steady
 from ..surface.guide import bond_codes, contrasts
+from ..surface.statistics import extremes
 from ..surface.summary import Summary
 from . import presets
 from .patches import noise_and_slope
@@ -84,10 +86,8 @@ def schedule(
     top = 0
     while max(halved(samples.shape, top)) > _TOP_SIDE:
         top += 1
-    planner = _Planner(preset, noise, slope, density, top)
-    passes = [each for level in range(top, -1, -1) for each in planner.passes(level, effort)]
-    known = samples[samples > 0]
-    passes[-1] = replace(passes[-1], bounds=(int(known.min()), int(known.max())))
+    *earlier, last = _passes(_Planner(preset, noise, slope, density, top), effort)
+    passes = [*earlier, replace(last, bounds=extremes(samples))]
 
     bonds = None
     if guide is not None:
@@ -179,6 +179,12 @@ class _Planner:
         return Pass(
             Data.DOWN, steps, law.tables, resistance, kept=kept, level=level, tolerance=Tolerance(code, code)
         )
+
+
+@lru_cache(maxsize=8)
+def _passes(planner: _Planner, effort: Effort) -> tuple[Pass, ...]:
+    """A sequence holds the planner's figures, so its frames share their passes."""
+    return tuple(each for level in range(planner.top, -1, -1) for each in planner.passes(level, effort))
 
 
 def _code(distance: float) -> int:

@@ -2,11 +2,12 @@
 
 import logging
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.lattice import LINE_FULL
@@ -21,13 +22,13 @@ from ..common.frames import as_rgb
 from ..common.steady import Steady
 from ..plate.schedule import schedule as plate_schedule
 from .kind import check_kind, find_kind, in_front
+from .masks import within
 from .registration import is_registered
 from .result import Surface
 from .samples import Samples, check_guide_size, enlarge, find_samples, scatter
 from .schedule import constants_for, plan
 from .summary import Summary, outline, summarise, with_spikes
-from .units import Units, fit_units, narrow
-from .voids import within
+from .units import Units, fit_units
 
 log = logging.getLogger(__name__)
 
@@ -122,22 +123,24 @@ class Problem:
         filled = levels != 0
         if self.fill_distance is not None:
             filled &= enlarge(within(samples.known, self.fill_distance), size)
-        depth = self.units.to_depth(levels, samples.no_data)
-        unrounded = np.where(filled, depth, enlarge(samples.frame, size)).reshape(shape)
+        voids = ~filled
+        marks = enlarge(samples.frame, size)[voids]
+        as_type = partial(
+            _depth, self.units, levels.reshape(shape).copy(), samples.no_data, voids.reshape(shape), marks
+        )
 
         if confidence is not None:
             confidence = (confidence * filled / np.float32(CONFIDENCE.highest)).reshape(shape)
         if self.lines:
-            shares = breaks * _bonds_within(filled) / LINE_FULL
-            processors = shares.astype(np.float32).reshape(2, *shape)
+            shares = breaks * _bonds_within(filled) / np.float32(LINE_FULL)
+            processors = shares.reshape(2, *shape)
             lines = np.asarray((processors > 0.5).any(axis=0))
         if self.lines and bends:
             creases = (
                 (np.array(bends) * _bonds_within(filled) > LINE_FULL / 2).any(axis=(0, 1)).reshape(shape)
             )
         return Surface(
-            depth=narrow(unrounded, samples.dtype, samples.no_data),
-            unrounded=unrounded,
+            depth=as_type(samples.dtype),
             filled=filled.reshape(shape),
             confidence=confidence,
             lines=lines,
@@ -145,7 +148,22 @@ class Problem:
             report=run.report,
             kind=self.summary.kind,
             creases=creases,
+            _unround=partial(as_type, np.float64),
         )
+
+
+def _depth(
+    units: Units,
+    levels: NDArray[np.uint16],
+    no_data: float,
+    voids: NDArray[np.bool_],
+    marks: NDArray,
+    dtype: DTypeLike,
+) -> NDArray:
+    """Return the depth of `levels`, with the `marks` that the caller's frame had in the `voids`."""
+    depth = units.to_depth(levels, no_data, dtype)
+    depth[voids] = marks
+    return depth
 
 
 def _bonds_within(filled: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..common.steady import Steady
+from .guide import distance
 from .summary import Summary
 
 log = logging.getLogger(__name__)
@@ -14,10 +15,11 @@ log = logging.getLogger(__name__)
 _LINES = 128
 """About this many rows are looked at, and as many columns."""
 _JUMP_NOISES = 6
-_MIN_JUMPS = 10
+_MIN_JUMPS, _SOME_JUMPS = 10, 4000
 _REACH = 8
 """The guide's edges are sought this many pixels to each side of the depth's."""
 _HYSTERESIS = 0.1
+_OCTAVES = np.log2(1 + np.arange(256))
 
 _PAIR_REACH, _SHIFT = 3, 2
 """Sparse samples are paired up to this many pixels apart, and the guide is tried this far to each side."""
@@ -59,13 +61,14 @@ def is_registered(
 def _lead(samples: NDArray[np.uint16], guide: NDArray[np.uint8], jump: float) -> float:
     """Return how many octaves more contrast the rows have at their jumps than at the best other offset."""
     some = np.s_[:: 1 + len(samples) // _LINES]
-    rows, colours = samples[some].astype(np.int32), guide[some]
-    jumps = (rows[:, 1:] > 0) & (rows[:, :-1] > 0) & (np.abs(np.diff(rows)) > jump)
-    y, x = np.nonzero(jumps[:, _REACH:-_REACH])
-    if y.size < _MIN_JUMPS:
+    rows, colours = np.ascontiguousarray(samples[some]), guide[some]
+    left, right = rows[:, _REACH : -_REACH - 1], rows[:, _REACH + 1 : -_REACH]
+    jumps = np.flatnonzero((np.minimum(left, right) > 0) & (distance(left, right) > int(jump)))
+    if jumps.size < _MIN_JUMPS:
         return np.inf
-    around = colours[y[:, None], x[:, None] + np.arange(2 * _REACH + 2)].astype(np.int16)
-    profile = np.log2(1 + np.abs(np.diff(around, axis=1)).max(axis=2)).mean(axis=0)
+    y, x = np.divmod(jumps[:: 1 + jumps.size // _SOME_JUMPS], left.shape[1])
+    around = colours[y, x + np.arange(2 * _REACH + 2)[:, np.newaxis]]
+    profile = _log_contrast(around[1:], around[:-1]).mean(axis=1)
     smooth = np.convolve(profile, [0.25, 0.5, 0.25], "valid")
     return float(smooth[_REACH - 1] - np.delete(smooth, _REACH - 1).max())
 
@@ -79,15 +82,22 @@ def _lead_of_pairs(
 ) -> float:
     """Return the same for close pairs of samples that span a jump, plus `benefit` standard errors."""
     margin = _PAIR_REACH + _SHIFT
-    places = np.argwhere(samples[margin:-margin, margin:-margin]) + margin
-    places = places[:: 1 + len(places) // _SOME_SAMPLES]
-    first, second = np.broadcast_arrays(places[:, np.newaxis], places[:, np.newaxis] + _PAIR_STEPS)
-    here, there = (samples[end[..., 0], end[..., 1]].astype(np.int32) for end in (first, second))
-    jumps = (there > 0) & (np.abs(there - here) > jump)
-    if (count := np.count_nonzero(jumps)) < _MIN_JUMPS:
+    inner = np.zeros(samples.shape, bool)
+    inner[margin:-margin, margin:-margin] = samples[margin:-margin, margin:-margin] > 0
+    places, strides = np.flatnonzero(inner), np.array([samples.shape[1], 1])
+    places, steps = places[:: 1 + len(places) // _SOME_SAMPLES], _PAIR_STEPS @ strides
+    here = samples.take(places)
+    there = np.array([samples.take(places + step) for step in steps])
+    jumps = np.flatnonzero((there > 0) & (distance(here, there) > int(jump)))
+    if (count := jumps.size) < _MIN_JUMPS:
         return np.inf
-    ends = [end[jumps] + shifts[:, np.newaxis] for end in (first, second)]
-    colours, others = (guide[end[..., 0], end[..., 1]].astype(np.int16) for end in ends)
-    contrasts = np.log2(1.0 + np.abs(colours - others).max(axis=2))
+    first = places[jumps % places.size] + (shifts @ strides)[:, np.newaxis]
+    ends = first, first + steps[jumps // places.size]
+    contrasts = _log_contrast(*(guide.reshape(-1, 3).take(end, axis=0) for end in ends))
     leads = contrasts[0] - contrasts[1:]
     return float((leads.mean(axis=1) + benefit * leads.std(axis=1) / np.sqrt(count)).min())
+
+
+def _log_contrast(colours: NDArray[np.uint8], others: NDArray[np.uint8]) -> NDArray[np.float64]:
+    red, green, blue = np.moveaxis(distance(colours, others), -1, 0)
+    return _OCTAVES.take(np.maximum(np.maximum(red, green), blue))

@@ -1,6 +1,8 @@
 """`Surface`: what a caller gets for a frame."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,8 +17,6 @@ class Surface:
 
     depth: NDArray
     """The depth, in the input's units and type. A pixel left missing keeps the value that it came with."""
-    unrounded: NDArray[np.float64]
-    """The same depth as 64-bit floats, before it is rounded to the input's type."""
     filled: NDArray[np.bool_]
     """True where there is a depth, and false where the pixel was left missing."""
     confidence: NDArray[np.float32] | None
@@ -40,6 +40,12 @@ class Surface:
     """Whether the values were taken as "depth", "disparity" or "height"."""
     creases: NDArray[np.bool_] | None = None
     """True where the slope breaks. It is `None` unless the call had `plate=True` and `lines=True`."""
+    _unround: Callable[[], NDArray[np.float64]] = field(kw_only=True, repr=False)
+
+    @cached_property
+    def unrounded(self) -> NDArray[np.float64]:
+        """The same depth as 64-bit floats, before it is rounded to the input's type."""
+        return self._unround()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
         return np.array(self.depth, dtype, copy=copy)

@@ -1,6 +1,6 @@
 """Finds which pixels of a depth frame hold a sample, and places them on a larger guide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 
@@ -67,7 +67,7 @@ def find_samples(depth: ArrayLike, no_data: float | None = None) -> Samples:
     check_no_data(no_data)
     if no_data is None:
         frame = as_depth(depth)
-        return Samples(frame, _without_markers(frame, is_sample(frame)))
+        return _without_markers(Samples(frame, is_sample(frame)))
     dtype = np.asarray(depth).dtype
     if not can_hold(dtype, no_data):
         raise InputError(
@@ -85,23 +85,23 @@ def _marked(depth: NDArray, marker: float) -> NDArray[np.bool_]:
     return np.abs(depth / np.float64(marker) - 1) < 1e-5 if 1e30 < abs(marker) < np.inf else depth == marker
 
 
-def _without_markers(frame: NDArray, known: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    if not known.any():
-        return known
-    extremes = np.array([frame[known].min(), frame[known].max()], float)
+def _without_markers(samples: Samples) -> Samples:
+    if not samples.values.size:
+        return samples
+    extremes = np.array([samples.values.min(), samples.values.max()], float)
     for marker in (each for each in _CUSTOMARY if _marked(extremes, each).any()):
-        rest = known & ~_marked(frame, marker)
-        if not rest.any() and marker == _FULL_SCALE:
-            return known
-        if not rest.any():
+        rest = replace(samples, known=samples.known & ~_marked(samples.frame, marker))
+        if not rest.values.size and marker == _FULL_SCALE:
+            return samples
+        if not rest.values.size:
             raise InputError(
                 f"the depth has only {marker:g}, which marks a missing sample; check its source, "
                 "or name another value with --no-data"
             )
-        low, high = float(frame[rest].min()), float(frame[rest].max())
+        low, high = float(rest.values.min()), float(rest.values.max())
         if max(low - marker, marker - high) > _MIN_GAP * (high - low):
-            return _without_markers(frame, rest)
-    return known
+            return _without_markers(rest)
+    return samples
 
 
 def check_guide_size(depth: Shape, guide: Shape) -> None:
@@ -125,7 +125,10 @@ def scatter(levels: NDArray[np.uint16], shape: Shape) -> NDArray[np.uint16]:
 
 def enlarge(frame: NDArray, shape: Shape) -> NDArray:
     """Return a frame of `shape` in which each pixel of `frame` fills the patch that it covers."""
-    return frame if frame.shape == shape else frame[np.ix_(*map(_centres, shape, frame.shape))]
+    if frame.shape == shape:
+        return frame
+    rows, columns = map(_centres, shape, frame.shape)
+    return frame.take(columns, axis=1).take(rows, axis=0)
 
 
 def _centres(count: int, side: int) -> NDArray[np.intp]:

@@ -19,7 +19,7 @@ from ...fitting.constants import Constants
 from ...fitting.preset import Preset, shipped
 from .guide import bond_codes, contrasts
 from .presets import Law, set_name
-from .rounds import make_round
+from .rounds import Conditions, make_round
 from .summary import Summary
 
 
@@ -97,7 +97,7 @@ def plan(
     masking = summary.masking_level
     top = min((max(samples.shape) - 1).bit_length(), GUIDE_LEVELS - 1 if masking is None else masking + 1)
     spreading = guide is None and summary.sampling == "sparse"
-    levels = []
+    conditions, levels = Conditions.of(summary), []
     for number, contrast in zip(
         range(top + 1), repeat(None) if guide is None else contrasts(guide), strict=False
     ):
@@ -108,9 +108,9 @@ def plan(
         counts = (_SPREADING_STEPS if spreading else _STEPS)[effort]
         hidden = summary.sampling == "lines" and number in _SEE_THROUGH_LEVELS
         seeding = Seeding.NONE if hidden else Seeding.TRUSTED
-        rounds = [make_round(law, summary, number, counts[max(0, 2 - number)], seeding, spreads)]
+        rounds = [make_round(law, conditions, number, counts[max(0, 2 - number)], seeding, spreads)]
         if number == 0 and counts.polish:
-            rounds.append(make_round(Law.of(constants, "polish"), summary, 0, counts.polish, Seeding.NONE))
+            rounds.append(make_round(Law.of(constants, "polish"), conditions, 0, counts.polish, Seeding.NONE))
         bonds = None if contrast is None else bond_codes(contrast, law.guide_gain, 2**law.guide_knee)
         levels.append(Level(rounds, bonds, masking=number == masking))
 

@@ -1,10 +1,14 @@
 """Estimates a frame's noise, density and range. They scale the schedule, so the user sets no parameters."""
 
+from functools import reduce
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from ..common.steady import Steady
+from .masks import tile_sums
+from .transects import Floats, Transects
 
 _TILE = 16
 _MIN_PAIRS = 200
@@ -14,6 +18,8 @@ _MEDIAN_BEND = 0.826
 """The median distance of one such sample from the line between two others, in standard deviations."""
 _SCAN_LINE_GAPS = 3
 _SOME_ROWS, _SOME_SAMPLES = 32, 20_000
+_NOISE_SAMPLES = 30_000
+"""The noise comes from rows that hold about this many samples in all, and from columns that do."""
 _ROUNDING = 2
 _EDGE_SHARE = 0.08
 """If under this share of the samples differ from their neighbours, those are edges and not noise."""
@@ -23,40 +29,45 @@ _ROAD_QUARTILE = 1.15
 _SCAN_LINE_RATIO = 2
 """On scan lines, samples within `_CLOSE` pixels are this many times as common one way as the other."""
 _SHADOW_ROWS, _MIN_HIDDEN_JUMPS = 128, 10
-_SPECKLE_WINDOW = 5
 _ALL_HIDDEN = 0.9
 
 
 def density(samples: NDArray[np.uint16]) -> float:
     """The share of pixels that hold a sample, within those 16×16 tiles that hold any."""
     rows, columns = (np.arange(0, side, _TILE) for side in samples.shape)
-    counts = np.add.reduceat(np.add.reduceat(samples > 0, rows, dtype=np.int32), columns, axis=1)
+    counts = tile_sums(samples > 0, _TILE, np.uint16)
     areas = np.outer(np.diff(rows, append=samples.shape[0]), np.diff(columns, append=samples.shape[1]))
     return float(counts.sum() / areas[counts > 0].sum())
 
 
-def _neighbours_in_rows(samples: NDArray[np.uint16]) -> NDArray[np.intp]:
-    """The gap, and the absolute difference, from each sample to the next in its row."""
-    y, x = np.nonzero(samples)
-    same_row = y[1:] == y[:-1]
-    return np.abs(np.diff([x, samples[y, x]]))[:, same_row]
+class _Pairs(NamedTuple):
+    """The gap in pixels, and the absolute difference, from each of some samples to the next in its line."""
+
+    gaps: NDArray[np.intp]
+    differences: Floats
+
+    @classmethod
+    def of(cls, lines: Transects) -> "_Pairs":
+        same_line = lines.line[1:] == lines.line[:-1]
+        return cls(np.diff(lines.place)[same_line], np.abs(np.diff(lines.value)[same_line]))
+
+    def closest(self) -> tuple[int, Floats]:
+        """Return the smallest gap that takes in enough pairs, and the differences of those pairs."""
+        gap = np.sort(self.gaps.astype(np.int32))[_MIN_PAIRS]
+        return int(gap), self.differences[self.gaps <= gap]
 
 
-def _bends_in_rows(samples: NDArray[np.uint16]) -> NDArray[np.float64]:
-    """How far each sample is from the straight line between the two beside it in its row."""
-    y, x = np.nonzero(samples)
-    same_row = y[2:] == y[:-2]
-    (gap, rise), (next_gap, next_rise) = (
-        np.diff([x, samples[y, x]])[:, part][:, same_row] for part in (np.s_[:-1], np.s_[1:])
+def _some_rows(samples: NDArray[np.uint16]) -> Transects:
+    return Transects.of_rows(samples, samples > 0, _NOISE_SAMPLES)
+
+
+def _bends(lines: Transects) -> Floats:
+    """How far each sample is from the straight line between the two beside it."""
+    gaps, rises = np.diff(lines.place), np.diff(lines.value)
+    same_line = lines.line[2:] == lines.line[:-2]
+    return (
+        np.abs(rises[:-1] * gaps[1:] - rises[1:] * gaps[:-1])[same_line] / (gaps[:-1] + gaps[1:])[same_line]
     )
-    return np.asarray(np.abs(rise * next_gap - next_rise * gap) / (gap + next_gap))
-
-
-def _closest(pairs: NDArray[np.intp]) -> tuple[int, NDArray[np.intp]]:
-    """Return the smallest gap in pixels that takes in enough pairs, and the differences of those pairs."""
-    gaps, differences = pairs
-    gap = np.partition(gaps, _MIN_PAIRS)[_MIN_PAIRS]
-    return int(gap), differences[gaps <= gap]
 
 
 def _typical(sizes: NDArray) -> float:
@@ -65,26 +76,26 @@ def _typical(sizes: NDArray) -> float:
     A depth camera repeats most values exactly, which would make a plain median 0. Very few changes are
     edges, and count for nothing.
     """
-    changes = sizes[sizes > 0]
-    return (
-        float(np.median(changes) * np.sqrt(changes.size / sizes.size))
-        if changes.size > _EDGE_SHARE * sizes.size
-        else 0.0
-    )
+    count = np.count_nonzero(sizes > 0)
+    if count <= _EDGE_SHARE * sizes.size:
+        return 0.0
+    changes = np.sort(sizes)[-count:]  # among so many equal values, this is quicker than `np.median`
+    return float((changes[(count - 1) // 2] + changes[count // 2]) / 2 * np.sqrt(count / sizes.size))
 
 
 def noise(samples: NDArray[np.uint16]) -> float:
     """Estimate the noise's standard deviation σ, as 1 or more, from nearby samples in rows and columns."""
-    axes = [_neighbours_in_rows(each) for each in (samples, samples.T)]
-    pairs = np.hstack(axes)
-    if pairs.shape[1] <= _MIN_PAIRS:  # with so few, differences are mostly shape, not noise
-        bends = np.concatenate([_bends_in_rows(each) for each in (samples, samples.T)])
-        return max(1.0, min(_typical(pairs[1]) / _MEDIAN_DIFFERENCE, _typical(bends) / _MEDIAN_BEND))
+    lines = [_some_rows(each) for each in (samples, samples.T)]
+    axes = [_Pairs.of(each) for each in lines]
+    pairs = _Pairs(*map(np.concatenate, zip(*axes, strict=True)))
+    if pairs.gaps.size <= _MIN_PAIRS:  # with so few, differences are mostly shape, not noise
+        bends = np.concatenate([_bends(each) for each in lines])
+        return max(1.0, min(_typical(pairs.differences) / _MEDIAN_DIFFERENCE, _typical(bends) / _MEDIAN_BEND))
 
-    gap, differences = _closest(pairs)
+    gap, differences = pairs.closest()
     sizes = [_typical(differences)]
     # From one scan line to the next a slope rises far more than along one, and that is no edge.
-    for axis_gap, across in (_closest(each) for each in axes if each.shape[1] > _MIN_PAIRS):
+    for axis_gap, across in (each.closest() for each in axes if each.gaps.size > _MIN_PAIRS):
         if axis_gap >= _SCAN_LINE_GAPS * gap:
             sizes.append(_typical(across))
     return max(1.0, max(sizes) / _MEDIAN_DIFFERENCE)
@@ -92,7 +103,7 @@ def noise(samples: NDArray[np.uint16]) -> float:
 
 def is_exact(samples: NDArray[np.uint16]) -> bool:
     """Whether nearly every sample lies on the line between its neighbours, so that there is no noise."""
-    bends = _bends_in_rows(samples[:: 1 + len(samples) // _SOME_ROWS])
+    bends = _bends(Transects.of(samples, samples > 0, np.s_[:: 1 + len(samples) // _SOME_ROWS]))
     return bool(np.count_nonzero(bends > _ROUNDING) < _EDGE_SHARE * bends.size)
 
 
@@ -117,7 +128,7 @@ def rise(samples: NDArray[np.uint16], axis: int) -> float:
 
     It comes from the upper quartile, so walls, which do not change, may fill most of the frame.
     """
-    gaps, differences = _neighbours_in_rows(samples if axis else samples.T)
+    gaps, differences = _Pairs.of(_some_rows(samples if axis else samples.T))
     if not (between := gaps >= _SCAN_LINE_GAPS).any():
         return noise(samples)
     between &= gaps <= 2 * np.quantile(gaps[between], 0.25)
@@ -133,11 +144,12 @@ def shadow_share(samples: NDArray[np.uint16], jump: float) -> float | None:
     """
     shares, count = [], 0
     for frame in (samples, samples.T):
-        rows = frame[:: 1 + len(frame) // _SHADOW_ROWS]
-        y, x = np.nonzero(rows)
-        rises = np.diff(ndimage.median_filter(rows[y, x].astype(np.int32), _SPECKLE_WINDOW))
-        jumps = (np.abs(rises) > jump) & (y[1:] == y[:-1])
-        sizes, hidden = rises[jumps], np.diff(x)[jumps] > 1
+        rows = np.ascontiguousarray(frame[:: 1 + len(frame) // _SHADOW_ROWS])
+        known, width = rows > 0, rows.shape[1]
+        rises = np.diff(_without_speckles(rows[known]).astype(np.int32))
+        jumps, places = np.flatnonzero(np.abs(rises) > int(jump)), np.flatnonzero(known)
+        jumps = jumps[places[jumps] // width == places[jumps + 1] // width]
+        sizes, hidden = rises[jumps], places[jumps + 1] - places[jumps] > 1
         shares += [sizes[way & hidden].sum() / (sizes[way].sum() or 1) for way in (sizes > 0, sizes < 0)]
         count += int(np.count_nonzero(hidden))
     if count < _MIN_HIDDEN_JUMPS:
@@ -145,25 +157,36 @@ def shadow_share(samples: NDArray[np.uint16], jump: float) -> float | None:
     return 0.0 if min(shares) > _ALL_HIDDEN else float(max(shares))
 
 
+def _without_speckles(values: NDArray[np.uint16]) -> NDArray[np.uint16]:
+    """Return the running median of five. The least and the greatest of any four cannot be that median."""
+    padded = np.pad(values, 2, "symmetric") if values.size else values
+    lows, highs = np.minimum(padded[:-1], padded[1:]), np.maximum(padded[:-1], padded[1:])
+    one, other = np.maximum(lows[:-3], lows[3:]), np.minimum(highs[:-3], highs[3:])
+    return np.maximum(np.minimum(one, other), np.minimum(np.maximum(one, other), values))
+
+
 def spike_share(samples: NDArray[np.uint16], jump: float) -> float:
     """Return the share of the samples that have eight neighbours, and lie a `jump` beyond all of them."""
-    around = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], bool)
-    least, most = (
-        extreme(samples, footprint=around, mode="constant").astype(np.int32)
-        for extreme in (ndimage.minimum_filter, ndimage.maximum_filter)
-    )
+    padded, (height, width) = np.pad(samples, 1), samples.shape
+    around = [padded[y : y + height, x : x + width] for y, x in np.ndindex(3, 3) if (y, x) != (1, 1)]
+    least, most = (reduce(extreme, around).astype(np.int32) for extreme in (np.minimum, np.maximum))
     spikes = (samples > 0) & (least > 0) & ((samples < least - jump) | (samples > most + jump))
     return float(np.count_nonzero(spikes) / np.count_nonzero(samples))
 
 
 def mean(samples: NDArray[np.uint16]) -> int:
-    return round(float(samples[samples > 0].mean()))
+    return round(int(samples.sum(dtype=np.uint64)) / np.count_nonzero(samples))
+
+
+def extremes(samples: NDArray[np.uint16]) -> tuple[int, int]:
+    """Return the least sample and the greatest. Taking 1 from a missing sample wraps it round to the top."""
+    return int((samples - 1).min()) + 1, int(samples.max())
 
 
 def background(samples: NDArray[np.uint16], steady: Steady) -> int:
     """Return the samples' mean, or an earlier frame's mean while that lies within their range."""
-    known = samples[samples > 0]
-    return steady.keep("background", mean(samples), lambda held: known.min() <= held <= known.max())
+    low, high = extremes(samples)
+    return steady.keep("background", mean(samples), lambda held: low <= held <= high)
 
 
 def span(samples: NDArray[np.uint16]) -> float:

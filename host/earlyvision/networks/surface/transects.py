@@ -24,13 +24,17 @@ class Transects:
     value: Floats
 
     @classmethod
-    def of_rows(cls, frame: NDArray, known: NDArray[np.bool_]) -> "Transects":
-        """Take evenly spaced rows from those that hold a sample."""
+    def of_rows(cls, frame: NDArray, known: NDArray[np.bool_], samples: int = _SAMPLES) -> "Transects":
+        """Take evenly spaced rows from those that hold a sample, so as to have about so many `samples`."""
         rows = np.flatnonzero(known.any(axis=1))
-        wanted = min(rows.size, max(_MIN_LINES, _SAMPLES * rows.size // int(np.count_nonzero(known))))
-        rows = rows[(2 * np.arange(wanted) + 1) * rows.size // (2 * wanted)]
-        line, place = np.divmod(np.flatnonzero(known[rows]), frame.shape[1])
-        return cls(line, place, frame[rows[line], place].astype(float))
+        wanted = min(rows.size, max(_MIN_LINES, samples * rows.size // int(np.count_nonzero(known))))
+        return cls.of(frame, known, rows[(2 * np.arange(wanted) + 1) * rows.size // (2 * wanted)])
+
+    @classmethod
+    def of(cls, frame: NDArray, known: NDArray[np.bool_], rows: NDArray[np.intp] | slice) -> "Transects":
+        found = np.flatnonzero(known[rows])
+        line = found // frame.shape[1]
+        return cls(line, found - line * frame.shape[1], frame[rows].take(found).astype(float))
 
     @property
     def length(self) -> float:

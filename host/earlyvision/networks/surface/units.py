@@ -12,6 +12,7 @@ from earlyvision_hdl.spec.errors import InputError
 
 from ..common.steady import Steady
 from .outliers import narrow_gaps
+from .pointwise import pointwise
 
 STEPS = 65534
 """The number of quantisation steps from level 1 to level 65535. Level 0 marks a missing sample."""
@@ -126,19 +127,25 @@ class Units:
         """Quantise the `known` pixels, which by default are those that are finite and not 0."""
         known = is_sample(depth) if known is None else known
         if depth.dtype.kind == "u" and depth.itemsize <= 2 and np.count_nonzero(known) > self.high:
-            return self._quantise(np.arange(self.high + 1)).take(depth, mode="clip") * known
+            table = pointwise(self._quantise, np.arange(int(self.high) + 1, dtype=np.uint16), np.uint16)
+            return pointwise(partial(table.take, mode="clip"), depth, np.uint16) * known
         levels = np.zeros(depth.shape, np.uint16)
-        levels[known] = self._quantise(depth[known])
+        levels[known] = pointwise(self._quantise, depth[known], np.uint16)
         return levels
 
-    def to_depth(self, levels: NDArray[np.uint16], no_data: float = 0) -> NDArray[np.float64]:
-        """Convert levels to depth, which is clipped to the samples' range and is never `no_data`."""
+    def to_depth(self, levels: NDArray[np.uint16], no_data: float = 0, dtype: DTypeLike = float) -> NDArray:
+        """Convert levels to depth of `dtype`, which lies in the samples' range and is never `no_data`."""
         if levels.size > _TABLE_SIZE:
-            return self.to_depth(np.arange(_TABLE_SIZE, dtype=np.uint16), no_data).take(levels)
+            table = self.to_depth(np.arange(_TABLE_SIZE, dtype=np.uint16), no_data, dtype)
+            return pointwise(partial(table.take, mode="wrap"), levels, dtype)
+        return pointwise(lambda some: narrow(self._restore(some, no_data), dtype, no_data), levels, dtype)
+
+    def _restore(self, levels: NDArray[np.uint16], no_data: float) -> NDArray[np.float64]:
         positions = self._ends[0] + (levels.astype(float) - self.low_level) * self.step
         curved = positions if self.knots is None else np.interp(positions, *self.knots[::-1])
         depth = self.curve(curved).clip(self.low, self.high)
-        return np.where(depth == no_data, no_data + _gap(np.float64(no_data)), depth)
+        depth[depth == no_data] = no_data + _gap(np.float64(no_data))
+        return depth
 
     def _positions(self, samples: ArrayLike) -> NDArray[np.float64]:
         curved = self.curve(samples)
