@@ -10,6 +10,8 @@ Kind = Literal["depth", "disparity", "height"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Switching = Literal["analog", "hybrid", "stochastic"]
 SWITCHINGS: tuple[Switching, ...] = get_args(Switching)
+Link = Literal["auto", "serial", "ethernet"]
+LINKS: tuple[Link, ...] = get_args(Link)
 DEFAULT_BOARD = "ulx3s-85f"
 FIT_SECONDS = 300
 

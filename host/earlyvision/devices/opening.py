@@ -11,7 +11,7 @@ from earlyvision_hdl.spec.job import Job
 from earlyvision_hdl.spec.packets import DEFAULT_BAUD, Identity
 from earlyvision_sim import model
 
-from ..choices import DEFAULT_BOARD
+from ..choices import DEFAULT_BOARD, LINKS, Link
 from ..link.driver import PATIENCE_SECONDS, Driver
 from ..link.serial_port import SerialPort
 from .board import BoardDevice
@@ -53,6 +53,7 @@ def open_device(
     engine: str | None = None,
     board: str = DEFAULT_BOARD,
     baud: int | None = None,
+    link: Link = "auto",
     progress: bool = False,
 ) -> Iterator[Device]:
     """Open `model`, `virtual` or a serial port, for any number of jobs.
@@ -60,6 +61,8 @@ def open_device(
     A board must hold `engine`, if that is given. `virtual` simulates `engine`, or else the surface, on
     `board`, with lines as long as a frame needs. `progress` draws bars on standard error.
     """
+    if link not in LINKS:
+        raise InputError(f"there is no link {link!r}; choose from {', '.join(LINKS)}")
     if name == "model":
         yield _Model()
         return
@@ -85,14 +88,16 @@ def open_device(
 
 
 def opened(
-    device: str | Device, engine: str, *, board: str, progress: bool
+    device: str | Device, engine: str, *, board: str, progress: bool, link: Link = "auto"
 ) -> AbstractContextManager[Device]:
     """A device that is open, and stays so, or one that is opened by its name for the block alone."""
     if isinstance(device, str | PathLike):
-        return open_device(str(device), engine=engine, board=board, progress=progress)
+        return open_device(str(device), engine=engine, board=board, link=link, progress=progress)
     return nullcontext(device)
 
 
-def run_job(job: Job[ResultT], device: str | Device, *, board: str, progress: bool) -> Run[ResultT]:
-    with opened(device, job.engine, board=board, progress=progress) as ready:
+def run_job(
+    job: Job[ResultT], device: str | Device, *, board: str, progress: bool, link: Link = "auto"
+) -> Run[ResultT]:
+    with opened(device, job.engine, board=board, progress=progress, link=link) as ready:
         return ready.run(job)
