@@ -157,3 +157,9 @@ def test_a_reach_decides_what_stays_unmatched():
 def test_what_cannot_be_used_is_refused(call, cause):
     with pytest.raises(earlyvision.InputError, match=cause):
         call()
+
+
+def test_the_largest_rigid_set_is_matched_when_it_is_compact():
+    points = np.random.default_rng(0).random((64, 2))
+    found = earlyvision.match(points, points @ [[0.6, 0.8], [-0.8, 0.6]], rigid=True, effort="quick")
+    assert (found.first == found.second).sum() >= 60

@@ -122,7 +122,7 @@ def by_rigidity(first: Floats, second: Floats, effort: Effort) -> MatchJob:
     temperatures = bonus * np.geomspace(_FIRST_TEMPERATURE, _LAST_TEMPERATURE, _RIGID_PHASES[effort])
     for number, temperature in enumerate(temperatures):
         slack = _STRICT_SLACK if number >= len(temperatures) - _STRICT_PHASES else 1
-        extra = 0 if number else more.bit_length()
+        extra = 0 if number else min(more.bit_length(), formats.BONUS_SHIFT.highest - shift)
         phases.append(
             Phase(round((slack - 0.5) * bonus), [sweep(temperature)] * _RIGID_SWEEPS, shift + extra)
         )
