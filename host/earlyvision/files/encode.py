@@ -19,14 +19,14 @@ Encoder = Callable[[NDArray], bytes]
 
 log = logging.getLogger(__name__)
 
-_PILLOW_FORMATS = {".png": "PNG", ".pgm": "PPM", ".pfm": "PPM"}
+_NETPBM_SUFFIXES = ".pgm", ".pfm"
 FLO_HEADER, FLO_TAG = "<4sii", b"PIEH"
 """A Middlebury flow file begins with its tag, its width and its height."""
 KITTI_DISPARITY_STEPS = 256
 KITTI_FLOW_STEPS, KITTI_FLOW_ZERO = 64, 2**15
 GDAL_NO_DATA = 42113
 """The TIFF tag in which a file declares the value of its missing pixels, as text."""
-_SUFFIXES = (*_PILLOW_FORMATS, ".tif", ".tiff", ".npy")
+_SUFFIXES = (".png", *_NETPBM_SUFFIXES, ".tif", ".tiff", ".npy")
 
 
 def stored_type(path: Path, samples: NDArray, tolerance: float) -> np.dtype:
@@ -53,13 +53,15 @@ def stored_type(path: Path, samples: NDArray, tolerance: float) -> np.dtype:
 def encode(path: Path, pixels: NDArray, no_data: float | None = None) -> bytes:
     """The file for `pixels`, which are of the `stored_type` of `path`."""
     suffix, stream = path.suffix.lower(), BytesIO()
+    if suffix == ".png":
+        return _png(pixels)
     if suffix == ".npy":
         np.save(stream, pixels)
-    elif suffix in _PILLOW_FORMATS:
+    elif suffix in _NETPBM_SUFFIXES:
         # Pillow writes 16-bit PGM from 32-bit pixels.
         wide = suffix == ".pgm" and pixels.dtype == np.uint16
         image = Image.fromarray(np.atleast_2d(pixels.astype(np.int32) if wide else pixels))
-        image.save(stream, _PILLOW_FORMATS[suffix])
+        image.save(stream, "PPM")
     else:
         tags = [] if no_data is None else [(GDAL_NO_DATA, "s", 0, f"{no_data:.17g}", True)]
         tifffile.imwrite(stream, np.atleast_2d(pixels), photometric="minisblack", extratags=tags)
@@ -113,6 +115,12 @@ def picture_encoder(path: Path, source: np.dtype) -> Encoder:
     return _pick(path, f"a picture made from {source}", encoders)
 
 
+def _png(pixels: NDArray) -> bytes:
+    """Compress lightly. The usual level saves a sixth of the size, and takes longer than a video frame."""
+    rows = np.ascontiguousarray(np.atleast_2d(pixels))
+    return bytes(imagecodecs.png_encode(rows, level=1, filter=imagecodecs.PNG.FILTER.PAETH))
+
+
 def _tiff(picture: NDArray) -> bytes:
     return bytes(imagecodecs.tiff_encode(np.ascontiguousarray(picture, np.float32)))
 
@@ -124,7 +132,7 @@ def _clipped_png(path: Path, dtype: np.dtype, picture: NDArray) -> bytes:
         log.warning(
             "%.3g%% of the values were clipped to fit %s; .tif and .npy keep them all", 100 * share, path
         )
-    return bytes(imagecodecs.png_encode(np.ascontiguousarray(clipped, dtype)))
+    return _png(clipped.astype(dtype))
 
 
 def _pick(path: Path, what: str, encoders: dict[str, Encoder]) -> Encoder:
@@ -147,4 +155,4 @@ def _middlebury_flow(flow: NDArray[np.float32]) -> bytes:
 def _kitti_flow(flow: NDArray[np.float32]) -> bytes:
     """Encode in KITTI's format. Red and green are 64·u and 64·v plus 2^15, and blue is 1 for valid."""
     channels = np.dstack([np.rint(KITTI_FLOW_STEPS * flow) + KITTI_FLOW_ZERO, np.ones(flow.shape[:2])])
-    return bytes(imagecodecs.png_encode(channels.astype(np.uint16)))
+    return _png(channels.astype(np.uint16))
