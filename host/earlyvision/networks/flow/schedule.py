@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,14 +41,38 @@ def set_for(found: Survey, effort: Effort) -> str:
 
 def plan(frames: NDArray[np.uint8], found: Survey, values: Values, *, effort: Effort, lines: bool) -> FlowJob:
     """Plan a job for two grey `frames`, which are 2×H×W, with the `values` of the set that they need."""
-    shape, plans = frames[0].shape, rounds.PLANS[set_for(found, effort)]
-    depth = _depth(shape, found)
+    shape = frames[0].shape
+    levels = _levels(
+        shape,
+        _depth(shape, found),
+        effort,
+        tuple(values.items()),
+        found.noise,
+        large=math.isinf(found.motion),
+        near=math.isfinite(found.farthest),
+    )
+    return FlowJob(frames, levels, outlines_for(found) if lines else None)
+
+
+@lru_cache(maxsize=16)
+def _levels(
+    shape: Shape,
+    depth: int,
+    effort: Effort,
+    items: tuple[tuple[str, float], ...],
+    noise: float,
+    *,
+    large: bool,
+    near: bool,
+) -> tuple[Level, ...]:
+    """A sequence holds its noise steady, so a few plans serve all its pairs."""
+    values, plans = dict(items), rounds.PLANS[presets.set_name(effort, large=large)]
     names = [*map(presets.level_name, range(depth))]
     legs = [plans[min(number, len(plans) - 1)] for number in range(depth)]
-    if math.isinf(found.motion):
+    if large:
         top = rounds.whole_range(depth - 1, halved(shape, depth - 1))
         names[-1], legs[-1] = presets.TOP, [Leg(top, plans[-1][-1].rounds)]
-    elif math.isfinite(found.farthest):  # so far a search could only be misled by a repeated pattern
+    elif near:  # so far a search could only be misled by a repeated pattern
         legs[3:] = [[Leg([], leg.rounds) for leg in each] for each in legs[3:]]
 
     levels = []
@@ -59,8 +84,8 @@ def plan(frames: NDArray[np.uint8], found: Survey, values: Values, *, effort: Ef
             (rounds.MAX_DOWN >> number) + _SPARE_REACH, formats.greatest_reach(halved(shape, number)[1])
         )
         its_rounds = _rounds(legs[number], constants, searching, values["calming_share"], dead_zone)
-        levels.append(Level(_constants(constants, values["guide_knee"], found.noise), its_rounds, reach))
-    return FlowJob(frames, levels, outlines_for(found) if lines else None)
+        levels.append(Level(_constants(constants, values["guide_knee"], noise), its_rounds, reach))
+    return tuple(levels)
 
 
 def _depth(shape: Shape, found: Survey) -> int:
