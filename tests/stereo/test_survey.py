@@ -7,6 +7,7 @@ from earlyvision.networks.common.frames import as_rgb_pair
 from earlyvision.networks.common.steady import Steady
 from earlyvision.networks.stereo.api import PICTURE_NAMES, pose
 from earlyvision.networks.stereo.ranges import Request
+from earlyvision.networks.stereo.survey import renewal
 from earlyvision.networks.stereo.survey.pair import survey
 from earlyvision_sim.pairs import Layer, Pair, layered, motorcycle, photographed, random_dots, texture
 
@@ -204,3 +205,21 @@ def test_a_sequence_follows_a_near_object_at_once_and_lets_it_go_late():
     assert searched(blank, steady) == wide
     later = [searched(empty, steady) for _ in range(32)]
     assert later[:30] == [wide] * 30 and later[-1] == range(128)
+
+
+def test_a_given_range_spares_most_pairs_the_survey_until_the_light_changes(monkeypatch):
+    surveys, steady, every = [], Steady(), Steady()
+    monkeypatch.setattr(renewal, "survey", lambda *given: surveys.append(number) or survey(*given))
+    for number, gain in enumerate([0.8] * 6 + [0.6] * 2):  # noqa: B007
+        pair = photographed(scene(4, 20), noise=2, gain=gain, rows=(1, 1, 0))
+        job = pose(pair.left, pair.right, Request(32), steady)
+        np.testing.assert_array_equal(job.pair, pose(pair.left, pair.right, Request(), every).pair)
+    assert surveys == [0, 4, 6]
+
+
+def test_a_grey_pair_gives_the_job_of_its_rgb_copy():
+    pair = photographed(scene(4, 20), noise=2, gain=0.8, rows=(1, 1, 0))
+    rgb = colours(pair)[..., [1, 1, 1]]
+    grey, colour = (pose(*each, Request()) for each in (rgb[..., 0], rgb))
+    np.testing.assert_array_equal(grey.pair, colour.pair, strict=True)
+    assert list(grey.writes()) == list(colour.writes()) and not (grey.pair % 4).any()

@@ -1,4 +1,4 @@
-"""The papers' claims, as experiments. Each takes the name of a device, and gives a `Finding`."""
+"""The papers' claims, as experiments. Each takes a device or its name, and gives a `Finding`."""
 
 from collections.abc import Mapping
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from earlyvision_sim import dots
 from earlyvision_sim.reference.match import Constants, Floats, MatchNetwork
 
+from ..devices.opening import Device
 from ..networks.match.api import match
 from .finding import FIXED, FLOATS, Finding, row
 
@@ -30,7 +31,7 @@ def _in_floats(first: Floats, second: Floats, **constants: float) -> Partners:
     return np.asarray(_settled(first, second, Constants(**constants)).argmax(axis=1))
 
 
-def _on_device(first: Floats, second: Floats, device: str, *, rigid: bool = False) -> Partners:
+def _on_device(first: Floats, second: Floats, device: str | Device, *, rigid: bool = False) -> Partners:
     found, partners = match(first, second, rigid=rigid, device=device), np.full(len(first), -1)
     partners[found.first[::-1]] = found.second[::-1]  # the strongest is written last
     return partners
@@ -60,7 +61,7 @@ def _scaled(scene: dots.Dots) -> dots.Dots:
     return dots.Dots(2 * scene.first, 2 * scene.second, scene.partners)
 
 
-def thirty_dots(device: str) -> Finding:
+def thirty_dots(device: str | Device) -> Finding:
     shares = []
     for seed in range(5):
         scene = _scaled(dots.wandering(30, 0.2, seed=seed))
@@ -72,7 +73,7 @@ def thirty_dots(device: str) -> Finding:
     return Finding("Minimal mapping matches 30 dots", "4", results, _arrows(scene, found))
 
 
-def splitting(device: str) -> Finding:
+def splitting(device: str | Device) -> Finding:
     first, second = np.zeros((1, 2)), np.array([[-1.0, 0], [1, 0]])
     strengths = {
         FLOATS: _settled(first, second, Constants(), 200)[0],
@@ -90,7 +91,7 @@ def splitting(device: str) -> Finding:
 
 
 def _both_ways(
-    scene: dots.Dots, device: str, proximity: float
+    scene: dots.Dots, device: str | Device, proximity: float
 ) -> tuple[dict[str, tuple[float, float]], Figure]:
     """By network, the share right by minimal mapping, and by rigidity."""
     first, second = scene.first, scene.second
@@ -105,7 +106,7 @@ def _both_ways(
     return {FLOATS: (a, b), FIXED: (c, d)}, _arrows(scene, found)
 
 
-def rigidity(device: str) -> Finding:
+def rigidity(device: str | Device) -> Finding:
     first, second = 5 * dots.turning(20, 2).xy.reshape(2, -1, 2)
     shares, figure = _both_ways(dots.Dots(first, second, np.arange(len(first))), device, proximity=0)
     results = {
@@ -115,7 +116,7 @@ def rigidity(device: str) -> Finding:
     return Finding("Rigidity alone does worse than minimal mapping", "4", results, figure)
 
 
-def order_reversal(device: str) -> Finding:
+def order_reversal(device: str | Device) -> Finding:
     # Dots on an upright cylinder that turns by 20°. The first two pass each other at its limb.
     angles, heights = (
         np.radians([65, 95, -50, -20, 0, 20, -5, 35]),
@@ -137,7 +138,7 @@ def order_reversal(device: str) -> Finding:
     )
 
 
-def leopard(device: str) -> Finding:
+def leopard(device: str | Device) -> Finding:
     """A disc of spots leaps over spotted ground. The guess is a little off, as an outline's would be."""
     random, leap, radius = np.random.default_rng(0), np.array([3.0, 0]), 4
     grid = 2 * np.indices((7, 5)).reshape(2, -1).T - [4.5, 4]

@@ -4,12 +4,13 @@ import numpy as np
 
 from earlyvision_sim.reference import matrix as reference
 
+from ..devices.opening import Device
 from ..networks.matrix.hopfield import hopfield
 from ..networks.matrix.learn import learn
 from .finding import FIXED, FLOATS, ROUNDING, Finding, maps, row
 
 
-def asymmetry(device: str) -> Finding:
+def asymmetry(device: str | Device) -> Finding:
     random, count, gain, times = np.random.default_rng(0), 24, 2, np.linspace(1, 30, 30)
     symmetric, factors = np.triu(random.normal(0, 0.3, (count, count)), 1), random.uniform(0.2, 1, count)
     weights, (start, inputs) = (
@@ -39,7 +40,7 @@ def asymmetry(device: str) -> Finding:
     return Finding("Asymmetric weights converge if some l makes them symmetric", "A.2", results, figure)
 
 
-def tikhonov(device: str) -> Finding:
+def tikhonov(device: str | Device) -> Finding:
     wanted = reference.tikhonov_operator(np.eye(32), np.diff(np.eye(32), 2, axis=0), 5)
     inputs = np.random.default_rng(0).normal(size=(500, 32))
     learned = {

@@ -6,11 +6,12 @@ from earlyvision_sim import motions, scenes
 from earlyvision_sim.reference.flow import MotionNetwork
 from earlyvision_sim.reference.lines import Constants
 
+from ..devices.opening import Device
 from ..networks.flow.api import flow
 from .finding import FIXED, FLOATS, Finding, maps, marked, pixels
 
 
-def moving_square(device: str) -> Finding:
+def moving_square(device: str | Device) -> Finding:
     # Derivatives follow a whole pixel of motion only in a texture that is smooth at that scale.
     scene = motions.moving_square(1, size=64, side=28, grain=1.5)
     first, second = scene.frames.astype(float)

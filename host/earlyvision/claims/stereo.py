@@ -7,6 +7,7 @@ from earlyvision_sim import pairs
 from earlyvision_sim.reference.lines import Constants
 from earlyvision_sim.reference.stereo import StereoNetwork
 
+from ..devices.opening import Device
 from ..networks.stereo.api import stereo
 from .finding import FIXED, FLOATS, Finding, maps
 
@@ -14,7 +15,7 @@ _SIZE, _DISPARITY = 48, 3
 _INSIDE = np.s_[16:32, 16:32]
 
 
-def _solve(claim: str, scene: pairs.Pair, device: str, *, memo_solves: bool) -> Finding:
+def _solve(claim: str, scene: pairs.Pair, device: str | Device, *, memo_solves: bool) -> Finding:
     network = StereoNetwork(scene.left / 255, scene.right / 255, Constants(10, 2, 1, 2))
     for _ in range(2000):
         network.step()
@@ -30,7 +31,7 @@ def _solve(claim: str, scene: pairs.Pair, device: str, *, memo_solves: bool) -> 
     return Finding(claim, "5", results, maps({"true disparity": scene.truth, **found}, -1, 4))
 
 
-def sine_wave(device: str) -> Finding:
+def sine_wave(device: str | Device) -> Finding:
     wave = np.tile(np.rint(128 + 127 * np.sin(np.arange(_SIZE) / 2.5)).astype(np.uint8), (_SIZE, 1))
     return _solve(
         "Stereo finds a square in a sine wave",
@@ -40,6 +41,6 @@ def sine_wave(device: str) -> Finding:
     )
 
 
-def random_dots(device: str) -> Finding:
+def random_dots(device: str | Device) -> Finding:
     claim = "In random dots the memo's network fails, and ours does not"
     return _solve(claim, pairs.random_dots(_SIZE, 0, _DISPARITY), device, memo_solves=False)

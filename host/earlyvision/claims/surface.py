@@ -11,6 +11,7 @@ from earlyvision_sim.reference.lines import Constants, Floats
 from earlyvision_sim.reference.plate import Plate
 from earlyvision_sim.reference.surface import Membrane
 
+from ..devices.opening import Device
 from ..networks.common.nearest import fill_from_nearest
 from ..networks.plate.membrane import FLOAT, Relaxation, membrane
 from ..networks.surface.api import surface
@@ -20,7 +21,7 @@ _NO_LINES: dict[str, Any] = {"C_l": 1e4, "C_g": 1.0}
 _MEMO: dict[str, Any] = {"C_d": 0.25, "C_l": 0.5, "C_g": 0.5}
 
 
-def _networks(device: str) -> dict[str, str]:
+def _networks(device: str | Device) -> dict[str, str | Device]:
     return {FLOATS: FLOAT, FIXED: device}
 
 
@@ -36,7 +37,7 @@ def _profile(seed: int = 0) -> tuple[Floats, Floats]:
     return truth, truth + np.random.default_rng(seed).normal(0, 0.2, truth.shape)
 
 
-def lines(device: str) -> Finding:
+def lines(device: str | Device) -> Finding:
     (truth, data), results = _profile(), {}
     figure, grid = row(FLOATS, FIXED, width=4.5)
     for axes, (name, network) in zip(grid, _networks(device).items(), strict=True):
@@ -49,7 +50,7 @@ def lines(device: str) -> Finding:
     return Finding("Lines keep the steps that a membrane blurs", "2, figure 1", results, figure)
 
 
-def sampling(device: str) -> Finding:
+def sampling(device: str | Device) -> Finding:
     scene, results, images = _slab(96, 4), {}, {}
     assert scene.edges is not None
     images["samples"] = data = scene.measure(share=0.05, noise=0.1)
@@ -64,7 +65,7 @@ def sampling(device: str) -> Finding:
     return Finding("A surface and its edges come back from 5% samples", "2", results, maps(images, 9, 15))
 
 
-def thin_plate(device: str) -> Finding:
+def thin_plate(device: str | Device) -> Finding:
     scene, results = scenes.roof(), {}
     assert scene.edges is not None and scene.creases is not None
     data = scene.measure(share=0.05, noise=1)
@@ -97,7 +98,7 @@ def thin_plate(device: str) -> Finding:
     )
 
 
-def continuity(device: str) -> Finding:
+def continuity(device: str | Device) -> Finding:
     """Compare line continuity with none, giving each the best of five line costs."""
     scene, results, images = _slab(48, 2.5), {}, {}
     images["a step of 2.5σ"] = data = scene.measure(noise=1)
@@ -127,7 +128,7 @@ def continuity(device: str) -> Finding:
     return Finding("Line continuity closes a faint contour", "2", results, maps(images, 8, 15))
 
 
-def energy(device: str) -> Finding:
+def energy(device: str | Device) -> Finding:
     data, results = _slab(32, 4).measure(share=0.3, noise=0.2), {}
     figure, grid = row(FLOATS, FIXED, width=4.5)
     for axes, (name, network) in zip(grid, _networks(device).items(), strict=True):
@@ -139,7 +140,7 @@ def energy(device: str) -> Finding:
     return Finding("The energy only falls", "2, eq 2.7", results, figure)
 
 
-def sharpness(device: str) -> Finding:
+def sharpness(device: str | Device) -> Finding:
     """The times are means over four seeds, and must differ by a tenth."""
     results, sharpnesses = {}, (0.5, 2, 8)
     figure, grid = row(FLOATS, FIXED, width=4.5)
@@ -171,7 +172,7 @@ def _min_curvature(network: Membrane) -> float:
     return float(np.linalg.eigvalsh(np.block([[depth, both], [both.T, line]]))[0])
 
 
-def convexity(device: str) -> Finding:
+def convexity(device: str | Device) -> Finding:
     data, random = _profile()[1][np.newaxis], np.random.default_rng(0)
     sharpnesses, least = np.geomspace(1e-4, 10, 11), []
     states = [
@@ -194,7 +195,7 @@ def convexity(device: str) -> Finding:
     return Finding(claim, "2", {FLOATS: (measured, least[0] > 0 > least[-1])}, figure)
 
 
-def mean_field(device: str) -> Finding:
+def mean_field(device: str | Device) -> Finding:
     data, results = 10 + np.cumsum(np.linspace(0, 1.6, 32) * (-1) ** np.arange(32)), {}
     figure, grid = row(FLOATS, FIXED, width=4.5)
     for axes, (name, network) in zip(grid, _networks(device).items(), strict=True):

@@ -3,15 +3,16 @@
 import logging
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from earlyvision_hdl.spec.errors import InputError
 
 from ..devices.runs import Report, total_report
-from .options import chosen_device, png_path, show_report
+from .options import chosen_call, chosen_device, png_path, show_report
 from .score import compare
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from ..networks.common.sequence import Task
 
 log = logging.getLogger(__name__)
+
+InputsT = TypeVar("InputsT")
 
 Sources = tuple[Path | InputError, ...]
 """The files that a frame reads. After the first, an error may stand for one that was not found."""
@@ -30,10 +33,11 @@ Findings = Mapping[str, str | list[str]]
 class Done:
     """What comes of one frame."""
 
-    files: Mapping[Path, bytes]
+    files: Callable[[], Mapping[Path, bytes]]
+    """Encodes the outputs. That is no part of the host time, and in a sequence another thread does it."""
     report: Report
-    result: "NDArray | None" = None
-    """What `--truth` is compared with, for a verb that has that option."""
+    result: "Callable[[], NDArray] | None" = None
+    """Gives what `--truth` is compared with, for a verb that has that option."""
     findings: Findings = field(default_factory=dict)
     """What the report says of the inputs, by name. A sequence's report gives its last frame's."""
 
@@ -57,7 +61,9 @@ def _paths(sources: Sources) -> list[Path]:
     return [source for source in sources if isinstance(source, Path)]
 
 
-Pose = Callable[[Frame], "Task[Done]"]
+Read = Callable[[Frame], InputsT]
+Pose = Callable[[Frame, InputsT], "Task[Done]"]
+"""Takes a frame, and what was read for it."""
 
 
 def add_output_options(parser: ArgumentParser, what: str, formats: list[str], default: str = "") -> None:
@@ -76,7 +82,13 @@ def add_picture_option(parser: ArgumentParser, option: str, what: str) -> None:
 
 
 def run_frames(
-    arguments: Namespace, engine: str, inputs: Sequence[Sources], pose: Pose, *, many: bool
+    arguments: Namespace,
+    engine: str,
+    inputs: Sequence[Sources],
+    read: Read[InputsT],
+    pose: Pose[InputsT],
+    *,
+    many: bool,
 ) -> None:
     """A sequence's outputs are named after the first of each frame's `inputs`."""
     pictures = {name: path for name in arguments.picture_options if (path := getattr(arguments, name))}
@@ -86,13 +98,18 @@ def run_frames(
     if truth and many:
         raise InputError("--truth is for one frame; score each output of a sequence with `earlyvision score`")
     if many:
-        _run_sequence(arguments, engine, _sequence(arguments, inputs, pictures), pose)
+        _run_sequence(arguments, engine, _sequence(arguments, inputs, pictures), read, pose)
     else:
-        _run_one(arguments, engine, Frame(inputs[0], arguments.output, pictures), pose, truth, errors)
+        _run_one(arguments, Frame(inputs[0], arguments.output, pictures), read, pose, truth, errors)
 
 
 def _run_one(
-    arguments: Namespace, engine: str, frame: Frame, pose: Pose, truth: Path | None, errors: Path | None
+    arguments: Namespace,
+    frame: Frame,
+    read: Read[InputsT],
+    pose: Pose[InputsT],
+    truth: Path | None,
+    errors: Path | None,
 ) -> None:
     from ..files.truth import read_truth
     from ..files.write import check_outputs, write_all
@@ -108,12 +125,12 @@ def _run_one(
             f"--format is for a sequence; for one frame, end the output's name with .{arguments.format}"
         )
     check_outputs([frame.output, *pictures], [*frame.inputs, truth])
-    task, right = pose(frame), None if truth is None else read_truth(truth)
-    with chosen_device(arguments, engine) as device:
-        done = task.solve(device)
-    files, figures = dict(done.files), {}
+    inputs, right = read(frame), None if truth is None else read_truth(truth)
+    call = chosen_call(arguments)
+    done = pose(frame, inputs).solve(call)
+    files, figures = dict(done.files()), {}
     if right is not None and done.result is not None:
-        found = compare(done.result, right, arguments.scale)
+        found = compare(done.result(), right, arguments.scale)
         files |= {errors: found.plot()} if errors else {}
         figures = found.figures
         for name, text in found.rows.items():
@@ -149,27 +166,35 @@ def _sequence(arguments: Namespace, inputs: Sequence[Sources], folders: Mapping[
     return frames
 
 
-def _run_sequence(arguments: Namespace, engine: str, frames: Sequence[Frame], pose: Pose) -> None:
+def _run_sequence(
+    arguments: Namespace, engine: str, frames: Sequence[Frame], read: Read[InputsT], pose: Pose[InputsT]
+) -> None:
     from earlyvision_firmware.progress import bar
 
-    from ..files.write import write_all
+    from ..files.overlap import read_ahead, write_behind
     from ..networks.common.sequence import solve_all
+
+    def pose_read(reading: tuple[Frame, Future[InputsT]]) -> "Task[Done]":
+        return pose(reading[0], reading[1].result())
 
     failed: list[str] = []
     total: list[Report] = []
     findings: Findings = {}
     with (
         chosen_device(arguments, engine) as device,
-        closing(solve_all(frames, pose, device)) as solved,
+        read_ahead(frames, read) as readings,
+        write_behind() as writer,
+        closing(solve_all(enumerate(readings), pose_read, device)) as solved,
         bar("frames", not arguments.quiet, total=len(frames), unit="frame") as progress,
     ):
-        for frame, done in zip(frames, solved, strict=True):
+        for number, done in solved:
             if isinstance(done, InputError):
-                failed.append(str(frame.sources[0]))
+                writer.wait()
+                failed.append(str(frames[number].sources[0]))
                 progress.clear()
                 log.error("earlyvision: skipped %s: %s", failed[-1], " ".join(str(done).splitlines()))
             else:
-                write_all(done.files)
+                writer.write(done.files)
                 total, findings = [total_report([*total, done.report])], done.findings
             progress.update()
     if total:

@@ -2,22 +2,24 @@
 
 import json
 import logging
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earlyvision_hdl.spec.networks import NETWORKS
 
-from ..choices import DEFAULT_BOARD, EFFORTS
+from ..choices import DEFAULT_BOARD, EFFORTS, LINKS
 
 if TYPE_CHECKING:
     from earlyvision_firmware.images import Image
 
     from ..devices.opening import Device
     from ..devices.runs import Report
+    from ..networks.common.call import Call
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +63,16 @@ def add_device_options(parser: ArgumentParser, *, default: str | None) -> None:
     )
     group.add_argument(
         "--baud", type=_baud, help="the serial port's rate (default: the rate that images are built for)"
+    )
+    add_link_option(group)
+
+
+def add_link_option(options: _ActionsContainer) -> None:
+    options.add_argument(
+        "--link",
+        choices=LINKS,
+        default="auto",
+        help="what carries a board's jobs; auto takes Ethernet if it works (default: %(default)s)",
     )
 
 
@@ -143,8 +155,16 @@ def chosen_device(arguments: Namespace, engine: str | None) -> "AbstractContextM
         engine=engine,
         board=arguments.board,
         baud=arguments.baud,
+        link=arguments.link,
         progress=not arguments.quiet,
     )
+
+
+def chosen_call(arguments: Namespace) -> "Call":
+    """Start to count the host's time, so call it once the input files have been read."""
+    from ..networks.common.call import Call
+
+    return Call(partial(chosen_device, arguments))
 
 
 def report_figures(report: "Report") -> dict[str, object]:

@@ -138,6 +138,7 @@ class StereoJob:
         return layout.finish(script, [results], cycles, Coding.DEPTH)
 
     def decode(self, reads: Sequence[Words]) -> StereoResult:
-        flags, disparity = np.divmod(reads[0].reshape(self.pair.shape[1:]), 1 << formats.DISPARITY.bits)
-        confidence, occluded = np.divmod(flags.astype(np.uint8), 2)
-        return StereoResult(disparity, occluded.astype(bool), confidence, self.min_disparity)
+        words: NDArray = reads[0].reshape(self.pair.shape[1:])
+        flags: NDArray = (words >> formats.DISPARITY.bits).astype(np.uint8)
+        disparity = words & formats.DISPARITY.highest
+        return StereoResult(disparity, (flags & 1).view(bool), flags >> 1, self.min_disparity)

@@ -18,11 +18,12 @@ from earlyvision_hdl.spec.flow.job import FlowJob, FlowResult
 from earlyvision_hdl.spec.flow.search import CONFIDENCE
 from earlyvision_hdl.spec.lattice import LINE_FULL
 
-from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices.opening import Device, run_job
+from ...choices import DEFAULT_BOARD, Effort, Link, check_effort
+from ...devices.opening import Device
 from ...devices.runs import Report, Run
 from ...fitting.preset import Preset, PresetSource, as_preset, shipped
-from ..common.frames import as_rgb_pair
+from ..common.call import Call
+from ..common.pairs import as_byte_pair
 from ..common.sequence import Task, answers
 from ..common.steady import Steady
 from . import schedule
@@ -86,6 +87,7 @@ def flow(
     *,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     preset: PresetSource = None,
     lines: bool = False,
@@ -98,6 +100,7 @@ def flow(
         second: The next frame, of the same size.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: "quick" searches less and makes fewer rounds than "full", so it is faster and less accurate.
         preset: Constants from `fit`, or their file. The default is the shipped ones.
         lines: Also find the motion boundaries and the segments, which costs one more trip.
@@ -110,8 +113,9 @@ def flow(
         InputError: An argument cannot be used, or the frames are beyond the device's limits.
         DeviceError: The device is absent, silent or faulty.
     """
+    call = Call.on(device, board, link, progress)
     problem = Problem.pose(first, second, effort=effort, preset=as_preset(preset, "flow"), lines=lines)
-    return problem.answer(run_job(problem.job, device, board=board, progress=progress))
+    return call.finish(problem.answer(call.run(problem.job)))
 
 
 def flow_sequence(
@@ -119,9 +123,11 @@ def flow_sequence(
     *,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     preset: PresetSource = None,
     lines: bool = False,
+    drop_frames: bool = False,
 ) -> Generator[Flow | None, None, None]:
     """Find the flow from each frame of a recording or a live source to the next, over one connection.
 
@@ -132,9 +138,12 @@ def flow_sequence(
         frames: Grey or RGB frames of one size, as `flow` takes them.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: "quick" searches less and makes fewer rounds than "full", so it is faster and less accurate.
         preset: Constants from `fit`, or their file. The default is the shipped ones.
         lines: Also find the motion boundaries and the segments, which costs one more trip.
+        drop_frames: Keep up with a live source. If the device or the caller is too slow for a pair, it is
+            dropped and gives `None`. Each flow is still from one frame to the very next.
 
     Returns:
         A generator with one result fewer than there are frames. A pair that cannot be used logs a warning and
@@ -153,12 +162,21 @@ def flow_sequence(
         return Task([problem.job], partial(problem.answer, name=f"frames {number} and {number + 1}"))
 
     copies = map(np.array, frames)  # a camera may reuse its buffer
-    return answers(enumerate(pairwise(copies)), task, FlowJob.engine, device, board)
+    return answers(
+        enumerate(pairwise(copies)),
+        task,
+        FlowJob.engine,
+        device,
+        board=board,
+        link=link,
+        drop_frames=drop_frames,
+    )
 
 
 def prepare(first: ArrayLike, second: ArrayLike, steady: Steady) -> tuple[NDArray[np.uint8], Survey]:
     """Return the grey frames that a device is sent, and their survey."""
-    greys = luma(as_rgb_pair(first, second, ("the first frame", "the second frame"), steady))
+    pair = as_byte_pair(first, second, ("the first frame", "the second frame"), steady)
+    greys = pair[..., 0] if pair.shape[-1] == 1 else luma(pair)
     frames = stretched(evened(greys), steady)
     return frames, held(survey(frames), steady)
 

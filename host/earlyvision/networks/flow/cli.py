@@ -1,6 +1,7 @@
 """Find the motion from one frame to the next, and where it breaks."""
 
 from argparse import ArgumentParser, Namespace
+from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     import numpy as np
+    from numpy.typing import NDArray
 
     from ...devices.runs import Run
     from ...files.encode import encode, encode_labels, encode_mask, flow_encoder
@@ -40,19 +42,20 @@ def run(arguments: Namespace) -> None:
 
     steady, preset = Steady(), as_preset(arguments.preset, "flow")
     many, cuts = is_sequence(arguments.inputs, usual=2), list[str]()
+    read_once = lru_cache(maxsize=1)(read_image)  # a pair's second frame is the next one's first
 
-    def pose(frame: Frame) -> Task[Done]:
-        first, second = map(read_image, frame.inputs)
+    def read(frame: Frame) -> list[NDArray]:
+        return [*map(read_once, frame.inputs)]
+
+    def pose(frame: Frame, pair: list[NDArray]) -> Task[Done]:
+        first, second = pair
         encode_flow, pictures = flow_encoder(frame.output), frame.pictures
         lines = bool(pictures.keys() - {"confidence"})
         problem = api.Problem.pose(
             first, second, effort=arguments.effort, preset=preset, lines=lines, steady=steady
         )
 
-        def answer(run: Run[Any]) -> Done:
-            result = problem.answer(run, " and ".join(map(str, frame.inputs)) if many else "")
-            if result.cut:
-                cuts.append(str(frame.inputs[1]))
+        def outputs(result: api.Flow) -> dict[Path, bytes]:
             files = {frame.output: encode_flow(result.flow)}
             if path := pictures.get("confidence"):
                 files[path] = encode(path, np.rint(255 * result.confidence).astype(np.uint8))
@@ -63,7 +66,13 @@ def run(arguments: Namespace) -> None:
                 from .plot import plot
 
                 files[pictures["plot"]] = plot(problem.job.frames[0], result)
-            return Done(files, result.report, result.flow, {"cuts": cuts})
+            return files
+
+        def answer(run: Run[Any]) -> Done:
+            result = problem.answer(run, " and ".join(map(str, frame.inputs)) if many else "")
+            if result.cut:
+                cuts.append(str(frame.inputs[1]))
+            return Done(partial(outputs, result), result.report, lambda: result.flow, {"cuts": cuts})
 
         return Task([problem.job], answer)
 
@@ -72,4 +81,4 @@ def run(arguments: Namespace) -> None:
         paths = listed(paths, PICTURE_SUFFIXES)
     if len(paths) < 2:
         raise InputError(f"flow needs two frames, and has only {paths[0]}; name the next one too")
-    run_frames(arguments, "flow", list(pairwise(paths)), pose, many=many)
+    run_frames(arguments, "flow", list(pairwise(paths)), read, pose, many=many)

@@ -9,9 +9,10 @@ from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.match import formats
 from earlyvision_hdl.spec.match.job import MatchJob, MatchResult
 
-from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices.opening import Device, run_job
+from ...choices import DEFAULT_BOARD, Effort, Link, check_effort
+from ...devices.opening import Device
 from ...devices.runs import Report, Run
+from ..common.call import Call
 from .points import as_points
 from .schedule import by_proximity, by_rigidity
 
@@ -42,6 +43,7 @@ def match(
     reach: float | None = None,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     progress: bool = False,
 ) -> Matches:
@@ -56,6 +58,7 @@ def match(
             estimated from the points.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: "quick" makes fewer sweeps than "full".
         progress: Show a board's progress on standard error.
 
@@ -66,8 +69,9 @@ def match(
         InputError: An argument cannot be used, or there are too many points.
         DeviceError: The device is absent, silent or faulty.
     """
+    call = Call.on(device, board, link, progress)
     job = pose(first, second, rigid=rigid, reach=reach, effort=effort)
-    return answer(run_job(job, device, board=board, progress=progress))
+    return call.finish(answer(call.run(job)))
 
 
 def pose(

@@ -11,9 +11,10 @@ from earlyvision_hdl.spec.match import formats
 from earlyvision_hdl.spec.match.job import StructureJob, StructureResult
 from earlyvision_hdl.spec.match.plan import Frame
 
-from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices.opening import Device, run_job
+from ...choices import DEFAULT_BOARD, Effort, Link, check_effort
+from ...devices.opening import Device
 from ...devices.runs import Report, Run
+from ..common.call import Call
 from .points import as_points, nearness, quantise, spacing
 from .schedule import cooling
 from .tracks import Rows, labels_from_predecessors, predecessors_from_labels
@@ -49,6 +50,7 @@ def structure(
     *,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     progress: bool = False,
 ) -> Structure:
@@ -62,6 +64,7 @@ def structure(
         point: For each row, a label that is the same along a track. Without it the device finds the tracks.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: "quick" makes fewer sweeps than "full".
         progress: Show a board's progress on standard error.
 
@@ -72,8 +75,9 @@ def structure(
         InputError: An argument cannot be used, or a frame has too many points.
         DeviceError: The device is absent, silent or faulty.
     """
+    call = Call.on(device, board, link, progress)
     problem = Problem.pose(frame, xy, point, effort=effort)
-    return problem.answer(run_job(problem.job, device, board=board, progress=progress))
+    return call.finish(problem.answer(call.run(problem.job)))
 
 
 @dataclass(frozen=True, eq=False)

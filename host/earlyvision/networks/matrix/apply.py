@@ -11,9 +11,10 @@ from earlyvision_hdl.spec.matrix import formats
 from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Apply
 
-from ...choices import DEFAULT_BOARD
-from ...devices.opening import Device, opened
+from ...choices import DEFAULT_BOARD, Link
+from ...devices.opening import Device
 from ...devices.runs import Report, Run, total_report
+from ..common.call import Call
 from ..common.sequence import Task
 from .arrays import COARSE_WEIGHT, Floats, as_numbers, as_rows, peaks, whole
 from .operator import Operator, monomials
@@ -44,6 +45,7 @@ def apply(
     *,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     progress: bool = False,
 ) -> Applied:
     """Apply an operator, or a plain matrix, to each row of `inputs`; or a filter to a picture of any size.
@@ -53,6 +55,7 @@ def apply(
         inputs: One example a row, or a single example. For a filter, a picture with any channels last.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         progress: Show a board's progress on standard error.
 
     Returns:
@@ -62,9 +65,8 @@ def apply(
         InputError: The inputs do not fit the operator.
         DeviceError: The device is absent, silent or faulty.
     """
-    task = pose(operator, inputs)
-    with opened(device, MatrixJob.engine, board=board, progress=progress) as engine:
-        return task.solve(engine)
+    call = Call.on(device, board, link, progress)
+    return pose(operator, inputs).solve(call)
 
 
 def pose(operator: Operator | ArrayLike, inputs: ArrayLike) -> Task[Applied]:

@@ -13,9 +13,10 @@ from earlyvision_hdl.spec.matrix import formats
 from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Settle
 
-from ...choices import DEFAULT_BOARD
-from ...devices.opening import Device, run_job
+from ...choices import DEFAULT_BOARD, Link
+from ...devices.opening import Device
 from ...devices.runs import Report
+from ..common.call import Call
 from .arrays import COARSE_WEIGHT, Floats, as_numbers, as_rows, peaks, whole
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,7 @@ def hopfield(
     looks: int = 1,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     progress: bool = False,
 ) -> Settled:
     """Simulate the analog Hopfield network du/dt = T·V − u + I, where V = tanh(gain·u).
@@ -75,6 +77,7 @@ def hopfield(
         looks: How many times to record V during the run.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         progress: Show a board's progress on standard error.
 
     Returns:
@@ -84,6 +87,7 @@ def hopfield(
         InputError: An argument cannot be used, or the network is beyond the engine's range.
         DeviceError: The device is absent, silent or faulty.
     """
+    call = Call.on(device, board, link, progress)
     matrix, states, biases = (
         as_rows(weights, "the weights"),
         as_numbers(start, "the start"),
@@ -93,9 +97,9 @@ def hopfield(
     job = pose(matrix, states, biases, gain, time, looks, settles=factors is not None)
     if factors is None:
         log.warning("no positive l makes l_i·T_ij symmetric, so this network is not sure to converge")
-    run = run_job(job, device, board=board, progress=progress)
+    run = call.run(job)
     [history] = job.split(run.result)
-    return Settled(history.reshape(*states.shape[:-1], looks, -1) / _V_UNIT, factors, run.report)
+    return call.finish(Settled(history.reshape(*states.shape[:-1], looks, -1) / _V_UNIT, factors, run.report))
 
 
 def pose(

@@ -11,9 +11,10 @@ from earlyvision_hdl.spec.matrix import formats
 from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Apply, Learn
 
-from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices.opening import Device, opened
-from ...devices.runs import Report
+from ...choices import DEFAULT_BOARD, Effort, Link, check_effort
+from ...devices.opening import Device
+from ...devices.runs import Report, total_report
+from ..common.call import Call
 from .arrays import Floats, as_rows, peaks, whole
 from .operator import Operator, monomials, term_count
 from .schedule import SHIFT, UNIT_BITS, WEIGHT_BITS, lessons
@@ -49,6 +50,7 @@ def learn(
     degree: int = 1,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     progress: bool = False,
 ) -> Learned:
@@ -60,6 +62,7 @@ def learn(
         degree: Learn a polynomial of this degree in the inputs. It may have up to 256 terms.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: "quick" presents fewer examples than "full".
         progress: Show a board's progress on standard error.
 
@@ -70,6 +73,11 @@ def learn(
         InputError: An argument cannot be used, or the operator is beyond the engine's range.
         DeviceError: The device is absent, silent or faulty.
     """
+    call = Call.on(device, board, link, progress)
+    return call.finish(_learn(inputs, outputs, degree, effort, call))
+
+
+def _learn(inputs: ArrayLike, outputs: ArrayLike, degree: int, effort: Effort, call: Call) -> Learned:
     x, z = as_rows(inputs, "the inputs"), as_rows(outputs, "the outputs")
     if len(x) != len(z) or len(x) < 2:
         raise InputError(
@@ -86,12 +94,14 @@ def learn(
     examples = whole((coded - term_centre) / term_scale * 2**UNIT_BITS)
     plan = lessons(examples[aside:], z.shape[1], effort)
 
-    with opened(device, MatrixJob.engine, board=board, progress=progress) as engine:
+    reports = []
+    with call.connected(MatrixJob.engine):
         for headroom in _HEADROOMS:
             unit = headroom * output_scale / 2**UNIT_BITS
             tasks = Learn(examples[aside:], whole((z - output_centre) / unit)[aside:], SHIFT, plan)
             job = MatrixJob(np.zeros((z.shape[1], terms), int), [tasks, Apply(examples[:aside], SHIFT)])
-            run = engine.run(job)
+            run = call.run(job)
+            reports.append(run.report)
             weights, guesses = job.split(run.result)
             if np.abs(weights).max() < 0.75 * formats.WEIGHT.highest:
                 break
@@ -107,7 +117,7 @@ def learn(
         for each in (guesses * unit / 2**formats.TARGET_SHIFT - wanted, wanted)
     )
     operator = Operator(matrix, input_centre, input_scale, term_centre, output_centre, degree)
-    return Learned(operator, error, spread, aside, run.report)
+    return Learned(operator, error, spread, aside, total_report(reports))
 
 
 def _standard(rows: Floats) -> tuple[Floats, Floats]:
@@ -123,6 +133,7 @@ def learn_filter(
     *,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     progress: bool = False,
 ) -> Learned:
@@ -134,6 +145,7 @@ def learn_filter(
         window: The side of the filter's square kernel. It is an odd number up to 15.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: "quick" presents fewer examples than "full".
         progress: Show a board's progress on standard error.
 
@@ -144,15 +156,16 @@ def learn_filter(
         InputError: An argument cannot be used, or the filter is beyond the engine's range.
         DeviceError: The device is absent, silent or faulty.
     """
+    call = Call.on(device, board, link, progress)
     squares, wanted = patches(pairs, window)
 
     # Neighbours are much alike, which slows the delta rule. Their differences from the middle are less so.
     middle = window**2 // 2
     coding = np.eye(window**2)
     coding[:, middle] = np.where(np.arange(window**2) == middle, 1, -1)
-    learned = learn(squares @ coding.T, wanted, device=device, board=board, effort=effort, progress=progress)
+    learned = _learn(squares @ coding.T, wanted, 1, effort, call)
 
     kernel, centre = learned.operator.matrix @ coding, np.full(window**2, squares.mean())
     offset = learned.operator.output_centre + kernel @ (centre - squares.mean(axis=0))
     operator = Operator(kernel, centre, np.ones_like(centre), np.zeros_like(centre), offset, window=window)
-    return replace(learned, operator=operator)
+    return call.finish(replace(learned, operator=operator))

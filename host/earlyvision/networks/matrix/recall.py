@@ -9,9 +9,10 @@ from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.matrix.job import MatrixJob
 from earlyvision_hdl.spec.matrix.tasks import Learn, Lesson
 
-from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices.opening import Device, opened
+from ...choices import DEFAULT_BOARD, Effort, Link, check_effort
+from ...devices.opening import Device
 from ...devices.runs import Report, total_report
+from ..common.call import Call
 from .arrays import Floats, as_numbers, as_rows, whole
 from .hopfield import pose
 from .schedule import SHIFT, UNIT_BITS, WEIGHT_BITS, WHOLE_RATE, rate_for, step_of
@@ -41,6 +42,7 @@ def recall(
     *,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     progress: bool = False,
 ) -> Recalled:
@@ -53,6 +55,7 @@ def recall(
         cues: Rows of the same length, or a single one. A 0 is a bit that is not known.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: "quick" presents the patterns less often than "full".
         progress: Show a board's progress on standard error.
 
@@ -63,6 +66,7 @@ def recall(
         InputError: An argument cannot be used.
         DeviceError: The device is absent, silent or faulty.
     """
+    call = Call.on(device, board, link, progress)
     stored, starts = _bits(patterns, "the patterns", (-1, 1)), _bits(cues, "the cues", (-1, 0, 1))
     count, length = stored.shape
     if starts.shape[1] != length:
@@ -76,17 +80,18 @@ def recall(
     rate = max(rate_for(length), WHOLE_RATE)
     lessons = [Lesson(0, count, rate)] * round(_EPOCHS[check_effort(effort)] / step_of(rate) / length)
     learning = MatrixJob(np.zeros((length, length), int), [Learn(examples, examples, SHIFT, lessons)])
-    with opened(device, MatrixJob.engine, board=board, progress=progress) as engine:
-        learned = engine.run(learning)
+    with call.connected(MatrixJob.engine):
+        learned = call.run(learning)
         weights = learning.split(learned.result)[0] / 2**WEIGHT_BITS
         np.fill_diagonal(weights, 0)  # or each neuron would hold on to its own wrong bit
         settling = pose(weights, starts, np.zeros(length), _GAIN, _TIME, fineness=4)
-        settled = engine.run(settling)
+        settled = call.run(settling)
 
     found = np.where(settling.split(settled.result)[0][:, 0] < 0, -1, 1).astype(np.int8)
     same = found @ stored.T == length
     known = np.where(same.any(axis=1), same.argmax(axis=1), -1)
-    return Recalled(found.reshape(np.shape(cues)), known, total_report([learned.report, settled.report]))
+    report = total_report([learned.report, settled.report])
+    return call.finish(Recalled(found.reshape(np.shape(cues)), known, report))
 
 
 def _bits(values: ArrayLike, what: str, allowed: tuple[int, ...]) -> Floats:

@@ -13,9 +13,10 @@ from earlyvision_hdl.spec.lattice import LINE_FULL
 from earlyvision_sim.reference.lines import Constants, Floats
 from earlyvision_sim.reference.surface import BinaryMembrane, Membrane
 
-from ...choices import DEFAULT_BOARD, SWITCHINGS, Switching
-from ...devices.opening import Device, run_job
+from ...choices import DEFAULT_BOARD, SWITCHINGS, Link, Switching
+from ...devices.opening import Device
 from ...devices.runs import Report
+from ..common.call import Call
 from ..common.frames import as_depth
 from ..common.nearest import fill_from_nearest
 from ..surface import statistics
@@ -81,6 +82,7 @@ def membrane(
     looks: int | None = None,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     progress: bool = False,
 ) -> Relaxation:
     """Minimise the energy of the memo's weak membrane, starting from the nearest sample at each pixel.
@@ -100,6 +102,7 @@ def membrane(
         looks: How many states to record. The default is 40, or fewer for a large frame.
         device: "float" for the float network, "model", "virtual", a serial port, or an open device.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         progress: Show a board's progress on standard error.
 
     Returns:
@@ -109,6 +112,7 @@ def membrane(
         InputError: An argument cannot be used, or the frame is beyond the device's limits.
         DeviceError: The device is absent, silent or faulty.
     """
+    call = Call.on(device, board, link, progress)
     frame = as_depth(depth)
     data = np.where(is_sample(frame), frame.astype(float), np.nan)
     units = Units.fit(frame[is_sample(frame)])
@@ -126,7 +130,7 @@ def membrane(
         report, seen = None, list(_in_floats(data, constants, switching, seed, moments))
     else:
         job = memo_job(levels, _in_unit(constants, units.step), switching, seed, moments)
-        run = run_job(job, device, board=board, progress=progress)
+        run = call.run(job)
         report, states, lines = run.report, units.to_depth(run.result.states), run.result.lines / LINE_FULL
         seen = [(f, [north[1:], west[:, 1:]]) for f, (north, west) in zip(states, lines, strict=True)]
 
@@ -135,7 +139,8 @@ def membrane(
     bonds = [(np.pad(down, ((1, 0), (0, 0))), np.pad(across, ((0, 0), (1, 0)))) for _, (down, across) in seen]
     rounded = switching == "analog" and report is not None
     energy = np.array([_energy(Membrane(data, constants, f), v, rounded) for f, v in seen])
-    return Relaxation(moments, history, np.reshape(bonds, (-1, 2, *shape)), energy, constants, report)
+    processors = np.reshape(bonds, (-1, 2, *shape))
+    return call.finish(Relaxation(moments, history, processors, energy, constants, report))
 
 
 def _roughness(levels: NDArray[np.uint16]) -> float:

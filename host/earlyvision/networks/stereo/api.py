@@ -11,16 +11,18 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from earlyvision_hdl.spec.stereo.formats import CONFIDENCE
 from earlyvision_hdl.spec.stereo.job import StereoJob, StereoResult
 
-from ...choices import DEFAULT_BOARD, Effort, check_effort
-from ...devices.opening import Device, run_job
+from ...choices import DEFAULT_BOARD, Effort, Link, check_effort
+from ...devices.opening import Device
 from ...devices.runs import Report, Run
 from ...fitting.preset import Preset, PresetSource, as_preset
-from ..common.frames import as_rgb_pair
+from ..common.call import Call
+from ..common.pairs import as_byte_pair
 from ..common.sequence import Task, answers, as_pair
 from ..common.steady import Steady
 from .ranges import Request, choose_range
 from .schedule import schedule
 from .survey.pair import survey
+from .survey.renewal import recent_survey
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +57,7 @@ def stereo(
     min_disparity: int | None = None,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     preset: PresetSource = None,
     progress: bool = False,
@@ -72,6 +75,7 @@ def stereo(
             given, and is otherwise found from the pair.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: The network settles in one trip, so "quick" and "full" give the same result.
         preset: Constants from `fit`, or their file. The default is the shipped ones.
         progress: Show a board's progress on standard error.
@@ -83,9 +87,10 @@ def stereo(
         InputError: An argument cannot be used, or the pair is beyond the device's limits.
         DeviceError: The device is absent, silent or faulty.
     """
+    call = Call.on(device, board, link, progress)
     check_effort(effort)
     job = pose(left, right, Request(disparities, min_disparity), preset=as_preset(preset, "stereo"))
-    return answer(job, run_job(job, device, board=board, progress=progress))
+    return call.finish(answer(job, call.run(job)))
 
 
 def stereo_sequence(
@@ -95,8 +100,10 @@ def stereo_sequence(
     min_disparity: int | None = None,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     preset: PresetSource = None,
+    drop_frames: bool = False,
 ) -> Generator[Stereo | None, None, None]:
     """Find the disparity of each rectified pair of a recording or a live source, over one connection.
 
@@ -108,8 +115,11 @@ def stereo_sequence(
         min_disparity: The least disparity to search, as `stereo` takes it.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: The network settles in one trip, so "quick" and "full" give the same result.
         preset: Constants from `fit`, or their file. The default is the shipped ones.
+        drop_frames: Keep up with a live source. If the device or the caller is too slow for a frame, it is
+            dropped and gives `None`.
 
     Returns:
         A generator with one result for each pair. A pair that cannot be used logs a warning and gives `None`.
@@ -125,7 +135,7 @@ def stereo_sequence(
         job = pose(*as_pair(pair, "left and right"), request, steady, loaded)
         return Task([job], partial(answer, job))
 
-    return answers(pairs, task, StereoJob.engine, device, board)
+    return answers(pairs, task, StereoJob.engine, device, board=board, link=link, drop_frames=drop_frames)
 
 
 def pose(
@@ -136,18 +146,20 @@ def pose(
     preset: Preset | None = None,
 ) -> StereoJob:
     steady = steady or Steady()
-    found = survey(as_rgb_pair(left, right, PICTURE_NAMES, steady), steady)
+    pair = as_byte_pair(left, right, PICTURE_NAMES, steady)
+    # A range that follows the pairs must widen as soon as something near comes into view.
+    found = (survey if request.disparities is None else recent_survey)(pair, steady)
     searched = choose_range(request, found, steady)
     return schedule(found.pair, searched, found.grain, preset, repeating=found.repeating)
 
 
 def answer(job: StereoJob, run: Run[StereoResult]) -> Stereo:
     result = run.result
-    if (lost := result.occluded.mean()) > _MAX_OCCLUDED:
+    if (lost := np.count_nonzero(result.occluded) / result.occluded.size) > _MAX_OCCLUDED:
         log.warning(
             f"{lost:.0%} of the pixels found no match; check that left and right are not swapped, "
             "that the pair is rectified, that there are enough disparities, and that the scene has texture"
         )
-    confidence = result.confidence.astype(np.float32) / np.float32(CONFIDENCE.highest)
+    confidence = np.divide(result.confidence, CONFIDENCE.highest, dtype=np.float32)
     searched = range(job.min_disparity, job.min_disparity + job.disparities)
     return Stereo(result.pixels, result.occluded, confidence, searched, run.report)

@@ -2,6 +2,7 @@
 
 from argparse import Action, ArgumentParser, Namespace, _ArgumentGroup
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,7 @@ def add_export_options(group: _ArgumentGroup) -> list[Action]:
 
 def run(arguments: Namespace) -> None:
     import numpy as np
+    from numpy.typing import NDArray
 
     from ...devices.runs import Run
     from ...files.encode import check_disparities_fit, disparity_encoder, encode, encode_mask, is_unsigned
@@ -72,14 +74,16 @@ def run(arguments: Namespace) -> None:
     request = Request(arguments.disparities, arguments.min_disparity)
     steady, preset = Steady(), as_preset(arguments.preset, "stereo")
 
-    def pose(frame: Frame) -> Task[Done]:
-        left, right = map(read_image, frame.inputs)
+    def read(frame: Frame) -> list[NDArray]:
+        return [*map(read_image, frame.inputs)]
+
+    def pose(frame: Frame, pair: list[NDArray]) -> Task[Done]:
+        left, right = pair
         encode_disparity, pictures = disparity_encoder(frame.output), frame.pictures
         job = api.pose(left, right, replace(request, unsigned=is_unsigned(frame.output)), steady, preset)
         check_disparities_fit(frame.output, job.min_disparity, job.min_disparity + job.disparities - 1)
 
-        def answer(run: Run[Any]) -> Done:
-            result = api.answer(job, run)
+        def outputs(result: api.Stereo) -> dict[Path, bytes]:
             files = {frame.output: encode_disparity(result.disparity)}
             if path := pictures.get("confidence"):
                 files[path] = encode(path, np.rint(255 * result.confidence).astype(np.uint8))
@@ -89,8 +93,12 @@ def run(arguments: Namespace) -> None:
                 from .plot import plot
 
                 files[path] = plot(left, right, result)
+            return files
+
+        def answer(run: Run[Any]) -> Done:
+            result = api.answer(job, run)
             findings = {"disparities": f"{result.searched[0]} to {result.searched[-1]}"}
-            return Done(files, result.report, result.disparity, findings)
+            return Done(partial(outputs, result), result.report, lambda: result.disparity, findings)
 
         return Task([job], answer)
 
@@ -101,4 +109,4 @@ def run(arguments: Namespace) -> None:
     lefts = listed(left_paths, PICTURE_SUFFIXES)
     rights = listed(right_paths, PICTURE_SUFFIXES, but=lefts)
     inputs = list(zip(lefts, partners(lefts, rights, "right pictures"), strict=True))
-    run_frames(arguments, "stereo", inputs, pose, many=is_sequence(left_paths))
+    run_frames(arguments, "stereo", inputs, read, pose, many=is_sequence(left_paths))

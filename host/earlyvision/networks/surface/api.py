@@ -11,9 +11,10 @@ from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.plate.job import PlateJob
 from earlyvision_hdl.spec.surface.job import SurfaceJob
 
-from ...choices import DEFAULT_BOARD, Effort, Kind, check_effort
-from ...devices.opening import Device, run_job
+from ...choices import DEFAULT_BOARD, Effort, Kind, Link, check_effort
+from ...devices.opening import Device
 from ...fitting.preset import Preset, PresetSource, as_preset
+from ..common.call import Call
 from ..common.sequence import Task, answers, as_pair
 from ..common.steady import Steady
 from .kind import check_kind
@@ -28,6 +29,7 @@ def surface(
     *,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     preset: PresetSource = None,
     fill_distance: FillDistance = None,
@@ -47,6 +49,7 @@ def surface(
             larger than the depth, the result has its size.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: "quick" makes fewer steps than "full", so it is faster and less accurate.
         preset: Constants from `fit`, or their file. The default is the shipped ones.
         fill_distance: Pixels further than this from every sample stay missing; "all" fills every pixel.
@@ -66,6 +69,7 @@ def surface(
         InputError: An argument cannot be used, or the frame is beyond the device's limits.
         DeviceError: The device is absent, silent or faulty.
     """
+    call = Call.on(device, board, link, progress)
     problem = Problem.pose(
         depth,
         guide,
@@ -78,7 +82,7 @@ def surface(
         lines=lines,
         plate=plate,
     )
-    return problem.answer(run_job(problem.job, device, board=board, progress=progress))
+    return call.finish(problem.answer(call.run(problem.job)))
 
 
 def surface_sequence(
@@ -86,6 +90,7 @@ def surface_sequence(
     *,
     device: str | Device = "model",
     board: str = DEFAULT_BOARD,
+    link: Link = "auto",
     effort: Effort = "full",
     preset: PresetSource = None,
     fill_distance: FillDistance = None,
@@ -94,6 +99,7 @@ def surface_sequence(
     confidence: bool = True,
     lines: bool = False,
     plate: bool = False,
+    drop_frames: bool = False,
 ) -> Generator[Surface | None, None, None]:
     """Fill and smooth each frame of a recording or a live source, over one connection to the device.
 
@@ -103,6 +109,7 @@ def surface_sequence(
         frames: Depth frames, or tuples of a depth frame and its guide, as `surface` takes them.
         device: "model", "virtual", a serial port, or a device from `open_device`, which stays open.
         board: The board that "virtual" simulates.
+        link: "serial" or "ethernet" insists on that link to a board. "auto" takes Ethernet if it works.
         effort: "quick" makes fewer steps than "full", so it is faster and less accurate.
         preset: Constants from `fit`, or their file. The default is the shipped ones.
         fill_distance: Pixels further than this from every sample stay missing, as in `surface`.
@@ -111,6 +118,8 @@ def surface_sequence(
         confidence: Also find each pixel's confidence. Without it, a board has fewer bytes to send back.
         lines: Also find where the depth breaks, which costs one more trip through the engine.
         plate: Fit a thin plate, which keeps slopes and creases. It runs on the plate engine.
+        drop_frames: Keep up with a live source. If the device or the caller is too slow for a frame, it is
+            dropped and gives `None`.
 
     Returns:
         A generator with one result for each frame. A frame that cannot be used logs a warning and gives
@@ -143,7 +152,8 @@ def surface_sequence(
         problem = pose(np.array(depth, subok=True), guide)  # a copy, as a camera may reuse its buffer
         return Task([problem.job], problem.answer)
 
-    return answers(frames, task, (PlateJob if plate else SurfaceJob).engine, device, board)
+    engine = (PlateJob if plate else SurfaceJob).engine
+    return answers(frames, task, engine, device, board=board, link=link, drop_frames=drop_frames)
 
 
 def check_preset(preset: PresetSource, plate: bool) -> Preset:

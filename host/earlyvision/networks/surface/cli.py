@@ -3,6 +3,7 @@
 import math
 import re
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +99,7 @@ def _fill_distance(word: str) -> float:
 
 def run(arguments: Namespace) -> None:
     import numpy as np
+    from numpy.typing import NDArray
 
     from ...devices.runs import Run
     from ...files.encode import encode, encode_mask, stored_type
@@ -106,6 +108,7 @@ def run(arguments: Namespace) -> None:
     from ..common.sequence import Task
     from ..common.steady import Steady
     from .api import Problem, check_fill_distance, check_preset
+    from .result import Surface
     from .units import narrow
 
     depths, guides = arguments.inputs, arguments.guide or []
@@ -119,21 +122,27 @@ def run(arguments: Namespace) -> None:
         raise InputError("a plate has no confidence; leave out --plate or --confidence")
     check_fill_distance(arguments.fill_distance)
     steady, preset = Steady(), check_preset(arguments.preset, arguments.plate)
+    read_guide = lru_cache(maxsize=1)(read_image)  # one guide may serve every frame
 
-    def pose(frame: Frame) -> Task[Done]:
+    def read(frame: Frame) -> tuple[NDArray, float | None, list[NDArray]]:
+        return *read_marked_depth(frame.inputs[0]), [*map(read_guide, frame.inputs[1:])]
+
+    def pose(frame: Frame, inputs: tuple[NDArray, float | None, list[NDArray]]) -> Task[Done]:
         output, pictures = frame.output, frame.pictures
-        (depth, declared), guide = read_marked_depth(frame.inputs[0]), [*map(read_image, frame.inputs[1:])]
+        depth, declared, guide = inputs
         no_data = declared if arguments.no_data is None else arguments.no_data
         options = {name: getattr(arguments, name) for name in ("effort", "fill_distance", "kind", "plate")}
         options |= {"confidence": "confidence" in pictures, "lines": bool(pictures.keys() - {"confidence"})}
         problem = Problem.pose(depth, *guide, no_data=no_data, preset=preset, steady=steady, **options)
         samples = problem.samples
-        stored = samples.frame[np.isfinite(samples.frame)].astype(samples.dtype)  # a void keeps its marker
-        dtype = stored_type(output, stored, problem.units.tolerance)
+        stored = samples.frame  # a void keeps its marker
+        stored = stored[np.isfinite(stored)] if stored.dtype.kind == "f" else stored
+        dtype = stored_type(output, stored.astype(samples.dtype, copy=False), problem.units.tolerance)
 
-        def answer(run: Run[Any]) -> Done:
-            result = problem.answer(run)
-            pixels = narrow(result.unrounded, dtype, samples.no_data)
+        def outputs(result: Surface) -> dict[Path, bytes]:
+            pixels = (
+                result.depth if dtype == samples.dtype else narrow(result.unrounded, dtype, samples.no_data)
+            )
             files = {output: encode(output, pixels, None if no_data is None else samples.no_data)}
             for name in pictures.keys() & {"lines", "creases"}:
                 files[pictures[name]] = encode_mask(pictures[name], getattr(result, name))
@@ -145,7 +154,16 @@ def run(arguments: Namespace) -> None:
 
                 shown = samples.blanked(np.atleast_2d(result.depth).shape).reshape(problem.shape)
                 files[pictures["plot"]] = plot(shown, result, guide=guide[0] if guide else None)
-            return Done(files, result.report, np.where(result.filled, result.depth, 0), {"kind": result.kind})
+            return files
+
+        def answer(run: Run[Any]) -> Done:
+            result = problem.answer(run)
+            return Done(
+                partial(outputs, result),
+                result.report,
+                lambda: np.where(result.filled, result.depth, 0),
+                {"kind": result.kind},
+            )
 
         return Task([problem.job], answer)
 
@@ -154,4 +172,5 @@ def run(arguments: Namespace) -> None:
     inputs: list[Sources] = [(path, *pictures) for path in frames]
     if is_sequence(guides):
         inputs = list(zip(frames, partners(frames, pictures, "guides"), strict=True))
-    run_frames(arguments, "plate" if arguments.plate else "surface", inputs, pose, many=is_sequence(depths))
+    engine = "plate" if arguments.plate else "surface"
+    run_frames(arguments, engine, inputs, read, pose, many=is_sequence(depths))

@@ -7,6 +7,7 @@ from earlyvision_sim import scenes
 from ...choices import Effort
 from ...devices.opening import Device
 from ...diagnostics.demo import Demo
+from ..common.call import Call
 from . import peers
 from .plot import plot_comparison
 from .problem import Problem
@@ -25,9 +26,9 @@ def run(device: Device, effort: Effort) -> Demo:
     height, width = samples.shape
     title = f"Middlebury Motorcycle, {width}x{height}, from {SHARE:.0%} noisy samples and the colour image"
 
+    call = Call.on(device)
     problem = Problem.pose(samples, scene.guide, effort=effort, lines=True)
-    ran = device.run(problem.job)
-    result = problem.answer(ran)
+    result = call.finish(problem.answer(call.run(problem.job)))
 
     depth = peers.as_frame(samples)
     shown = {"earlyvision": result.depth, TUNED_PEER: peers.smoother_and_median(depth, scene.guide)}
@@ -37,4 +38,4 @@ def run(device: Device, effort: Effort) -> Demo:
     picture = plot_comparison(
         samples, scene.guide, result, maps, max_error=MAX_ERROR, title=title, unit="disparity (pixels)"
     )
-    return Demo(title, ran.report, errors, "pixels", picture)
+    return Demo(title, result.report, errors, "pixels", picture)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ....cli.options import add_job_options, add_plot_option, chosen_device, csv_path, show_report
+from ....cli.options import add_job_options, add_plot_option, chosen_call, csv_path, show_report
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,10 +40,9 @@ def run(arguments: Namespace) -> None:
     inputs = [arguments.first, arguments.second]
     first, second = (read_table(path, [("x", "y")]).xy for path in inputs)
     check_outputs([arguments.output, arguments.plot], inputs)
+    call = chosen_call(arguments)
     job = pose(first, second, rigid=arguments.rigid, reach=arguments.reach, effort=arguments.effort)
-
-    with chosen_device(arguments, job.engine) as device:
-        matches = answer(device.run(job))
+    matches = call.finish(answer(call.run(job)))
 
     columns = {"first": matches.first, "second": matches.second, "strength": matches.strength.round(3)}
     files = {arguments.output: encode_table(columns)}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from earlyvision_hdl.spec.errors import InputError
 
-from ....cli.options import add_job_options, add_plot_option, chosen_device, csv_path, show_report
+from ....cli.options import add_job_options, add_plot_option, chosen_call, csv_path, show_report
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +38,9 @@ def run(arguments: Namespace) -> None:
     if labels is None:
         log.info("There is no point column, so the device finds the tracks")
     check_outputs([arguments.output, arguments.plot], [arguments.tracks])
+    call = chosen_call(arguments)
     problem = Problem.pose(frame, xy, labels, effort=arguments.effort)
-
-    with chosen_device(arguments, problem.job.engine) as device:
-        result = problem.answer(device.run(problem.job))
+    result = call.finish(problem.answer(call.run(problem.job)))
 
     columns: dict[str, Iterable[object]] = {
         "frame": [f"{number:.17g}" if number.is_integer() else number for number in frame],

@@ -1,6 +1,7 @@
 """Apply a learned operator to examples, or a learned filter to a picture."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from numpy.typing import NDArray
+
     from ....devices.runs import Run
     from ....files.encode import array_encoder, picture_encoder
     from ....files.listing import is_sequence, listed
@@ -37,24 +40,29 @@ def run(arguments: Namespace) -> None:
 
     operator = Operator.load(arguments.operator)
 
-    def pose(frame: Frame) -> Task[Done]:
-        inputs = (read_image if operator.window else read_array)(frame.inputs[0])
+    def read(frame: Frame) -> NDArray:
+        return (read_image if operator.window else read_array)(frame.inputs[0])
+
+    def pose(frame: Frame, inputs: NDArray) -> Task[Done]:
         encode = (
             picture_encoder(frame.output, inputs.dtype) if operator.window else array_encoder(frame.output)
         )
         task = apply.pose(operator, inputs)
 
-        def answer(*runs: Run[Any]) -> Done:
-            result = task.answer(*runs)
+        def outputs(result: apply.Applied) -> dict[Path, bytes]:
             files = {frame.output: encode(result.outputs)}
             if path := frame.pictures.get("plot"):
                 from ..plot import plot_arrays
 
                 files[path] = plot_arrays({"Inputs": inputs, "Outputs": result.outputs})
-            return Done(files, result.report)
+            return files
+
+        def answer(*runs: Run[Any]) -> Done:
+            result = task.answer(*runs)
+            return Done(partial(outputs, result), result.report)
 
         return Task(task.jobs, answer)
 
     paths = listed(arguments.inputs, PICTURE_SUFFIXES if operator.window else [".npy"])
     inputs = [(path, arguments.operator) for path in paths]
-    run_frames(arguments, "matrix", inputs, pose, many=is_sequence(arguments.inputs))
+    run_frames(arguments, "matrix", inputs, read, pose, many=is_sequence(arguments.inputs))

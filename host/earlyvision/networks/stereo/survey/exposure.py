@@ -38,8 +38,8 @@ def measure_exposure(pair: NDArray[np.uint8], matches: Matches) -> Exposure | No
     matches = matches.thinned(_MAX_MATCHES)
     places = (matches.left_x, matches.left_y), (matches.right_x, matches.right_y)
     patches = np.array([cut(picture, *place, _TAPS) for picture, place in zip(pair, places, strict=True)])
-    patches = np.moveaxis(patches.reshape(2, len(matches), -1, 3), -1, 0).copy()
-    lines = [_line(channel) for channel in patches]
+    patches = np.moveaxis(patches.reshape(2, len(matches), -1, pair.shape[-1]), -1, 0).copy()
+    lines = [_line(channel) for channel in patches] * (3 // len(patches))
     found = Exposure(*zip(*lines, strict=True))
     return found if found.distance(Exposure()) > NEGLIGIBLE else Exposure()
 
@@ -74,6 +74,7 @@ def even_out(pair: NDArray[np.uint8], exposure: Exposure) -> None:
         return
     levels, left_is_darker = np.arange(256), scales(exposure)[0] > 1
     picture = pair[0 if left_is_darker else 1]
-    for channel, (gain, offset) in enumerate(zip(*exposure, strict=True)):
+    for channel in range(picture.shape[-1]):
+        gain, offset = exposure.gain[channel], exposure.offset[channel]
         table = (levels - offset) / gain if left_is_darker else levels * gain + offset
         picture[..., channel] = np.rint(table).clip(0, 255).astype(np.uint8).take(picture[..., channel])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...common.noise import MIN_NOISE, TAPS, block_places, detail, quiet, quiet_noise, roughness
-from .patches import Matches, cut
+from .patches import Matches, channel_sum, cut
 
 _MIN_MATCHES, _MAX_MATCHES = 8, 100
 
@@ -46,8 +46,7 @@ def measure_grain(pair: NDArray[np.uint8], matches: Matches, scales: tuple[float
 
 def _blocks(picture: NDArray[np.uint8], x: NDArray, y: NDArray) -> NDArray[np.float32]:
     """Return the grey blocks about these places, along the last axis."""
-    red, green, blue = cut(picture, x, y, TAPS).T
-    return np.ascontiguousarray(red + 2 * green + blue) / 4
+    return np.ascontiguousarray(channel_sum(cut(picture, x, y, TAPS)).T) / 4
 
 
 def _mismatch(left: NDArray[np.float32], right: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...common.steady import Steady
 from . import exposure, rows
 from .noise import Grain, measure_grain
-from .patches import REACH, Matches, contrasts, detail_correlations, match
+from .patches import REACH, Matches, channel_sum, contrasts, detail_correlations, match
 from .repeats import measure_repeats
 
 log = logging.getLogger(__name__)
@@ -36,6 +36,9 @@ _REPEATING, _STILL_REPEATING = 0.08, 0.04
 class Survey:
     pair: NDArray[np.uint8]
     """The pictures, with their rows aligned and their exposures alike."""
+    offset: rows.RowOffset
+    levels: exposure.Exposure
+    """With `offset`, what was corrected."""
     grain: Grain
     disparities: NDArray[np.intp]
     """The whole disparities of the patches that were matched, in rising order."""
@@ -48,7 +51,7 @@ class Survey:
 
 
 def survey(pair: NDArray[np.uint8], steady: Steady) -> Survey:
-    """Measure a 2×H×W×3 `pair`, and correct it in place."""
+    """Measure a `pair`, 2×H×W×3 or for grey 2×H×W×1, and correct it in place."""
     step = -(-max(pair.shape[1:3]) // _MAX_SIDE) if min(pair.shape[1:3]) > 100 else 1
     greys = _greys(pair, step)
     found = rows.measure_rows(greys, match(greys, *_ROW_GRID, aligned=False)[0])
@@ -80,13 +83,12 @@ def survey(pair: NDArray[np.uint8], steady: Steady) -> Survey:
     log.debug("The right rows lie %.2f pixels lower, changing by %.2f across and %.2f down.", *offset)
     log.debug("%.0f%% of the patches lie on a repeated pattern.", 100 * repeats.share)
     pattern = step * repeats.disparity if repeating else None
-    return Survey(pair, grain, np.sort(matches.disparities), lone, repeating, pattern)
+    return Survey(pair, offset, levels, grain, np.sort(matches.disparities), lone, repeating, pattern)
 
 
 def _greys(colours: NDArray[np.uint8], step: int) -> NDArray[np.uint16]:
     """Return R + 2G + B for one row in every `step`, averaged over as many columns."""
-    colours = colours[..., ::step, : colours.shape[-2] // step * step, :]
-    greys: NDArray = colours[..., 0] + colours[..., 1] * np.uint16(2) + colours[..., 2]
+    greys = channel_sum(colours[..., ::step, : colours.shape[-2] // step * step, :])
     return greys if step == 1 else np.asarray(sum(greys[..., n::step] for n in range(step))) // step
 
 

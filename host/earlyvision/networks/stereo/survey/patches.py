@@ -56,6 +56,13 @@ class Profiles(NamedTuple):
     """Of its best match with the left picture."""
 
 
+def channel_sum(pixels: NDArray) -> NDArray:
+    """Return R + 2G + B, for pixels with three channels on the last axis, or with one for grey."""
+    if pixels.shape[-1] == 1:
+        return np.asarray(pixels[..., 0] * np.uint16(4))
+    return np.asarray(pixels[..., 0] + pixels[..., 1] * np.uint16(2) + pixels[..., 2])
+
+
 def cut(picture: NDArray, x: Places, y: Places, taps: Places) -> Grey:
     """Return the pixels at `taps` down and across from each place. The picture's edges repeat."""
     height, width, *channels = picture.shape
