@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from earlyvision_hdl.spec.errors import InputError
+from earlyvision_hdl.spec.ethernet import MIN_CLOCK_HZ
 from earlyvision_hdl.spec.job import MAX_STAGES, Limits
 from earlyvision_hdl.spec.networks import NETWORKS, Size, find_network, load
 from earlyvision_hdl.spec.packets import Identity
@@ -55,7 +56,12 @@ class Image:
             self.clock_hz,
             fifo_bytes=board.fifo_bytes,
             coded=board.coded,
+            ethernet=board.ethernet and self.clock_hz >= MIN_CLOCK_HZ,
         )
+
+    @property
+    def registered_pads(self) -> list[str]:
+        return [*self.board.registered_pads, *["rmii"] * self.identity.ethernet]
 
     def store(self) -> Store:
         """A fresh frame store."""
@@ -93,8 +99,7 @@ def find_image(
         stages = next((size for size in sizes if size.line_width >= line_width), sizes[-1]).stages
     limits = Limits(stages, line_width, target.memory_words)
     if clock_hz is None:
-        usual = find_network(engine).clocks_hz.get(target.name, target.clock_hz)
-        clock_hz = target.safe_clock_hz if safe else usual
+        clock_hz = target.safe_clock_hz if safe else target.clock_hz
     return Image(target, engine, limits, clock_hz, vendor_cells=not safe)
 
 

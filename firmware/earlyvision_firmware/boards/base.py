@@ -42,7 +42,9 @@ class Board:
     fifo_bytes: ClassVar[int] = 1024
     """Room for requests that wait their turn. More of it hides a USB adapter's latency."""
     coded: ClassVar[bool] = False
-    """Whether there is room for the link's codec."""
+    """Whether there is room for the link's codec. That needs a store with bursts, and 2048 `fifo_bytes`."""
+    ethernet: ClassVar[bool] = False
+    """Whether `attach` connects the system's `phy` to a LAN8720, by a resource `rmii`. It needs `coded`."""
 
     registered_pads: ClassVar[Sequence[str]] = ()
     """The resources whose timing relies on a register in every pad. The audit checks that each has one."""

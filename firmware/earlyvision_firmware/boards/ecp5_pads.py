@@ -68,3 +68,27 @@ class DelayedBus(wiring.Component):
                 "IDDRX1F", i_SCLK=clock, i_RST=0, i_D=delayed, o_Q0=self.i[0][n], o_Q1=self.i[1][n]
             )
         return m
+
+
+class DelayedInputs(wiring.Component):
+    """Input pads, each with a fixed delay of `taps` before its register, which `clock` drives."""
+
+    clock: Signal
+    i: Signal
+
+    def __init__(self, port: io.SingleEndedPort, taps: int) -> None:
+        self._port, self._taps = port, taps
+        super().__init__({"clock": In(1), "i": Out(len(port))})
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        m.submodules.pads = pads = io.Buffer("i", self._port)
+        for n, received in enumerate(pads.i):
+            delayed = Signal(name=f"delayed{n}")
+            m.submodules[f"delay{n}"] = Instance(
+                "DELAYG", p_DEL_MODE="USER_DEFINED", p_DEL_VALUE=self._taps, i_A=received, o_Z=delayed
+            )
+            m.submodules[f"i_ff{n}"] = Instance(
+                "IFS1P3DX", i_SCLK=self.clock, i_SP=1, i_CD=0, i_D=delayed, o_Q=self.i[n]
+            )
+        return m

@@ -12,7 +12,7 @@ from earlyvision_hdl.store.sdram.chip import PORT, Timings
 from earlyvision_hdl.store.sdram.controller import SdramStore
 from earlyvision_hdl.system import System
 
-from . import ecp5
+from . import ecp5, ulx3s_ethernet
 from .base import Board, button
 from .ecp5_pads import DelayedBus
 
@@ -31,19 +31,20 @@ class Ulx3s(Board):
     clock_hz = 100_000_000
     clocks_hz = ecp5.pll_clocks(_OSCILLATOR_HZ, 25_000_000, 130_000_000)
     memory_words = 1 << PORT.address_bits
-    fifo_bytes = 8192
+    fifo_bytes = 4096
     coded = True
+    ethernet = True
     registered_pads = ("sdram",)
 
-    # With the usual weight of 10, the placer can leave a RAM or a small block far from the logic around it.
-    toolchain_options: ClassVar[Mapping[str, str]] = {"nextpnr_opts": "--placer-heap-timingweight 45"}
+    # On a crowded chip the usual placer can leave a RAM or a small block far from the logic around it.
+    toolchain_options: ClassVar[Mapping[str, str]] = {"nextpnr_opts": "--placer static"}
     loader_name = "ulx3s"
     usb_id = 0x0403, 0x6015  # FT231X
     bootloader_bytes = 0x20_0000
 
     def platform(self, *, vendor_cells: bool) -> Platform:
         platform = self.platform_class()
-        platform.add_resources([_ESP32_PULL_UPS])
+        platform.add_resources([_ESP32_PULL_UPS, *ulx3s_ethernet.RESOURCES])
         if vendor_cells:
             platform.get_multiplier = ecp5.registered_multiplier
         return platform
@@ -60,6 +61,8 @@ class Ulx3s(Board):
         super().attach(m, platform, system)
 
         m.submodules.esp32_pull_ups = io.Buffer("i", platform.request("esp32_pull_ups", dir="-"))
+        if system.has_phy:
+            ulx3s_ethernet.attach(m, platform, system.phy)
 
         # Every pin has a DDR pad, the clock's included, so that all are delayed alike.
         sdram, pins = platform.request("sdram", dir="-"), system.pins

@@ -101,7 +101,7 @@ def _netlist(built: Path, name: str) -> bytes:
 def _audit(image: Image, router: str, built: Path, folder: Path) -> None:
     asked, routed = (json.loads(_netlist(built, name)) for name in (_NETLIST, _ROUTED_NETLIST))
     logs = {clear_name: (built / name).read_text() for name, clear_name in _LOGS.items()}
-    if findings := audit(router, asked, routed, logs, image.board.registered_pads):
+    if findings := audit(router, asked, routed, logs, image.registered_pads):
         (folder / "audit.log").write_text("\n".join(findings) + "\n")
         raise BuildError(
             f"{image.name} would not work as it was simulated: {findings[0]} "
@@ -117,5 +117,8 @@ def _copy_logs(source: Path, folder: Path) -> None:
 
 def _read_report(routing_report: Path) -> tuple[int, dict[str, Usage]]:
     routed = json.loads(routing_report.read_text())
-    fmax_hz = int(min(clock["achieved"] for clock in routed["fmax"].values()) * 1e6)
+    clocks = routed["fmax"].values()
+    # The system's clock is the fastest. Any other counts by its own margin.
+    margin = min(clock["achieved"] / clock["constraint"] for clock in clocks)
+    fmax_hz = round(margin * max(clock["constraint"] for clock in clocks) * 1e6)
     return fmax_hz, {cell: Usage(**usage) for cell, usage in routed["utilization"].items() if usage["used"]}

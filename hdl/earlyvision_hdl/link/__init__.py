@@ -1,6 +1,8 @@
-"""The board's end of the link: bytes from a UART become requests, and replies become bytes.
+"""The board's end of the link: bytes from a UART or a PHY become requests, and replies become bytes.
 
-rx → Uart → Deframer → PacketFifo → Server → Framer → Uart → tx
+    Uart → Deframer ─┐                      ┌─ Server ─────┐    ┌─ Framer → Uart
+                     ├─ PacketFifo → Router ┼─ Uploader ───┼────┤
+           Ethernet ─┘                      └─ Downloader ─┘    └─ Ethernet
 
-The server reads and writes the frame store through a `Dma`, or a `CodedDma` if the image has a codec.
+An image with no codec has only the top row, without the router.
 """

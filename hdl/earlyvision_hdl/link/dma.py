@@ -1,4 +1,4 @@
-"""Moves words between packets and the frame store."""
+"""Moves plain words between packets and the frame store."""
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.build import Platform
@@ -8,7 +8,7 @@ from amaranth.utils import exact_log2
 
 from ..lib.streams import Fifo
 from ..spec.job import WORD_BITS
-from ..spec.packets import BLOCK_WORDS
+from ..spec.packets import BURST_WORDS
 from ..store.port import BurstPort, PortParams
 from .framing import Packet
 
@@ -33,7 +33,7 @@ class DmaPorts(wiring.Component):
     memory: wiring.PureInterface
     memory_ready: Signal
 
-    def __init__(self, port: PortParams, max_count: int, **more: wiring.Member) -> None:
+    def __init__(self, port: PortParams, max_count: int) -> None:
         self.port = port
         super().__init__(
             {
@@ -45,7 +45,6 @@ class DmaPorts(wiring.Component):
                 "o": Out(Packet),
                 "memory": Out(BurstPort(port)),
                 "memory_ready": In(1),
-                **more,
             }
         )
 
@@ -59,7 +58,7 @@ class Dma(DmaPorts):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         i, o, memory = self.i, self.o, self.memory
-        m.submodules.fifo = fifo = Fifo(WORD_BITS, BLOCK_WORDS)
+        m.submodules.fifo = fifo = Fifo(WORD_BITS, BURST_WORDS)
 
         # The FIFO is filled from `i` until a write's packet ends, and otherwise from the memory.
         receiving = Signal()
@@ -75,7 +74,7 @@ class Dma(DmaPorts):
 
         # The memory never waits, so a write asks only for words that are in the FIFO, and a read only when
         # the FIFO is empty.
-        block_bits = min(exact_log2(BLOCK_WORDS), self.port.burst_bits)
+        block_bits = min(exact_log2(BURST_WORDS), self.port.burst_bits)
         address = Signal.like(self.address, reset_less=True)
         offset, block = address[:block_bits], address[block_bits:]
         unread = Signal.like(self.count, reset_less=True)

@@ -1,17 +1,33 @@
 """The queue of requests, which nothing damaged or malformed gets through."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ..spec.job import WORD_BITS
-from ..spec.packets import CRC_BYTES, HEADER_BYTES, MAX_WORDS, WORD_BYTES, Command
+from ..spec.packets import (
+    CODED_WRITES,
+    CRC_BYTES,
+    HEADER_BYTES,
+    MAX_WORDS,
+    WORD_BYTES,
+    WRITE_UNIT_WORDS,
+    Command,
+)
 from .framing import Received
 
 HEADER_WORDS = HEADER_BYTES // WORD_BYTES
 CRC_WORDS = CRC_BYTES // WORD_BYTES
+
+
+def payload_words(opcode: Value, count: Value, *, coded: bool) -> Value:
+    """Return the length of a request's payload, from the first two bytes of its header."""
+    plain = Mux(opcode == Command.WRITE, count, 0)
+    return (
+        Mux(opcode.matches(*CODED_WRITES), count << exact_log2(WRITE_UNIT_WORDS), plain) if coded else plain
+    )
 
 
 class PacketFifo(wiring.Component):
@@ -25,7 +41,7 @@ class PacketFifo(wiring.Component):
     o: stream.Interface
 
     def __init__(self, size: int, *, coded: bool) -> None:
-        self._writes = Command.WRITE.opcode_bytes(coded)
+        self._coded = coded
         self._address_bits = exact_log2(size // WORD_BYTES)
         super().__init__({"i": In(Received), "o": Out(stream.Signature(WORD_BITS))})
 
@@ -50,7 +66,8 @@ class PacketFifo(wiring.Component):
         received = self.i.payload
         low_byte, odd = Signal(8, reset_less=True), Signal()
         started, spoiled = Signal(), Signal()
-        countdown = Signal(range(complete, MAX_WORDS + 1), reset_less=True)
+        longest = MAX_WORDS * (WRITE_UNIT_WORDS if self._coded else 1)
+        countdown = Signal(range(complete, longest + 1), reset_less=True)
         store = Signal()
         commit, forget = Signal(), Signal()
 
@@ -61,8 +78,8 @@ class PacketFifo(wiring.Component):
         with m.Elif(self.i.valid):
             m.d.sync += [low_byte.eq(received.byte), odd.eq(~odd)]
             with m.If(odd & ~started):
-                payload_words = Mux(low_byte.matches(*self._writes), received.byte, 0)
-                m.d.sync += [started.eq(1), countdown.eq(payload_words)]
+                length = payload_words(low_byte, received.byte, coded=self._coded)
+                m.d.sync += [started.eq(1), countdown.eq(length)]
                 m.d.comb += store.eq(1)
             with m.Elif(odd):
                 m.d.sync += countdown.eq(countdown - 1)

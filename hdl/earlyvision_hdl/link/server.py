@@ -1,4 +1,4 @@
-"""Carries out requests, one at a time and in order."""
+"""Carries out the requests that are not coded, one at a time and in order."""
 
 import struct
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from amaranth.utils import ceil_log2
 
 from ..engine.sequencer import JobControl
 from ..spec.job import WORD_BITS
-from ..spec.packets import COMMAND_BITS, MAX_WORDS, TOKEN_BITS, Command, Identity, JobState, MemoryState
+from ..spec.packets import MAX_WORDS, TOKEN_BITS, Command, Identity, JobState, MemoryState
 from ..store.base import CALIBRATION
 from ..store.port import BurstPort, PortParams
-from .codec import CodedDma
 from .dma import plain_dma
+from .ethernet.ports import EthernetControl
 from .framing import Packet
 
 
@@ -36,7 +36,8 @@ class Server(wiring.Component):
 
     A command that is unknown gets the header alone. So does a read or a write while the memory is not ready,
     which is not carried out. Addresses wrap. Nothing waits on the engine, so an abort always gets through.
-    Only a `calibrated` server has the `calibration` port, and knows the command that reads it.
+    Only a `calibrated` server has the `calibration` port, and knows the command that reads it. Likewise, the
+    `ethernet` port and its commands come with an identity that has Ethernet.
     """
 
     i: stream.Interface
@@ -46,12 +47,13 @@ class Server(wiring.Component):
     memory_ready: Signal
     memory_fault: Signal
     calibration: data.View
+    ethernet: wiring.PureInterface
 
     def __init__(self, identity: Identity, port: PortParams, *, calibrated: bool = False) -> None:
         self._calibrated = calibrated
         self._identity = [word for (word,) in struct.iter_unpack("<H", identity.pack())]
         self._port = port
-        self._coded = identity.coded
+        self._networked = identity.ethernet
         super().__init__(
             {
                 "i": In(stream.Signature(WORD_BITS)),
@@ -61,18 +63,20 @@ class Server(wiring.Component):
                 "memory_ready": In(1),
                 "memory_fault": In(1),
                 **({"calibration": In(CALIBRATION)} if calibrated else {}),
+                **({"ethernet": Out(EthernetControl)} if identity.ethernet else {}),
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         i, job = self.i, self.job
-        m.submodules.dma = dma = (CodedDma if self._coded else plain_dma)(self._port, MAX_WORDS)
+        m.submodules.dma = dma = plain_dma(self._port, MAX_WORDS)
         wiring.connect(m, dma.memory, wiring.flipped(self.memory))
 
         command = Signal(8, reset_less=True)
         count = Signal(range(MAX_WORDS + 1), reset_less=True)
-        argument = Signal(max(self._port.address_bits, TOKEN_BITS), reset_less=True)
+        argument_bits = len(self.ethernet.key) if self._networked else TOKEN_BITS
+        argument = Signal(max(self._port.address_bits, argument_bits), reset_less=True)
         token = Signal(TOKEN_BITS)
 
         memory_state = Signal(range(len(MemoryState)))
@@ -92,8 +96,6 @@ class Server(wiring.Component):
         with m.Elif(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
 
-        if isinstance(dma, CodedDma):
-            m.d.comb += dma.coding.eq(command[COMMAND_BITS:])
         m.d.comb += [
             dma.address.eq(argument),
             dma.count.eq(count),
@@ -140,10 +142,10 @@ class Server(wiring.Component):
                     with m.Case(Command.STATUS):
                         m.d.sync += words_left.eq(len(status))
                         m.next = "STATUS"
-                    with m.Case(*Command.WRITE.opcode_bytes(self._coded)):
+                    with m.Case(Command.WRITE):
                         m.d.sync += [dma.start.eq(1), dma.write.eq(1), payload_end.eq(words_left == 0)]
                         m.next = "PAYLOAD"
-                    with m.Case(*Command.READ.opcode_bytes(self._coded)):
+                    with m.Case(Command.READ):
                         m.d.sync += [dma.start.eq(1), dma.write.eq(0)]
                         m.next = "MOVE"
                     with m.Case(Command.ABORT):
@@ -156,6 +158,14 @@ class Server(wiring.Component):
                         with m.Case(Command.CALIBRATION):
                             m.d.sync += words_left.eq(len(CALIBRATION.members))
                             m.next = "CALIBRATION"
+                    if self._networked:
+                        with m.Case(Command.ETHERNET):
+                            m.d.sync += words_left.eq(len(self.ethernet.status))
+                            m.next = "ETHERNET"
+                        with m.Case(Command.ADDRESS):
+                            m.next = "ADDRESS"
+                        with m.Case(Command.PAIR):
+                            m.next = "PAIR"
 
             with m.State("IDENTITY"):
                 reply_with(self._identity)
@@ -164,6 +174,15 @@ class Server(wiring.Component):
             if self._calibrated:
                 with m.State("CALIBRATION"):
                     reply_with([self.calibration[name] for name in CALIBRATION.members])
+            if self._networked:
+                with m.State("ETHERNET"):
+                    reply_with(list(self.ethernet.status))
+                with m.State("ADDRESS"):
+                    m.d.sync += [self.ethernet.suffix.eq(argument), self.ethernet.paired.eq(0)]
+                    m.next = "END"
+                with m.State("PAIR"):
+                    m.d.sync += [self.ethernet.key.eq(argument), self.ethernet.paired.eq(1)]
+                    m.next = "END"
             with m.State("PAYLOAD"):
                 m.d.comb += [dma.i.valid.eq(i.valid | payload_end), i.ready.eq(dma.i.ready & ~payload_end)]
                 with m.If(dma.i.valid & dma.i.ready):

@@ -1,151 +1,171 @@
-"""The lossless codes in which words may cross the line. `docs/reference/protocol.md` explains them.
+"""The lossless code in which words cross the link. `docs/reference/protocol.md` explains it.
 
-A code is a string of hexadecimal digits, high digit of a byte first. Each token is an opcode digit, and as
-many more digits as that opcode takes. A token that the packet leaves unfinished means nothing.
+Each word becomes a *residual*, which is small where the word was predicted well. A *block* of residuals is
+packed at the width of its largest, and a block with several zeros leaves those out behind a mask. Bits are
+packed from the low end of each byte. The functions here take whole planes, and do no work for each word.
 """
 
-import re
-from dataclasses import dataclass
-from enum import IntEnum
-from itertools import accumulate
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .job import WORD_BITS, Coding, Words
 
-DIGIT_BITS = 4
-WORD_DIGITS = WORD_BITS // DIGIT_BITS
-PADDING = 0xF
-"""The digit that pads a code to whole words. Three of them finish no word in any coding."""
+BLOCK_WORDS = 16
+WIDTH_BITS = 5
+HEADER_BITS = WIDTH_BITS + 1
+"""A block starts with the width of its residuals, and then with a flag that says whether a mask follows."""
+MIN_MASKED_ZEROS, MIN_MASKED_WIDTH = 3, 2
+"""A block has a mask if it has this many zeros and is this wide."""
+MAX_BLOCK_BITS = HEADER_BITS + BLOCK_WORDS * WORD_BITS
+MAX_BLOCKS = 128
+"""The most in one packet."""
+
+Counts = NDArray[np.intp]
+
+_ALL = (1 << BLOCK_WORDS) - 1
+_BYTES = np.arange(256)
+_WORDS = np.arange(1 << WORD_BITS, dtype=np.uint16)
+_WIDTHS = np.frexp(_WORDS)[1].astype(np.uint8)
 
 
-class Kind(IntEnum):
-    """What a token's number means."""
-
-    REPEAT = 0
-    """The number counts words whose step is 0."""
-    GAP = 1
-    """The number counts words of 0, which later steps pass over."""
-    STEP = 2
-    """The number is one word's step from the one before: 1, 2, 3… stand for −1, 1, −2… Words wrap."""
+def _fold(steps: NDArray[np.signedinteger]) -> NDArray[np.signedinteger]:
+    """Number the steps 0, −1, 1, −2… from 0 up."""
+    return steps << 1 ^ steps >> 8 * steps.itemsize - 1
 
 
-@dataclass(frozen=True)
-class Form:
-    """Consecutive numbers of one kind, on consecutive opcodes."""
-
-    kind: Kind
-    digits: int
-    """The number of digits after the opcode."""
-    opcode: int
-    least: int
-    most: int
-
-    @property
-    def offset(self) -> int:
-        """A token, read as one hexadecimal number, is its own number plus this."""
-        return (self.opcode << DIGIT_BITS * self.digits) - self.least
-
-
-def _forms(*rows: tuple[Kind, int, int]) -> list[Form]:
-    forms, most = [], dict.fromkeys(Kind, 0)
-    for (kind, digits, opcodes), opcode in zip(
-        rows, accumulate((row[2] for row in rows), initial=0), strict=False
-    ):
-        forms.append(
-            Form(kind, digits, opcode, most[kind] + 1, most[kind] + (opcodes << DIGIT_BITS * digits))
-        )
-        most[kind] = forms[-1].most
-    return forms
-
-
-FORMS = _forms(  # kind, digits, and how many opcodes
-    (Kind.REPEAT, 0, 2),
-    (Kind.REPEAT, 1, 1),
-    (Kind.GAP, 2, 1),
-    (Kind.STEP, 0, 6),
-    (Kind.STEP, 1, 3),
-    (Kind.STEP, 2, 1),
-    (Kind.STEP, 3, 1),
-    (Kind.STEP, 4, 1),
+_SPREAD = sum(
+    (_fold(_BYTES.astype(np.int8)).view(np.uint8) >> bit & 1) * np.uint16(4**bit) for bit in range(8)
 )
-OPCODE_FORMS = [[form for form in FORMS if form.opcode <= opcode][-1] for opcode in range(1 << DIGIT_BITS)]
-LONGEST: dict[Kind, int] = {form.kind: form.most for form in FORMS if form.kind != Kind.STEP}
-"""A longer run is cut into runs of this length, and a last one."""
-
-BOND_ESCAPE = PADDING
-"""In `Coding.BONDS`, a byte follows in two digits. Any other opcode is a byte, as two bits of each half."""
-
-_TOKEN = re.compile("|".join(f"{code:x}.{{{form.digits}}}" for code, form in enumerate(OPCODE_FORMS)) + "|.+")
-_KINDS, _DIGITS, _OFFSETS = np.array([(form.kind, form.digits, form.offset) for form in OPCODE_FORMS]).T
-
-Numbers = NDArray[np.int64]
+_WOVEN = (2 * _SPREAD[:, None] + _SPREAD).ravel()
+"""For two steps of a byte each, their folded bits in turn. That is small if both steps are."""
+_WOVEN_NIBBLES = sum((_WORDS >> bit & 1) << bit % 4 * 4 + bit // 4 for bit in range(WORD_BITS))
+"""The same for a word's four nibbles, unfolded. This table is its own inverse."""
+_UNWOVEN = np.argsort(_WOVEN).astype(np.uint16)
 
 
-def encode(words: Words, coding: Coding) -> bytes:
-    """Return a packet's payload. The word before the first is taken to be 0."""
-    if coding == Coding.PLAIN:
-        return words.astype("<u2").tobytes()
-    _, tokens, lengths = _tokens(words, coding)
-    places = np.repeat(np.cumsum(lengths), lengths) - np.arange(1, lengths.sum() + 1)
-    digits = np.repeat(tokens, lengths) >> DIGIT_BITS * places & 0xF
-    digits = np.append(digits, [PADDING] * (-digits.size % WORD_DIGITS)).astype(np.uint8)
-    return (digits[::2] << DIGIT_BITS | digits[1::2]).tobytes()
+def _differences(values: NDArray[np.unsignedinteger], lag: int = 1) -> NDArray[np.unsignedinteger]:
+    steps = values.copy()
+    steps[lag:] -= values[:-lag]
+    return steps
 
 
-def costs(words: Words, coding: Coding) -> Numbers:
-    """Return the number of digits that each word takes. A run's digits are charged to its first word."""
-    if coding == Coding.PLAIN:
-        return np.full(words.size, WORD_DIGITS)
-    starts, _, lengths = _tokens(words, coding)
-    return np.bincount(starts, lengths, words.size).astype(np.int64)
+def to_residuals(words: Words, coding: Coding) -> Words:
+    """The words before the first are taken to be 0."""
+    if coding == Coding.BYTES:
+        return _WOVEN.take(_differences(words.astype("<u2", copy=False).view(np.uint8)).view("<u2"))
+    if coding == Coding.NIBBLES:
+        return _WOVEN_NIBBLES.take(words)
+    for lag in _LAGS[coding]:
+        words = _differences(words, lag)
+    return _fold(words.view(np.int16)).view(np.uint16)
 
 
-def decode(payload: bytes, coding: Coding) -> Words:
-    """Return the words of a reply. Bonds are never read, and so have no decoder here."""
-    if coding == Coding.PLAIN:
-        return np.frombuffer(payload, "<u2")
-    texts = _TOKEN.findall(payload.hex())
-    if texts and len(texts[-1]) <= _DIGITS[int(texts[-1][0], 16)]:
-        texts.pop()
-    tokens = np.array([int(text, 16) for text in texts], np.int64)
-    opcodes = tokens >> DIGIT_BITS * (np.fromiter(map(len, texts), np.int64) - 1)
-    kinds, numbers = _KINDS[opcodes], (tokens - _OFFSETS[opcodes]).astype(np.uint16)
-    counts = np.where(kinds == Kind.STEP, 1, numbers)
-    words = np.repeat(np.where(kinds == Kind.STEP, numbers >> 1 ^ -(numbers & 1), 0), counts)
-    stepped, lanes = np.flatnonzero(np.repeat(kinds != Kind.GAP, counts)), _lanes(coding)
-    for lane in range(lanes):
-        words[stepped[lane::lanes]] = np.cumsum(words[stepped[lane::lanes]], dtype=np.uint16)
+def from_residuals(residuals: Words, coding: Coding) -> Words:
+    """Undo `to_residuals`, for whole blocks."""
+    if coding == Coding.BYTES:
+        return np.cumsum(_UNWOVEN.take(residuals).astype("<u2").view(np.uint8), dtype=np.uint8).view("<u2")
+    if coding == Coding.NIBBLES:
+        return _WOVEN_NIBBLES.take(residuals)
+    words = residuals >> 1 ^ -(residuals & 1)
+    for lag in _LAGS[coding]:
+        for lane in range(lag):
+            np.cumsum(words[lane::lag], out=words[lane::lag])
     return words
 
 
-def _lanes(coding: Coding) -> int:
-    return 2 if coding == Coding.PAIRS else 1
+_LAGS = {Coding.SPARSE: (), Coding.STEPS: (1,), Coding.SLOPES: (1, 1), Coding.PAIRS: (2,)}
+"""The differences that each coding takes, one after another."""
 
 
-def _tokens(words: Words, coding: Coding) -> tuple[Numbers, Numbers, Numbers]:
-    """Return, for each token, the first word that it covers, its value and its length in digits."""
-    if coding == Coding.BONDS:
-        octets = words.astype("<u2").view(np.uint8).astype(np.int64)
-        opcodes = np.where(octets & 0xCC, BOND_ESCAPE, octets >> 2 | octets & 3)
-        escaped = opcodes == BOND_ESCAPE
-        return np.arange(octets.size) // 2, np.where(escaped, opcodes << 8 | octets, opcodes), 1 + 2 * escaped
+class Blocks:
+    """Residuals, padded with zeros to whole blocks. `bits` is the length of each block's code."""
 
-    lanes, steps = _lanes(coding), np.zeros(words.size, np.int16)
-    stepped = (words != 0) | (coding == Coding.PAIRS)
-    known = np.concatenate([np.zeros(lanes, np.uint16), words[stepped]])
-    steps[stepped] = (known[lanes:] - known[:-lanes]).view(np.int16)
-    kinds = np.where(steps != 0, Kind.STEP, np.where(stepped, Kind.REPEAT, Kind.GAP))
+    def __init__(self, residuals: Words) -> None:
+        self._values = np.pad(residuals, (0, -residuals.size % BLOCK_WORDS))
+        ored = self._values.view(np.uint64)
+        for _ in range(2):
+            ored = ored[::2] | ored[1::2]
+        ored |= ored >> 32
+        self._widths = _WIDTHS.take((ored | ored >> 16).astype(np.uint16))
 
-    places = np.arange(words.size)
-    run_starts = np.maximum.accumulate(np.where(np.diff(kinds, prepend=-1) != 0, places, 0))
-    starts = np.flatnonzero(
-        (places - run_starts) % np.array([LONGEST.get(kind, 1) for kind in Kind])[kinds] == 0
-    )
-    kinds, folded = kinds[starts], (steps << 1 ^ steps >> WORD_BITS - 1).view(np.uint16)[starts]
-    numbers = np.where(kinds == Kind.STEP, folded, np.diff(starts, append=words.size))
+        masks = np.packbits(self._values != 0, bitorder="little").view("<u2")
+        sparse = np.bitwise_count(masks) <= BLOCK_WORDS - MIN_MASKED_ZEROS
+        self._masked = sparse & (self._widths >= MIN_MASKED_WIDTH)
+        self._masks = np.where(self._masked, masks, np.uint16(_ALL))
+        self.bits = _header_bits(self._masked) + self._widths * np.bitwise_count(self._masks).astype(np.intp)
 
-    firsts = [form.kind << WORD_BITS | form.least for form in FORMS]
-    opcodes = np.array([form.opcode for form in FORMS])[np.digitize(kinds << WORD_BITS | numbers, firsts) - 1]
-    return starts, numbers + _OFFSETS[opcodes], 1 + _DIGITS[opcodes]
+    def pack(self, starts: Counts) -> list[bytes]:
+        """Return a code of whole words for each run of blocks. `starts` has their first blocks, from 0 up."""
+        padded = self.bits.copy()
+        lengths = np.add.reduceat(padded, starts)
+        padded[np.append(starts[1:], 0) - 1] += -lengths % WORD_BITS
+        places = np.cumsum(padded) - padded
+
+        # Neighbours join into pairs and then into fours, of up to 64 bits, so that few tokens need placing.
+        tokens = self._values
+        sizes = _flags(self._masks) * self._widths.repeat(BLOCK_WORDS)
+        for wider in (np.uint32, np.uint64):
+            tokens = tokens[::2] | tokens[1::2].astype(wider) << sizes[::2]
+            sizes = sizes[::2] + sizes[1::2]
+        headers = self._widths | self._masked * (1 | self._masks.astype(np.uint64) << 1) << WIDTH_BITS
+
+        code = np.zeros((places[-1] + padded[-1]) // 64 + 2, "<u8")
+        at = places
+        columns = (tokens.reshape(places.size, -1).T, sizes.reshape(places.size, -1).T)
+        for token, size in [(headers, _header_bits(self._masked)), *zip(*columns, strict=True)]:
+            index, shift = at >> 6, (at & 63).astype(np.uint8)
+            np.add.at(code, index, token << shift)
+            np.add.at(code, index + 1, token >> 64 - shift)
+            at = at + size
+        data, edges = code.tobytes(), (np.append(places[starts], places[-1] + padded[-1]) // 8).tolist()
+        return [data[start:end] for start, end in pairwise(edges)]
+
+
+def unpack(codes: Sequence[bytes], blocks: Sequence[int]) -> Words:
+    """Return the residuals of all the `codes`, of which each holds so many `blocks`."""
+    data = np.frombuffer(b"".join([*codes, bytes(16)]), np.uint8)
+    sizes, counts = np.array([len(code) for code in codes], np.intp), np.array(blocks, np.intp)
+    # For each byte, the 32 bits from there on.
+    windows = np.ndarray(data.size - 3, "<u4", data, strides=(1,)).copy()
+
+    def read(places: NDArray[np.integer]) -> NDArray[np.uint32]:
+        return windows.take(places >> 3, mode="clip") >> (places.astype(np.uint8) & 7)
+
+    # Only a block's header says where the next one starts, so all the codes are walked in step.
+    places = np.empty((counts.max(initial=0), counts.size), np.intp)
+    at = 8 * (np.cumsum(sizes) - sizes)
+    for row in places:
+        row[:] = at
+        header = read(at)
+        kept = np.bitwise_count((header >> HEADER_BITS).astype(np.uint16))
+        at = at + _BLOCK_BITS[header.astype(np.uint8), kept]
+    starts = places.T[np.arange(len(places)) < counts[:, None]]
+
+    headers = read(starts)
+    widths, masked = (headers % (1 << WIDTH_BITS)).astype(np.uint8), headers >> WIDTH_BITS & 1 != 0
+    masks = np.where(masked, (headers >> HEADER_BITS).astype(np.uint16), np.uint16(_ALL))
+    residuals = np.empty((starts.size, BLOCK_WORDS), np.uint16)
+    at, ones = starts + _header_bits(masked), ((np.uint32(1) << widths) - 1).astype(np.uint16)
+    for word in range(BLOCK_WORDS):
+        present = (masks >> word).astype(np.uint8) & 1
+        residuals[:, word] = read(at).astype(np.uint16) & ones * present
+        at += widths * present
+    return residuals.ravel()
+
+
+def _header_bits(masked: NDArray[np.bool_]) -> Counts:
+    return HEADER_BITS + BLOCK_WORDS * masked.astype(np.intp)
+
+
+def _flags(masks: Words) -> NDArray[np.uint8]:
+    return np.unpackbits(masks.astype("<u2", copy=False).view(np.uint8), bitorder="little")
+
+
+_MASKED = (_BYTES >> WIDTH_BITS & 1 != 0)[:, None]
+_BLOCK_BITS = _header_bits(_MASKED) + (_BYTES % (1 << WIDTH_BITS))[:, None] * np.where(
+    _MASKED, np.arange(BLOCK_WORDS + 1), BLOCK_WORDS
+)
+"""A block's length, by its first byte and by the number of ones where a mask would be."""

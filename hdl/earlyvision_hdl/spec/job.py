@@ -21,15 +21,22 @@ ResultT_co = TypeVar("ResultT_co", covariant=True)
 
 
 class Coding(IntEnum):
-    """How words cross the line. `spec.coding` has the codes."""
+    """How each word is predicted as it crosses the link. `spec.coding` packs what the prediction leaves."""
 
     PLAIN = 0
-    DEPTH = 1
-    """Each word is coded by its difference from the last one that was not 0."""
-    PAIRS = 2
-    """Each word is coded by its difference from the last but one, which suits vectors."""
-    BONDS = 3
-    """Bytes whose halves are small take one digit each. This coding is for writes only."""
+    """The words are not coded."""
+    STEPS = 1
+    """By the word before it."""
+    BYTES = 2
+    """Each of its bytes by the byte before, which suits pictures."""
+    SPARSE = 3
+    """As 0. This coding is for writes only."""
+    NIBBLES = 4
+    """Each of its four nibbles as 0, which suits a guide's bond codes. It is for writes only."""
+    SLOPES = 5
+    """By the line through the two words before it, which suits smooth surfaces. It is for reads only."""
+    PAIRS = 6
+    """By the last word but one, which suits vectors. It is for reads only."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class Limits:
     """The widest frame, in pixels; or the most points, or neurons."""
     memory_words: int
     origin: int = 0
-    """The address of a job's first word. The frames of a sequence alternate between the store's halves."""
+    """The address of a job's first word. The frames of a sequence take the store's thirds in turn."""
 
     @property
     def address_bits(self) -> int:
@@ -85,12 +92,10 @@ class Program:
     """Where the result lies once the script halts."""
     max_cycles: int
     """A generous bound on the run. A cycle counter that passes it belongs to a hung engine."""
-    read_coding: Coding = Coding.PLAIN
-    """What suits the result, on a board that has a codec."""
+    read_codings: Sequence[Coding] = ()
+    """What suits each of the first `reads`, on a board that has a codec. The others are read as `STEPS`."""
     kept: Any = None
     """What it leaves in the frame store that the next job of a sequence may use, in the job's own terms."""
-    borrowed: Extent | None = None
-    """What it reads of the last job's memory, which the next one's writes must spare."""
 
 
 class Job(Protocol[ResultT_co]):

@@ -24,9 +24,8 @@ def pack_bytes(values: NDArray[np.uint8]) -> Words:
 class Layout:
     """Hands out the frame store from its origin up, and gathers what the host must write there."""
 
-    def __init__(self, limits: Limits, spared: Extent | None = None) -> None:
-        """No part of `spared` is handed out."""
-        self._limits, self._spared = limits, spared or Extent(0, 0)
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self._used = 0
         self._writes: list[tuple[int, Words]] = []
 
@@ -38,9 +37,6 @@ class Layout:
             )
 
     def reserve(self, length: int) -> Extent:
-        start = self._spared.address - self._limits.origin
-        if self._used < start + self._spared.length and start < self._used + length:
-            self._used = start + self._spared.length
         self._used += length
         return Extent(self._limits.origin + self._used - length, length)
 
@@ -51,7 +47,7 @@ class Layout:
         return extent
 
     def finish(
-        self, script: Script, reads: Sequence[Extent], engine_cycles: int, coding: Coding = Coding.PLAIN
+        self, script: Script, reads: Sequence[Extent], engine_cycles: int, codings: Sequence[Coding] = ()
     ) -> Program:
         """Store the script last. `engine_cycles` bounds the time of all its launches."""
         code = self.store(script.assemble())
@@ -61,4 +57,4 @@ class Layout:
                 f"{2 * self._limits.memory_words:,}: crop or shrink the input, or use a larger board"
             )
         max_cycles = engine_cycles + _CYCLES_A_SCRIPT_WORD * code.length
-        return Program(self._writes, code.address, reads, max_cycles, coding)
+        return Program(self._writes, code.address, reads, max_cycles, codings)

@@ -61,8 +61,6 @@ class Network:
     """For each board that holds the engine: the usual size, and then any with longer lines."""
     seeds: Mapping[str, int] = field(default_factory=dict)
     """By board, a seed for nextpnr's placer with which the usual image meets its clock, if 1 does not."""
-    clocks_hz: Mapping[str, int] = field(default_factory=dict)
-    """By board, the image's usual clock, if it does not meet the board's own."""
     model: str
     """A function from a job to its result: the golden model."""
     stimulus: str
@@ -90,7 +88,6 @@ _NETWORKS = [
             "ulx3s-12f": [Size(1, 1280), Size(1, 2047), Size(1, 4095), Size(1, 8191)],
             "icebreaker": [Size(1, 160)],
         },
-        seeds={"ulx3s-85f": 2},
         model="earlyvision_sim.model.surface.engine:run",
         stimulus="earlyvision_sim.model.surface.stimulus:board_jobs",
         verbs={"surface": "earlyvision.networks.surface.cli"},
@@ -114,8 +111,6 @@ _NETWORKS = [
         name="flow",
         engine="earlyvision_hdl.flow.engine:FlowEngine",
         sizes={"ulx3s-85f": [Size(16, 1280), Size(8, 2048)]},
-        seeds={"ulx3s-85f": 2},
-        clocks_hz={"ulx3s-85f": 75_000_000},
         model="earlyvision_sim.model.flow.engine:run",
         stimulus="earlyvision_sim.model.flow.stimulus:board_jobs",
         verbs={"flow": "earlyvision.networks.flow.cli"},

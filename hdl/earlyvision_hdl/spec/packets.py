@@ -9,7 +9,7 @@ from typing import Self
 
 from .job import Coding, Limits
 
-PROTOCOL_VERSION = 3
+PROTOCOL_VERSION = 4
 
 DEFAULT_BAUD = 3_000_000
 BITS_PER_BYTE = 10
@@ -25,17 +25,29 @@ WORD_BYTES = 2
 CRC_BYTES = 4
 HEADER_BYTES = 8
 MAX_WORDS = 255
-"""The longest read or write."""
-BLOCK_WORDS = 32
-"""A board moves whole aligned blocks in bursts, and the words around them one at a time."""
-COMMAND_BITS = 4
-"""Of a header's first byte. Above them is the `Coding` of a read or a write."""
+"""The longest plain read or write."""
+BURST_WORDS = 32
+"""Of a plain read or write, aligned runs of this length move in bursts, and other words one at a time."""
+COMMAND_BITS, CODING_BITS = 4, 3
+"""The fields of a header's first byte, from its low end. Above them is the flag `QUIET`."""
+QUIET = 0x80
+"""A coded write with this flag has no reply."""
+
+MAX_PACKET_BYTES = 1440
+WRITE_UNIT_WORDS = 4
+"""A coded write's `count` is the length of its payload in these units."""
+READ_UNIT_WORDS = 128
+"""A coded read's `count` is the number of words that it asks for in these units."""
+LENGTH_BITS, SHIFT_BITS = 12, 2
+"""The fields of a coded write's first word: how many words it stores, and how far each is shifted left."""
+QUEUED_READS = 16
+"""So many coded reads can wait their turn without holding up other requests."""
 TAG_BITS = 16
 TOKEN_BITS = 16
 CYCLE_BITS = 32
 
 _HEADER = struct.Struct("<BBHI")
-_IDENTITY = struct.Struct("<HHHHIIIH")
+_IDENTITY = struct.Struct("<HHHHIIIBB")
 _STATUS = struct.Struct("<BBHHH")
 
 
@@ -74,9 +86,9 @@ class Command(IntEnum):
     STATUS = 1
     """Reply with the `Status`."""
     WRITE = 2
-    """Store what the `count` words of the payload stand for, from the address in `argument`."""
+    """Store the words that the payload stands for, from the address in `argument`."""
     READ = 3
-    """Reply with `count` words from the address in `argument`, or with the code of `count` blocks."""
+    """Reply with the words from the address in `argument`. Their code may take several replies."""
     ABORT = 4
     """Reset the sequencer and the engine, and open a job whose token is `argument`."""
     RUN = 5
@@ -85,15 +97,23 @@ class Command(IntEnum):
     """If the job is done, open it again under the same token, for another script."""
     CALIBRATION = 7
     """Reply with the memory's `Calibration`, or with nothing if the memory is on the chip and needs none."""
+    ETHERNET = 8
+    """Reply with the `EthernetStatus`, or with nothing if the image has no Ethernet."""
+    ADDRESS = 9
+    """Fall silent on the network, and take `argument` as the suffix of the board's addresses."""
+    PAIR = 10
+    """Answer on the network, and serve the datagrams whose key is `argument`."""
 
     def opcode_byte(self, coding: Coding) -> int:
         """A header's first byte."""
         return coding << COMMAND_BITS | self
 
-    def opcode_bytes(self, coded: bool) -> list[int]:
-        """Those that a board knows, with a codec or without."""
-        codings = {Command.WRITE: [*Coding], Command.READ: [Coding.PLAIN, Coding.DEPTH, Coding.PAIRS]}
-        return [self.opcode_byte(coding) for coding in codings[self]] if coded and self in codings else [self]
+
+WRITE_CODINGS = (Coding.STEPS, Coding.BYTES, Coding.SPARSE, Coding.NIBBLES)
+READ_CODINGS = (Coding.STEPS, Coding.BYTES, Coding.SLOPES, Coding.PAIRS)
+CODED_WRITES = [Command.WRITE.opcode_byte(each) | flag for each in WRITE_CODINGS for flag in (0, QUIET)]
+CODED_READS = [Command.READ.opcode_byte(each) for each in READ_CODINGS]
+"""The first bytes that a board with a codec knows, besides the plain commands."""
 
 
 @dataclass(frozen=True)
@@ -104,11 +124,10 @@ class Request:
     payload: bytes = b""
     coding: Coding = Coding.PLAIN
 
-    def pack(self, tag: int) -> bytes:
+    def pack(self, tag: int, *, quiet: bool = False) -> bytes:
         """The packet. Its reply begins with the same `HEADER_BYTES`, and so with the same tag."""
-        return (
-            _HEADER.pack(self.command.opcode_byte(self.coding), self.count, tag, self.argument) + self.payload
-        )
+        first = self.command.opcode_byte(self.coding) | QUIET * quiet
+        return _HEADER.pack(first, self.count, tag, self.argument) + self.payload
 
 
 @dataclass(frozen=True)
@@ -123,13 +142,19 @@ class Identity:
     fifo_bytes: int = 1024
     """The room for requests that wait their turn, counted without escapes, CRCs and flags."""
     coded: bool = False
-    """Whether it has a codec. If not, words cross the line only as `Coding.PLAIN`."""
+    """Whether it has a codec. If not, words cross the link only as `Coding.PLAIN`."""
+    ethernet: bool = False
+    """Whether it has a network stack, which needs the codec. A module may or may not be plugged in."""
 
     def __post_init__(self) -> None:
         if self.fifo_bytes not in [1 << bits for bits in range(10, 16)]:
             raise ValueError(
                 f"a packet FIFO of {self.fifo_bytes} bytes is not a power of two from 1024 to 32768"
             )
+        if self.coded and self.fifo_bytes < MAX_PACKET_BYTES:
+            raise ValueError(f"a codec needs a packet FIFO of 2048 bytes or more, not {self.fifo_bytes}")
+        if self.ethernet and not self.coded:
+            raise ValueError("Ethernet needs the codec")
 
     def pack(self) -> bytes:
         numbers = _IDENTITY.pack(
@@ -141,6 +166,7 @@ class Identity:
             self.clock_hz,
             self.baud,
             self.coded,
+            self.ethernet,
         )
         names = f"{self.board}\0{self.engine}".encode("ascii")
         return numbers + names + bytes(len(names) % WORD_BYTES)
@@ -158,12 +184,10 @@ class Identity:
 
     @classmethod
     def unpack(cls, payload: bytes) -> Self:
-        _, fifo_bytes, stages, line_width, memory_words, clock_hz, baud, coded = _IDENTITY.unpack_from(
-            payload
-        )
+        _, fifo_bytes, stages, line_width, memory_words, clock_hz, baud, *has = _IDENTITY.unpack_from(payload)
         board, engine = payload[_IDENTITY.size :].rstrip(b"\0").decode("ascii").split("\0")
         limits = Limits(stages, line_width, memory_words)
-        return cls(board, engine, limits, clock_hz, baud, fifo_bytes, bool(coded))
+        return cls(board, engine, limits, clock_hz, baud, fifo_bytes, *map(bool, has))
 
 
 class JobState(IntEnum):

@@ -40,7 +40,13 @@ class Arbiter(ArbiterPorts):
 
     The memory is offered the next command while a burst is under way, so that bursts follow without a gap.
     Commands and read words pass through one register each, and written words through none.
+
+    If the first client is `urgent`, it has a turn after each of the others', and so up to half of the bursts.
     """
+
+    def __init__(self, port: PortParams, clients: int, *, urgent: bool = False) -> None:
+        self._urgent = urgent
+        super().__init__(port, clients)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -52,7 +58,14 @@ class Arbiter(ArbiterPorts):
         untracked = Signal()  # the words of `command` have yet to come to the front of their queue
         occupied = memory.command.valid | untracked
         with m.If(~(asking & occupied)):
-            m.d.sync += token.eq(token.rotate_left(1))
+            if self._urgent:
+                due = Signal(len(clients) - 1, init=1)
+                with m.If(clients[0].command.valid & ~token[0]):
+                    m.d.sync += token.eq(1)
+                with m.Else():
+                    m.d.sync += [token.eq(due << 1), due.eq(due.rotate_left(1))]
+            else:
+                m.d.sync += token.eq(token.rotate_left(1))
 
         command = Signal.like(memory.command.payload, reset_less=True)
         asker = Signal.like(token, reset_less=True)
@@ -122,11 +135,13 @@ class DirectArbiter(ArbiterPorts):
 
 
 def add_arbiter(
-    m: Module, memory: wiring.PureInterface, clients: Sequence[wiring.PureInterface]
+    m: Module, memory: wiring.PureInterface, clients: Sequence[wiring.PureInterface], *, urgent: bool = False
 ) -> ArbiterPorts:
     """Add an arbiter that shares the burst port `memory` among `clients`, and return it."""
     params = memory.signature.params
-    m.submodules.arbiter = arbiter = (DirectArbiter if params.direct else Arbiter)(params, len(clients))
+    count = len(clients)
+    arbiter = DirectArbiter(params, count) if params.direct else Arbiter(params, count, urgent=urgent)
+    m.submodules.arbiter = arbiter
     for client, port in zip(clients, arbiter.clients, strict=True):
         wiring.connect(m, client, port)
     wiring.connect(m, arbiter.memory, memory)

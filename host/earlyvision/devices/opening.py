@@ -12,7 +12,8 @@ from earlyvision_hdl.spec.packets import DEFAULT_BAUD, Identity
 from earlyvision_sim import model
 
 from ..choices import DEFAULT_BOARD, LINKS, Link
-from ..link.driver import PATIENCE_SECONDS, Driver
+from ..link.connection import PATIENCE_SECONDS, Connection
+from ..link.driver import Driver
 from ..link.serial_port import SerialPort
 from .board import BoardDevice
 from .runs import Report, ResultT, Run
@@ -60,6 +61,9 @@ def open_device(
 
     A board must hold `engine`, if that is given. `virtual` simulates `engine`, or else the surface, on
     `board`, with lines as long as a frame needs. `progress` draws bars on standard error.
+
+    With the `link` "auto", a board uses Ethernet if it can, and "ethernet" insists on it. The virtual board
+    has its module plugged in only for "ethernet".
     """
     if link not in LINKS:
         raise InputError(f"there is no link {link!r}; choose from {', '.join(LINKS)}")
@@ -77,13 +81,16 @@ def open_device(
             from .virtual_board import VirtualBoard  # brings in Amaranth, which no other device needs
 
             device = stack.enter_context(
-                VirtualBoard(board, engine or "surface", baud=baud, progress=progress)
+                VirtualBoard(board, engine or "surface", baud=baud, link=link, progress=progress)
             )
         else:
             port = stack.enter_context(closing(SerialPort(name, baud, PATIENCE_SECONDS)))
-            device = BoardDevice(name, Driver(port, name, baud=baud, progress=progress))
+            connection = stack.enter_context(closing(Connection(port, name, baud=baud)))
+            device = BoardDevice(name, Driver(connection, progress=progress))
         if engine:
             device.require(engine)
+        if name != "virtual" and link != "serial":
+            connection.use_ethernet(required=link == "ethernet")
         yield device
 
 

@@ -1,6 +1,4 @@
-"""Puts a job's cost into words, with the engine's time and the link's kept apart."""
-
-from earlyvision_hdl.spec.packets import BITS_PER_BYTE
+"""Puts a job's cost into words, with the engine's time, the board's and the host's kept apart."""
 
 from .runs import Report
 
@@ -8,11 +6,6 @@ from .runs import Report
 def engine_seconds(report: Report) -> float:
     assert report.cycles is not None and report.clock_hz
     return report.cycles / report.clock_hz
-
-
-def link_seconds(report: Report) -> float:
-    assert report.bytes_sent is not None and report.bytes_received is not None and report.baud
-    return (report.bytes_sent + report.bytes_received) * BITS_PER_BYTE / report.baud
 
 
 def describe(report: Report) -> dict[str, str]:
@@ -23,9 +16,16 @@ def describe(report: Report) -> dict[str, str]:
             f"{1e3 * engine_seconds(report):.1f} ms: "
             f"{report.cycles:,} cycles at {report.clock_hz / 1e6:g} MHz{simulated}"
         )
-    if report.baud:
-        rows["Link time"] = (
-            f"{link_seconds(report):.2f} s: {report.bytes_sent:,} bytes sent and "
-            f"{report.bytes_received:,} received at {report.baud / 1e6:g} Mbaud{simulated}"
+    if report.board_seconds is not None and report.baud:
+        link = "Ethernet" if report.link == "ethernet" else f"serial at {report.baud / 1e6:g} Mbaud"
+        rows["Board time"] = (
+            f"{duration(report.board_seconds)}: {report.bytes_sent:,} bytes sent and "
+            f"{report.bytes_received:,} received over {link}{simulated}"
         )
+    if report.host_seconds is not None:
+        rows["Host time"] = f"{duration(report.host_seconds)} of CPU"
     return rows
+
+
+def duration(seconds: float) -> str:
+    return f"{1e3 * seconds:.3g} ms" if seconds < 0.9995 else f"{seconds:.2f} s"

@@ -1,23 +1,22 @@
 """The virtual board as a device. It is compiled only once a job shows which image is needed."""
 
 import logging
-from collections.abc import Generator, Iterable
 from contextlib import ExitStack, closing
-from itertools import chain
 from types import TracebackType
 from typing import Any, Self
 
 from earlyvision_firmware.images import Image, images_by_width
-from earlyvision_hdl.spec.errors import DeviceError, FrameSizeError, InputError
+from earlyvision_hdl.spec.errors import DeviceError, FrameSizeError
 from earlyvision_hdl.spec.job import Job
 from earlyvision_hdl.spec.packets import Identity
-from earlyvision_sim.virtual import require_tools, serve_image
+from earlyvision_sim.virtual import Network, require_tools, serve_image
 
+from ..choices import Link
+from ..link.connection import Connection
 from ..link.driver import Driver
 from ..link.serial_port import SerialPort
 from .board import BoardDevice
 from .opening import VIRTUAL_PATIENCE_SECONDS
-from .runs import ResultT, Run
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +31,11 @@ class VirtualBoard(BoardDevice):
     A sequence keeps the image of its first frame, as a real board would.
     """
 
-    def __init__(self, board: str, engine: str, *, baud: int, progress: bool) -> None:
+    def __init__(self, board: str, engine: str, *, baud: int, link: Link, progress: bool) -> None:
         self._images = images_by_width(board, engine)
+        self._networked = link == "ethernet"
+        if self._networked and not self._images[0].identity.ethernet:
+            raise DeviceError(f"the {board} has no Ethernet: leave the link out, or choose a ULX3S")
         require_tools()
         super().__init__("virtual", None)
         self._image = self._images[0]
@@ -60,41 +62,24 @@ class VirtualBoard(BoardDevice):
         if self._driver is None:
             self._require_open()
             with ExitStack() as power:
-                path = power.enter_context(serve_image(self._image, self._progress))
-                port = SerialPort(path, self._baud, VIRTUAL_PATIENCE_SECONDS)
-                self._driver = Driver(
-                    power.enter_context(closing(port)),
-                    _LABEL,
-                    baud=self._baud,
-                    patience=VIRTUAL_PATIENCE_SECONDS,
-                    start_up=_START_UP_SECONDS,
-                    progress=self._progress,
-                )
+                network = power.enter_context(Network()) if self._networked else None
+                cable = network.cable if network else None
+                path = power.enter_context(serve_image(self._image, self._progress, cable=cable))
+                port = power.enter_context(closing(SerialPort(path, self._baud, VIRTUAL_PATIENCE_SECONDS)))
+                connection = Connection(port, _LABEL, baud=self._baud, patience=VIRTUAL_PATIENCE_SECONDS)
+                power.enter_context(closing(connection))
+                if network:
+                    connection.use_ethernet(network.routes, required=True)
+                self._driver = Driver(connection, start_up=_START_UP_SECONDS, progress=self._progress)
                 self._power = power.pop_all()
         return self._driver
 
-    def run(self, job: Job[ResultT]) -> Run[ResultT]:
+    def _suit(self, job: Job[Any]) -> None:
+        super()._suit(job)
         self._load(self._image_for(job))
-        return super().run(job)
-
-    def run_all(self, jobs: Iterable[Job[Any] | InputError]) -> Generator[Run[Any] | InputError, None, None]:
-        remaining = iter(jobs)
-        for job in remaining:
-            if isinstance(job, InputError):
-                yield job
-                continue
-            try:
-                image = self._image_for(job)
-            except InputError as refusal:
-                yield refusal
-            else:
-                self._load(image)
-                yield from super().run_all(chain([job], remaining))
 
     def _image_for(self, job: Job[Any]) -> Image:
         """The narrowest that is wide enough. Raises `InputError` if none is, or `job` does not fit it."""
-        self._require_free()
-        self.require(job.engine)
         for image in self._images:
             try:
                 job.compile(image.limits)

@@ -10,7 +10,7 @@ from earlyvision_firmware.flash import Target
 from earlyvision_hdl.spec.errors import DeviceError
 from earlyvision_hdl.spec.packets import Identity
 
-from .driver import PATIENCE_SECONDS, Driver
+from .connection import PATIENCE_SECONDS, Connection
 from .serial_port import SerialPort
 
 RETURN_SECONDS = 5.0
@@ -31,7 +31,7 @@ def confirm(target: Target, expected: Identity, path: str | None = None) -> str:
                 raise
             time.sleep(_RETRY_SECONDS)
     with closing(port):
-        said = Driver(port, found, baud=expected.baud).identity
+        said = Connection(port, found, baud=expected.baud).identity
     if said != expected:
         raise DeviceError(
             f"{found} holds {_describe(said)}, not {_describe(expected)}: check that it is this board's port"

@@ -1,172 +1,166 @@
-"""Takes programs through a board: upload, run and download."""
+"""Takes programs through a board: upload, run and download, of three programs at once."""
 
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import TypeVar
 
 from tqdm import tqdm
 
 from earlyvision_firmware.progress import bar as progress_bar
 from earlyvision_hdl.spec.calibration import Calibration
 from earlyvision_hdl.spec.errors import DeviceError
-from earlyvision_hdl.spec.job import Coding, Extent, Program, Words
+from earlyvision_hdl.spec.job import Extent, Program, Words
 from earlyvision_hdl.spec.packets import (
     CYCLE_BITS,
-    PROTOCOL_VERSION,
     TOKEN_BITS,
     WORD_BYTES,
     Command,
-    Identity,
     JobState,
     MemoryState,
     Request,
     Status,
 )
-from earlyvision_hdl.spec.transport import Transport
 
 from . import transfers
-from .exchange import Batch, Clock, Exchange, Tally, Transaction
+from .board_time import BoardTime
+from .connection import Connection
+from .exchange import Batch, Tally, Transaction
+from .job_queue import JobProgress, JobQueue, Phase
+from .transfers import Download
 
-PATIENCE_SECONDS = 2.5
-"""How long a board may be silent, beyond the time that the bytes take on the line."""
-_PAUSE_SHARE, _LONGEST_PAUSE = 0.125, 1.0
-"""The pause between polls is this share of the wait so far, so a slow virtual board is polled rarely."""
-_QUICK_SECONDS = 0.05
-"""For this long at the start of a wait, polls follow each other with no pause."""
-
-T = TypeVar("T")
-
-
-@dataclass
-class JobProgress:
-    """A program that is being uploaded, run or read back, and its results so far."""
-
-    program: Program
-    tally: Tally = field(default_factory=Tally)
-    reads: Sequence[Words] = ()
-    cycles: int = 0
-    """The board's count of the clocks from run to halt."""
+_PAUSE_SHARE, _CLOSE_PAUSE_SHARE, _LONGEST_PAUSE = 1 / 8, 1 / 32, 1.0
+"""The pause between polls is a share of the wait so far, so a slow virtual board is polled no more often."""
+_SURELY_RUNNING = 0.85
+"""A job of a sequence is polled rarely until it has had this share of the last one's clocks."""
 
 
 class Driver:
-    """Asks the board on `transport` for its identity, and then runs programs on it.
+    """Runs programs on the board behind a connection.
 
-    Every failure is a `DeviceError` that calls the board `name`, and comes in bounded time. A failure does
-    not affect the next program. The memory has `start_up` seconds to become ready, by default `patience`.
+    A failure does not affect the next program. The memory has `start_up` seconds to become ready, by default
+    the connection's patience.
     """
 
     def __init__(
-        self,
-        transport: Transport,
-        name: str,
-        *,
-        baud: int,
-        patience: float = PATIENCE_SECONDS,
-        start_up: float | None = None,
-        progress: bool = False,
-        clock: Clock = time,
+        self, connection: Connection, *, start_up: float | None = None, progress: bool = False
     ) -> None:
+        self.connection, self.exchange, self.identity = connection, connection.exchange, connection.identity
         self.progress = progress
-        self.exchange = Exchange(transport, name, baud, patience, clock)
-        self._name = name
-        self._start_up = start_up or patience
+        self._name = connection.name
+        self._start_up = start_up or self.exchange.patience
         self._token = 0
 
-        identity = self._ask(Command.IDENTIFY)
-        if (version := Identity.version(identity)) != PROTOCOL_VERSION:
-            raise DeviceError(
-                f"{name} speaks protocol version {version}, not {PROTOCOL_VERSION}: "
-                f"load this version's image with `earlyvision flash {Identity.names(identity)}`"
-            )
-        self.identity = Identity.unpack(identity)
-        self.exchange.fifo_bytes = self.identity.fifo_bytes
+    def prepare(self, program: Program, part: int | None = None) -> JobProgress:
+        """Code a program's writes. Any thread may do so."""
+        pace = self.exchange.link.bytes_a_word
+        writes = (
+            transfers.coded_writes(*write, pace) if self.identity.coded else transfers.plain_writes(*write)
+            for write in program.writes
+        )
+        return JobProgress(program, [*chain.from_iterable(writes)], part)
 
     def run(self, program: Program) -> JobProgress:
-        job_progress = JobProgress(program)
-        self.relay(None, job_progress)
-        self.relay(job_progress, None)
-        return job_progress
+        start = time.thread_time()
+        job, queue = self.prepare(program), JobQueue(self.exchange.stirred)
+        job.host_seconds = time.thread_time() - start
+        queue.put(job)
+        queue.close()
+        self.serve(queue)
+        return job
 
-    def relay(self, loaded: JobProgress | None, coming: JobProgress | None) -> None:
-        """Run `loaded` and read its result, and meanwhile upload `coming`, which lies elsewhere in memory.
-
-        `loaded` is the last call's `coming`. Without one, a new job is opened.
-        """
-        transactions = [(self._finish(loaded), loaded.tally)] if loaded else []
-        if coming:
-            if not loaded:
-                self.exchange.run((self._open_job(), coming.tally))
-            transactions.append(
-                (self._upload(coming.program.writes, coded=self.identity.coded), coming.tally)
-            )
-        self.exchange.run(*transactions)
+    def serve(self, queue: JobQueue) -> None:
+        """Take the queue's jobs through the board, under one token, until it is closed and empty."""
+        self.exchange.run(self._run_each(queue), self._download_each(queue), self._upload_each(queue))
 
     def ping(self, arguments: Iterable[int]) -> None:
         """Have the board echo each 32-bit number, which tests the link without the memory or the engine."""
         requests = (Request(Command.STATUS, argument) for argument in arguments)
-        self._alone(batch for batch in [Batch(requests)])
+        self.exchange.run(batch for batch in [Batch(requests)])
 
     def read_back(self, writes: Sequence[tuple[int, Words]]) -> list[Words]:
         """Store all of `writes`, and then read each. No script runs, and no word is coded."""
-        self._alone(self._open_job())
-        self._alone(self._upload(writes, coded=False))
-        return self._alone(self._download([Extent(at, words.size) for at, words in writes], Coding.PLAIN))
+        download, tally = Download([Extent(at, words.size) for at, words in writes], (), None), Tally()
+
+        def transaction() -> Transaction[None]:
+            yield from self._open_job(tally)
+            yield Batch(chain.from_iterable(transfers.plain_writes(*write) for write in writes))
+            yield from self._download(download, sum(words.size for _, words in writes), tally)
+
+        self.exchange.run(transaction())
+        return download.decode()
 
     def calibration(self) -> Calibration | None:
         """Return the SDRAM's read calibration, even after a fault, or `None` for on-chip memory."""
-        now = self.exchange.clock.monotonic
-        start = now()
-        while Status.unpack(self._ask(Command.STATUS, _pause(now() - start))).memory == MemoryState.STARTING:
-            if now() - start > self.exchange.patience:
+        ask, clock = self.exchange.ask, self.exchange.clock
+        start = clock.monotonic()
+        while Status.unpack(ask(Request(Command.STATUS))).memory == MemoryState.STARTING:
+            if (waited := clock.monotonic() - start) > self.exchange.patience:
                 raise DeviceError(f"the memory of {self._name} does not become ready: reset the board")
-        payload = self._ask(Command.CALIBRATION)
+            clock.sleep(_PAUSE_SHARE * waited)
+        payload = ask(Request(Command.CALIBRATION))
         return Calibration.unpack(payload) if payload else None
 
-    def _ask(self, command: Command, delay: float = 0.0) -> bytes:
-        replies: list[bytes] = []
-        self._alone(batch for batch in [Batch([Request(command)], lambda _, r: replies.append(r), delay)])
-        return replies[0]
+    def _upload_each(self, queue: JobQueue) -> Transaction[None]:
+        opened = False
+        while job := (yield from _next(queue, queue.to_upload)):
+            job.phase = Phase.UPLOADING
+            job.begun.set()
+            if not opened:
+                yield from self._open_job(job.tally)
+                job.first_clock, opened = self.exchange.link.board_clocks, True
+            yield from self._upload(job)
+            job.phase = Phase.LOADED
 
-    def _alone(self, transaction: Transaction[T]) -> T:
-        return self.exchange.run((transaction, Tally()))[0]
+    def _run_each(self, queue: JobQueue) -> Transaction[None]:
+        cycles = 0
+        while job := (yield from _next(queue, queue.to_run)):
+            status = yield from self._status(job.tally, [Request(Command.RUN, job.program.entry)])
+            job.phase = Phase.RUNNING
+            job.cycles = cycles = yield from self._await_halt(job, status, cycles)
+            job.phase = Phase.HALTED
+            status = yield from self._status(job.tally, [Request(Command.REOPEN)])
+            yield from self._await_open(job.tally, status)
 
-    def _open_job(self) -> Transaction[None]:
+    def _download_each(self, queue: JobQueue) -> Transaction[None]:
+        board_time, exchange = BoardTime(self.identity.clock_hz), self.exchange
+        spent = time.thread_time() - exchange.idle_seconds
+        while job := (yield from _next(queue, queue.to_download)):
+            program, words_a_read = job.program, exchange.link.words_a_read if self.identity.coded else None
+            job.download = Download(program.reads, program.read_codings, words_a_read)
+            yield from self._download(job.download, sum(each.length for each in program.reads), job.tally)
+            before, spent = spent, time.thread_time() - exchange.idle_seconds
+            job.host_seconds += spent - before
+            job.link, job.board_seconds = exchange.link.name, board_time.add(job, exchange.link)
+            queue.finish()
+
+    def _open_job(self, tally: Tally) -> Transaction[None]:
         self._token = secrets.randbits(TOKEN_BITS)
-        yield from self._await_open((yield from self._status([Request(Command.ABORT, self._token)])))
+        status = yield from self._status(tally, [Request(Command.ABORT, self._token)])
+        yield from self._await_open(tally, status)
 
-    def _await_open(self, status: Status) -> Transaction[None]:
+    def _await_open(self, tally: Tally, status: Status) -> Transaction[None]:
         now = self.exchange.clock.monotonic
         start = now()
         while status.job != JobState.OPEN or status.memory != MemoryState.READY:
             if (waited := now() - start) > self._start_up:
                 raise DeviceError(f"the memory of {self._name} does not become ready: reset the board")
-            status = yield from self._status(delay=_pause(waited))
+            status = yield from self._status(tally, delay=_PAUSE_SHARE * waited)
 
-    def _upload(self, writes: Sequence[tuple[int, Words]], *, coded: bool) -> Transaction[None]:
-        def requests() -> Iterator[Request]:
-            for address, words in writes:
-                for request, length in transfers.writes(address, words, coded=coded):
-                    bar.update(length * WORD_BYTES)
-                    yield request
+    def _upload(self, job: JobProgress) -> Transaction[None]:
+        def stored(request: Request, _: bytes) -> None:
+            if job.first_clock is None:
+                job.first_clock = self.exchange.link.board_clocks
+            bar.update(len(request.payload))
 
-        with self._bar("upload", "B", sum(words.nbytes for _, words in writes)) as bar:
-            yield Batch(requests())
+        with self._bar("upload", "B", sum(len(request.payload) for request in job.writes)) as bar:
+            yield Batch(job.writes, stored, job.tally)
 
-    def _finish(self, job_progress: JobProgress) -> Transaction[None]:
-        program = job_progress.program
-        job_progress.cycles = yield from self._play(program)
-        coding = program.read_coding if self.identity.coded else Coding.PLAIN
-        job_progress.reads = yield from self._download(program.reads, coding)
-
-    def _play(self, program: Program) -> Transaction[int]:
-        """Run the script and return its cycles. Its limit is in cycles, as a virtual board is slow."""
-        now, lap = self.exchange.clock.monotonic, 1 << CYCLE_BITS
+    def _await_halt(self, job: JobProgress, status: Status, expected: int) -> Transaction[int]:
+        """Return the script's cycles. Its limit is in cycles, as a virtual board is slow."""
+        now, lap, limit = self.exchange.clock.monotonic, 1 << CYCLE_BITS, job.program.max_cycles
         cycles, start = 0, now()
         advanced = asked = start
-        status = yield from self._status([Request(Command.RUN, program.entry)])
         with self._bar("run", " clocks") as bar:
             while True:
                 advance = (status.cycles - cycles + lap // 2) % lap - lap // 2  # the counter wraps
@@ -175,36 +169,27 @@ class Driver:
                     bar.update(advance)
                 if status.job == JobState.DONE:
                     return cycles
-                if asked - advanced > self.exchange.patience or cycles > program.max_cycles:
+                if asked - advanced > self.exchange.patience or cycles > limit:
                     raise DeviceError(
                         f"the engine of {self._name} has not finished after {cycles:,} clocks, with "
-                        f"{program.max_cycles:,} allowed: load its image again, and repeat the job"
+                        f"{limit:,} allowed: load its image again, and repeat the job"
                     )
                 asked = now()
-                status = yield from self._status(delay=_pause(asked - start))
+                status = yield from self._status(job.tally, delay=_pause(asked - start, cycles, expected))
 
-    def _download(self, extents: Sequence[Extent], coding: Coding) -> Transaction[list[Words]]:
-        """Read the results, and leave the job open for another script."""
-        download = transfers.Download(extents, coding)
-        with self._bar("download", "B", sum(words.nbytes for words in download.reads)) as bar:
-
-            def store(request: Request, payload: bytes) -> None:
-                if request.command == Command.READ:
-                    bar.update(download.store(request, payload) * WORD_BYTES)
-
-            # The status proves that no reset came between the job's first request and its last.
-            status = yield from self._status([Request(Command.REOPEN), *download.requests], store)
-        if download.missing:
+    def _download(self, download: Download, words: int, tally: Tally) -> Transaction[None]:
+        with self._bar("download", "B", words * WORD_BYTES) as bar:
+            yield Batch(
+                download.requests, lambda *reply: bar.update(download.store(*reply) * WORD_BYTES), tally
+            )
+        yield from self._status(
+            tally
+        )  # this proves that no reset came between the job's first request and now
+        if download.refused:
             raise DeviceError(f"{self._name} could not read its memory: reset the board")
-        yield from self._await_open(status)
-        return download.reads
 
     def _status(
-        self,
-        before: Iterable[Request] = (),
-        on_reply: Callable[[Request, bytes], None] = lambda *_: None,
-        *,
-        delay: float = 0.0,
+        self, tally: Tally, before: Iterable[Request] = (), *, delay: float = 0.0
     ) -> Transaction[Status]:
         """Send the requests `before`, and then return the job's status. Fail if the job has been lost."""
         query, latest = Request(Command.STATUS), b""
@@ -212,11 +197,10 @@ class Driver:
         def note(request: Request, payload: bytes) -> None:
             nonlocal latest
             latest = payload if request is query else b""
-            on_reply(request, payload)
 
-        yield Batch(chain(before, [query]), note, delay)
+        yield Batch(chain(before, [query]), note, tally, delay)
         if not latest:  # it overtook a request that was lost
-            yield Batch([query], note)
+            yield Batch([query], note, tally)
 
         status = Status.unpack(latest)
         if status.memory == MemoryState.FAULT:
@@ -234,5 +218,15 @@ class Driver:
         return progress_bar(phase, self.progress, total=total, unit=unit, unit_scale=True)
 
 
-def _pause(waited: float) -> float:
-    return 0 if waited < _QUICK_SECONDS else min(_LONGEST_PAUSE, _PAUSE_SHARE * waited)
+def _next(queue: JobQueue, ready: Callable[[], JobProgress | None]) -> Transaction[JobProgress | None]:
+    """Wait for the job that is `ready`, or return `None` if there will be no more."""
+    yield Batch(until=lambda: ready() or queue.exhausted)
+    return ready()
+
+
+def _pause(waited: float, cycles: int, expected: int) -> float:
+    share = _PAUSE_SHARE
+    if cycles < 2 * expected:
+        still_to_run = _SURELY_RUNNING * expected / max(cycles, 1) - 1
+        share = min(1, max(_CLOSE_PAUSE_SHARE, still_to_run / 2))
+    return min(_LONGEST_PAUSE, share * waited)

@@ -1,44 +1,32 @@
-"""Gets requests answered over a line that may lose or damage bytes, and keeps that line full."""
+"""Gets requests answered over a link that may lose them, and keeps that link full both ways."""
 
-import secrets
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from earlyvision_hdl.spec.errors import DeviceError
-from earlyvision_hdl.spec.job import Coding
-from earlyvision_hdl.spec.packets import (
-    BITS_PER_BYTE,
-    FLAG,
-    HEADER_BYTES,
-    TAG_BITS,
-    WORD_BYTES,
-    Command,
-    Request,
-    Unframer,
-    frame,
-)
-from earlyvision_hdl.spec.transport import Transport
+from earlyvision_hdl.spec.packets import HEADER_BYTES, Command, Request
+
+from .lanes import Lane, Pending, PlainLane, ReadLane, WriteLane
+from .links import Link
 
 ATTEMPTS = 10
-"""How many times the requests are sent, within the timeout, while the board is silent."""
+"""How many times a silent board is probed, at the least, before it is given up."""
 MAX_LOSSES = 40
 """How many times one request may be lost while later ones get through."""
-WINDOW_BYTES = 8192
-"""The bytes in flight each way. This covers a USB adapter's 16 ms of latency, and fits the system's buffers.
-"""
-_FIRST_CODE_BYTES, _MIN_CODE_BYTES, _CODE_DECAY = 1024, 256, 0.8
-"""The estimate of a compressed reply's length rises at once and decays slowly.
-
-That keeps few requests in flight when a void, which compresses well, gives way to real data.
-"""
-_SPARE_BYTES = 256
-"""Writes leave this much of the window free for other requests."""
+_NOISY_PATIENCE = 4
+"""A board whose bytes keep coming is given so many times as long."""
+_MIN_TIMEOUT, _LULL_DECAY = 0.03, 0.9
 _NAP_SECONDS = 0.02
 
 T = TypeVar("T")
+
+
+class LinkError(DeviceError):
+    """The link has failed, rather than the board behind it."""
 
 
 class Clock(Protocol):
@@ -51,7 +39,7 @@ class Clock(Protocol):
 
 @dataclass
 class Tally:
-    """The bytes sent and received, including those that were lost or sent again."""
+    """The bytes on the wire of some requests and their replies. Those sent again count again."""
 
     sent: int = 0
     received: int = 0
@@ -61,10 +49,13 @@ class Tally:
 class Batch:
     """Requests that may be carried out in any order, after `delay` seconds."""
 
-    requests: Iterable[Request]
+    requests: Iterable[Request] = ()
     on_reply: Callable[[Request, bytes], None] = lambda *_: None
-    """This is called once for each request, with the reply's payload, in the order of the replies."""
+    """This is called with each reply's payload. A coded read has several, and may be asked again in part."""
+    tally: Tally = field(default_factory=Tally)
     delay: float = 0.0
+    until: Callable[[], object] = lambda: True
+    """The batch lasts until this holds. If another thread makes it hold, it must set `Exchange.stirred`."""
 
 
 Transaction = Generator[Batch, None, T]
@@ -74,175 +65,205 @@ Transaction = Generator[Batch, None, T]
 class _Session:
     """A transaction, and how far its batch has got."""
 
-    def __init__(self, transaction: Transaction[Any], tally: Tally) -> None:
-        self.tally = tally
+    def __init__(self, transaction: Transaction[Any]) -> None:
         self.finished = False
         self.result: Any = None
+        self.batch = Batch()
         self.due = 0.0
         self.unanswered = 0
-        self.upcoming: Request | None = None
+        self.unsent: deque[Pending] = deque()
         self._transaction = transaction
         self._requests: Iterator[Request] = iter(())
 
-    def catch_up(self, now: float) -> None:
-        while not (self.upcoming or self.unanswered or self.finished):
+    def catch_up(self, now: float) -> bool:
+        """Go on to the next batch for as long as this one is over, and say whether it was."""
+        moved = False
+        while not (self.unanswered or self.finished) and self.batch.until():
+            moved = True
             try:
                 self.batch = next(self._transaction)
             except StopIteration as end:
                 self.finished, self.result = True, end.value
             else:
                 self._requests, self.due = iter(self.batch.requests), now + self.batch.delay
-                self.upcoming = next(self._requests, None)
+                self.draw()
+        return moved
 
-    def take(self) -> None:
-        self.upcoming = next(self._requests, None)
-        self.unanswered += 1
+    def draw(self) -> None:
+        if not self.unsent and (request := next(self._requests, None)):
+            self.unsent.append(Pending(request, self))
+            self.unanswered += 1
 
 
 @dataclass
-class _PendingRequest:
-    """A request that has been sent and not yet answered."""
+class _Watch:
+    """When a lane was last answered and last probed."""
 
-    request: Request
-    session: _Session
-    reply_bytes: int
-    packet: bytes
-    losses: int = 0
+    lull: float
+    """The longest that the lane has lately waited for a reply."""
+    heard: float = 0.0
+    asked: float = 0.0
+    probes: int = 0
 
 
 @dataclass
 class Exchange:
-    """Sends requests through a sliding window, and repeats those that get no reply.
+    """Sends requests through sliding windows, and repeats those that are lost.
 
     Every failure is a `DeviceError` that calls the board `name`, and comes in bounded time.
     """
 
-    transport: Transport
+    link: Link
     name: str
-    baud: int
     patience: float
-    """How long the board may be silent, beyond the time that the bytes take on the line."""
+    """How long the board may be silent, beyond the time that the bytes take on the wire."""
     clock: Clock = time
-    fifo_bytes: int = HEADER_BYTES
+    fall_back: Callable[[LinkError], Link] | None = None
+    """If the link fails, this gives another, on which the transactions go on."""
     requests_resent: int = 0
+    idle_seconds: float = 0.0
+    """The CPU time spent in waking to find nothing, which only a simulated board is slow enough to cause."""
     cancelled: threading.Event = field(default_factory=threading.Event)
     """Another thread can set this to make `run` fail."""
+    stirred: threading.Event = field(default_factory=threading.Event)
 
     def __post_init__(self) -> None:
-        self._unframer = Unframer()
+        self.plain = PlainLane()
+        self._coded: dict[Command, Lane] = {Command.WRITE: WriteLane(), Command.READ: ReadLane()}
+        self._watches = {lane: _Watch(self.patience) for lane in (self.plain, *self._coded.values())}
         self._answered = False
-        self._tag = secrets.randbits(TAG_BITS)  # a board may still be answering a host that was killed
-        self._code_bytes = _FIRST_CODE_BYTES
-        self._pending: dict[bytes, _PendingRequest] = {}  # by header, in the order sent
+        self._last_byte = self._turn = 0.0  # when a byte last came, and when the sessions last had a turn
 
-    def run(self, *transactions: tuple[Transaction[Any], Tally]) -> list[Any]:
-        """Run the transactions concurrently, and return their results. The first has priority."""
-        sessions = [_Session(*transaction) for transaction in transactions]
-        self._code_bytes = _FIRST_CODE_BYTES
+    def run(self, *transactions: Transaction[Any]) -> list[Any]:
+        """Run the transactions concurrently, and return their results. The earlier have priority."""
+        sessions = [_Session(transaction) for transaction in transactions]
         try:
             while not self.cancelled.is_set():
-                while any([self._advance(session) for session in sessions]):  # noqa: C419  # advance every session
-                    pass
-                if self._pending:
-                    for reply in self._await_replies():
-                        self._settle(reply)
-                elif dues := [session.due for session in sessions if not session.finished]:
-                    self.clock.sleep(min(_NAP_SECONDS, max(0, min(dues) - self.clock.monotonic())))
-                else:
+                start = time.thread_time()
+                self.stirred.clear()
+                moved, self._turn = False, self.clock.monotonic()
+                while any([self._advance(session) for session in sessions]):  # noqa: C419  # advance them all
+                    moved = True
+                if all(session.finished for session in sessions):
                     return [session.result for session in sessions]
+                try:
+                    moved |= self._wait(sessions)
+                except LinkError as error:
+                    self._change_link(error)
+                if not moved:
+                    self.idle_seconds += time.thread_time() - start
             raise DeviceError(f"the job on {self.name} was cancelled")
         finally:
-            self._pending.clear()
-            for transaction, _ in transactions:
+            for lane in self._watches:
+                lane.abandon()
+            for transaction in transactions:
                 transaction.close()
 
+    def ask(self, request: Request) -> bytes:
+        """Return the payload of the reply to one request."""
+        replies: list[bytes] = []
+        self.run(batch for batch in [Batch([request], lambda _, payload: replies.append(payload))])
+        return replies[0]
+
     def _advance(self, session: _Session) -> bool:
-        """Send the session's next request if it is due and the window has room, and say whether it went."""
-        session.catch_up(self.clock.monotonic())
-        if (request := session.upcoming) is None or session.due > self.clock.monotonic():
-            return False
-        tag = (self._tag + 1) % (1 << TAG_BITS)
-        sent = _PendingRequest(request, session, self._reply_bytes(request), request.pack(tag))
-        if not self._has_room(sent):
-            return False
-        self._tag = tag
-        self._send(sent)
-        session.take()
-        return True
-
-    def _reply_bytes(self, request: Request) -> int:
-        if request.command != Command.READ:
-            return HEADER_BYTES
-        return HEADER_BYTES + (
-            request.count * WORD_BYTES if request.coding == Coding.PLAIN else self._code_bytes
-        )
-
-    def _has_room(self, another: _PendingRequest) -> bool:
-        pending = self._pending.values()
-        held = sum(len(sent.packet) for sent in (*pending, another))
-        asking = [sent for sent in pending if sent.request.command != Command.WRITE]
-        if another.request.command != Command.WRITE:
-            return held <= self.fifo_bytes and sum(sent.reply_bytes for sent in asking) < WINDOW_BYTES
-        # A board clears writes faster than the line brings them. Only longer replies make requests queue.
-        return held + _SPARE_BYTES <= (self.fifo_bytes if asking else WINDOW_BYTES)
-
-    def _send(self, sent: _PendingRequest) -> None:
-        self._pending[sent.packet[:HEADER_BYTES]] = sent
-        data = bytes([FLAG]) + frame(sent.packet)  # the first flag ends any garbage
-        self.transport.write(data)
-        sent.session.tally.sent += len(data)
-
-    def _resend(self, header: bytes) -> None:
-        self.requests_resent += 1
-        self._send(self._pending.pop(header))
-
-    def _settle(self, reply: bytes) -> None:
-        header, payload = reply[:HEADER_BYTES], reply[HEADER_BYTES:]
-        if header not in self._pending:
-            return
-        # The board answers in order, so whatever was sent before this request is lost.
-        while (oldest := next(iter(self._pending))) != header:
-            self._pending[oldest].losses += 1
-            if self._pending[oldest].losses > MAX_LOSSES:
-                raise DeviceError(f"the line to {self.name} loses too much: try another cable")
-            self._resend(oldest)
-        sent = self._pending.pop(header)
-        if sent.request.command == Command.READ and sent.request.coding != Coding.PLAIN:
-            self._code_bytes = max(_MIN_CODE_BYTES, len(payload), int(_CODE_DECAY * self._code_bytes))
-        sent.session.unanswered -= 1
-        sent.session.batch.on_reply(sent.request, payload)
-
-    def _await_replies(self) -> list[bytes]:
-        """Return packets of which one or more answer a pending request. On a timeout, resend them all."""
-        pending = self._pending
-        max_bytes = 2 * sum(len(sent.packet) + sent.reply_bytes for sent in pending.values())
-        timeout = self.patience / ATTEMPTS + max_bytes * BITS_PER_BYTE / self.baud
-        tally, silences = next(iter(pending.values())).session.tally, 0
-        # Damaged replies from a board that is known to be there are losses, and not silence.
-        for attempt in range(MAX_LOSSES if self._answered else ATTEMPTS):
-            if attempt:
-                for header in list(pending):
-                    self._resend(header)
-            deadline, before = self.clock.monotonic() + timeout, tally.received
-            while self.clock.monotonic() < deadline:
-                data = self.transport.read()
-                tally.received += len(data)
-                replies = self._unframer.feed(data)
-                if self.cancelled.is_set() or any(reply[:HEADER_BYTES] in pending for reply in replies):
-                    self._answered = True
-                    return replies
-            if (silences := silences + (tally.received == before)) == ATTEMPTS:
+        """Send those of the session's requests that are due and have room, and say whether it got on."""
+        now = self.clock.monotonic()
+        moved = session.catch_up(now)
+        while session.unsent and session.due <= now:
+            request = session.unsent[0].request
+            lane = self._coded[request.command] if request.coding else self.plain
+            if not lane.has_room(request, self.link):
                 break
+            if not lane.pending:
+                watch = self._watches[lane]
+                watch.heard, watch.asked, watch.probes = now, now, 0
+            sent, moved = session.unsent.popleft(), True
+            session.draw()
+            session.batch.tally.sent += self.link.send(lane.enter(sent, more=bool(session.unsent)))
+        return moved
+
+    def _wait(self, sessions: list[_Session]) -> bool:
+        """Wait for replies, or else for a session to fall due. Say whether anything came."""
+        now = self.clock.monotonic()
+        dues = [session.due - now for session in sessions if session.unsent and session.due > self._turn]
+        nap = max(0, min([_NAP_SECONDS, *dues]))
+        if not any(lane.pending for lane in self._watches):
+            (self.clock.sleep if dues and self.clock is not time else self.stirred.wait)(nap)
+            return False
+
+        before = self.link.received
+        replies = self.link.receive(nap)
+        now = self.clock.monotonic()
+        if came := self.link.received != before:
+            self._last_byte = now
+        for reply in replies:
+            self._settle(reply, now)
+        for lane, watch in self._watches.items():
+            if lane.pending and now - watch.asked > _MIN_TIMEOUT:
+                self._watch(lane, watch, now)
+        return came
+
+    def _settle(self, reply: bytes, now: float) -> None:
+        header = reply[:HEADER_BYTES]
+        for lane, watch in self._watches.items():
+            if header not in lane.pending:
+                continue
+            if (session := lane.pending[header].owner) is not None:
+                session.batch.tally.received += self.link.wire_bytes(reply)
+                watch.lull = max(now - watch.heard, _LULL_DECAY * watch.lull)
+            watch.heard, watch.asked, watch.probes, self._answered = now, now, 0, True
+            hopeless = False
+            for sent, payload, last in lane.settle(header, reply[HEADER_BYTES:]):
+                if sent.owner is None:
+                    continue
+                if payload is None:
+                    self._repeat(sent)
+                    hopeless |= sent.losses > MAX_LOSSES
+                else:
+                    sent.owner.unanswered -= last
+                    sent.owner.batch.on_reply(sent.request, payload)
+            if hopeless:
+                raise LinkError(f"the line to {self.name} loses too much: try another cable")
+
+    def _repeat(self, sent: Pending) -> None:
+        self.requests_resent += 1
+        sent.losses += 1
+        sent.owner.unsent.append(sent)
+
+    def _watch(self, lane: Lane, watch: _Watch, now: float) -> None:
+        """Probe a lane whose reply is overdue, or give the link up."""
+        on_the_wire = 2 * self.link.seconds(sum(each.held for each in self._watches))
+        timeout = max(_MIN_TIMEOUT, 3 * watch.lull) * 2 ** min(watch.probes, ATTEMPTS)
+        if now - watch.asked < min(timeout, self.patience / ATTEMPTS) + on_the_wire:
+            return
+        silent = now - max(self._last_byte, watch.heard) > self.patience + on_the_wire
+        limit = self.patience * (_NOISY_PATIENCE if self._answered else 1) + on_the_wire
+        if watch.probes >= ATTEMPTS and (silent or now - watch.heard > limit):
+            raise LinkError(self._silence(silent=self._last_byte < watch.heard))
+        watch.asked, watch.probes = now, watch.probes + 1
+        self.link.send(lane.enter(Pending(lane.probe, None), more=False))
+
+    def _silence(self, *, silent: bool) -> str:
+        baud = self.link.bits_per_second
         if self._answered:
-            raise DeviceError(
-                f"{self.name} has stopped answering, or its line loses too much: check the cable"
-            )
-        if silences < ATTEMPTS:
-            raise DeviceError(
-                f"{self.name} sends bytes but no reply at {self.baud} baud: "
+            return f"{self.name} has stopped answering, or its line loses too much: check the cable"
+        if not silent:
+            return (
+                f"{self.name} sends bytes but no reply at {baud} baud: "
                 "check the cable, and that the board holds an earlyvision image for that rate"
             )
-        raise DeviceError(
-            f"{self.name} does not answer at {self.baud} baud: "
+        return (
+            f"{self.name} does not answer at {baud} baud: "
             "check the port and the cable, and that the board holds an earlyvision image"
         )
+
+    def _change_link(self, error: LinkError) -> None:
+        fall_back, self.fall_back = self.fall_back, None
+        if fall_back is None:
+            raise error
+        self.link = fall_back(error)
+        for lane in self._watches:
+            for sent in lane.abandon():
+                if sent.owner is not None:
+                    sent.losses = 0
+                    self._repeat(sent)

@@ -1,71 +1,156 @@
-"""Cuts runs of words into requests, at block boundaries so that a board can move them in bursts."""
+"""Cuts runs of words into requests, and puts the replies together again."""
 
+import struct
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import numpy as np
 
 from earlyvision_hdl.spec import coding
+from earlyvision_hdl.spec.coding import BLOCK_WORDS, MAX_BLOCKS, Blocks
+from earlyvision_hdl.spec.ethernet import OVERHEAD_BYTES
 from earlyvision_hdl.spec.job import Coding, Extent, Words
-from earlyvision_hdl.spec.packets import BLOCK_WORDS, MAX_WORDS, WORD_BYTES, Command, Request
+from earlyvision_hdl.spec.packets import (
+    BURST_WORDS,
+    HEADER_BYTES,
+    LENGTH_BITS,
+    MAX_PACKET_BYTES,
+    MAX_WORDS,
+    READ_UNIT_WORDS,
+    SHIFT_BITS,
+    WORD_BYTES,
+    WRITE_CODINGS,
+    WRITE_UNIT_WORDS,
+    Command,
+    Request,
+)
 
-_PLAIN_WORDS = MAX_WORDS // BLOCK_WORDS * BLOCK_WORDS
-_CODED_READ_WORDS = 1536
-"""The words in one compressed read. Headers are then under 1%, and a reply still survives a lossy line."""
-_CODED_WRITE_WORDS = 4096
-"""The most words in one compressed write, so that no request keeps a board busy for long."""
-_SPARE_DIGITS = 16
-"""Room for a packet's first differences, which start from 0, and for a run that is split between packets."""
-
-
-def writes(address: int, words: Words, *, coded: bool) -> Iterator[tuple[Request, int]]:
-    """Yield write requests in the shortest coding, each with the number of words that it stores."""
-    costs = {each: coding.costs(words, each) for each in (Coding if coded else [Coding.PLAIN])}
-    chosen = min(costs, key=lambda each: costs[each].sum())
-    spent, start = np.cumsum(np.append(0, costs[chosen])), 0
-    while start < words.size:
-        budget = spent[start] + MAX_WORDS * coding.WORD_DIGITS - _SPARE_DIGITS
-        end = min(int(np.searchsorted(spent, budget, "right")) - 1, start + _CODED_WRITE_WORDS)
-        if end < words.size:
-            end -= (address + end) % BLOCK_WORDS
-        payload = coding.encode(words[start:end], chosen)
-        yield (
-            Request(Command.WRITE, address + start, len(payload) // WORD_BYTES, payload, chosen),
-            end - start,
-        )
-        start = end
+_PLAIN_WORDS = MAX_WORDS // BURST_WORDS * BURST_WORDS
+_TWO_WORDS = struct.Struct("<HH")
+_UNIT_BYTES = WRITE_UNIT_WORDS * WORD_BYTES
+_CODE_BITS = 8 * (MAX_PACKET_BYTES - HEADER_BYTES - _TWO_WORDS.size)
+_SAMPLE_RUNS, _SAMPLE_WORDS = 61, 128
+"""A plane's coding is chosen on so many runs of words, spread evenly through it."""
 
 
-def _reads(extent: Extent, chosen: Coding) -> Iterator[Request]:
-    """Coded reads are of whole blocks, and so may reach past either end of `extent`."""
-    address, end = extent.address, extent.address + extent.length
-    if chosen != Coding.PLAIN:
-        for first in range(address - address % BLOCK_WORDS, end, _CODED_READ_WORDS):
-            yield Request(
-                Command.READ, first, -(-min(_CODED_READ_WORDS, end - first) // BLOCK_WORDS), b"", chosen
-            )
-        return
+def _plain_runs(address: int, length: int) -> Iterator[tuple[int, int]]:
+    """Cut a run where a burst ends."""
+    end = address + length
     while address < end:
-        length = min(_PLAIN_WORDS - address % BLOCK_WORDS, end - address)
-        yield Request(Command.READ, address, length)
+        length = min(_PLAIN_WORDS - address % BURST_WORDS, end - address)
+        yield address, length
         address += length
 
 
-class Download:
-    """The `requests` that read `extents`, and the `reads` that their replies fill, in any order."""
+def plain_writes(address: int, words: Words) -> list[Request]:
+    return [
+        Request(Command.WRITE, at, length, words[at - address :][:length].astype("<u2").tobytes())
+        for at, length in _plain_runs(address, words.size)
+    ]
 
-    def __init__(self, extents: Sequence[Extent], chosen: Coding) -> None:
-        self.reads = [np.empty(extent.length, np.uint16) for extent in extents]
-        self.missing = sum(extent.length for extent in extents)
-        self.requests: dict[Request, list[tuple[Words, int]]] = {}  # two extents may share their blocks
-        for extent, words in zip(extents, self.reads, strict=True):
-            for request in _reads(extent, chosen):
-                self.requests.setdefault(request, []).append((words, request.argument - extent.address))
+
+def coded_writes(address: int, words: Words, bytes_a_word: float) -> list[Request]:
+    """Return writes in the shortest coding, each padded to take `bytes_a_word` of an Ethernet's time."""
+    if not words.size:
+        return []
+    ones = int(np.bitwise_or.reduce(words)) | 1 << (1 << SHIFT_BITS) - 1
+    shift = (ones & -ones).bit_length() - 1
+    words = words >> shift if shift else np.ascontiguousarray(words)
+    sample = _sample(words)
+    chosen = min(WRITE_CODINGS, key=lambda each: Blocks(coding.to_residuals(sample, each)).bits.sum())
+
+    blocks = Blocks(coding.to_residuals(words, chosen))
+    spent, starts = np.cumsum(np.append(0, blocks.bits)), [0]
+    while starts[-1] < blocks.bits.size:
+        full = int(spent.searchsorted(spent[starts[-1]] + _CODE_BITS, "right")) - 1
+        starts.append(min(full, starts[-1] + MAX_BLOCKS))
+
+    requests = []
+    for block, end, code in zip(starts, starts[1:], blocks.pack(np.array(starts[:-1])), strict=False):
+        first = block * BLOCK_WORDS
+        length = min(end * BLOCK_WORDS, words.size) - first
+        payload = _TWO_WORDS.pack(length | shift << LENGTH_BITS, words[first - 1] if first else 0) + code
+        paced = min(int(length * bytes_a_word) - OVERHEAD_BYTES, MAX_PACKET_BYTES) - HEADER_BYTES
+        units = -(-max(len(payload), paced) // _UNIT_BYTES)
+        requests.append(
+            Request(Command.WRITE, address + first, units, payload.ljust(units * _UNIT_BYTES), chosen)
+        )
+    return requests
+
+
+def _sample(words: Words) -> Words:
+    stride = words.size // _SAMPLE_RUNS
+    if stride < _SAMPLE_WORDS:
+        return words
+    return words[: _SAMPLE_RUNS * stride].reshape(_SAMPLE_RUNS, stride)[:, :_SAMPLE_WORDS].ravel()
+
+
+@dataclass
+class _Run:
+    """What one request has brought: plain words, or a code in several parts."""
+
+    request: Request
+    words: int = 0
+    parts: list[bytes] = field(default_factory=list)
+    blocks: list[int] = field(default_factory=list)
+
+
+class Download:
+    """The `requests` that read `extents`, and the replies to them, which may overlap and come in any order.
+
+    Each extent is read in its coding, or as `STEPS` if it has none. With no `words_a_read`, all are plain.
+    """
+
+    def __init__(
+        self, extents: Sequence[Extent], codings: Sequence[Coding], words_a_read: int | None
+    ) -> None:
+        self._extents = extents
+        self._runs: list[_Run] = []
+        self.refused = False
+        """Whether the board could not read its memory."""
+        self.requests: list[Request] = []
+        for extent, chosen in zip_longest(extents, codings[: len(extents)], fillvalue=Coding.STEPS):
+            start, length = extent.address, extent.length
+            if words_a_read is None:
+                self.requests += [Request(Command.READ, *run) for run in _plain_runs(start, length)]
+                continue
+            for offset in range(0, length, words_a_read):  # the last may reach past the extent's end
+                units = -(-min(words_a_read, length - offset) // READ_UNIT_WORDS)
+                self.requests.append(Request(Command.READ, start + offset, units, coding=chosen))
 
     def store(self, request: Request, payload: bytes) -> int:
-        """Returns how many words are no longer missing. A board that cannot read its memory sends none."""
-        decoded, before = coding.decode(payload, request.coding), self.missing
-        for words, start in self.requests[request]:
-            part = decoded[max(0, -start) : words.size - start]
-            words[max(0, start) :][: part.size] = part
-            self.missing -= part.size
-        return before - self.missing
+        """Keep a reply, and return how many words it has. Those to one request must be stored in order."""
+        if request.coding == Coding.PLAIN:
+            words = len(payload) // WORD_BYTES
+            self._runs.append(_Run(request, words, [payload]))
+        else:
+            first, end = _TWO_WORDS.unpack(payload[:WORD_BYTES] + payload[-WORD_BYTES:])
+            if first == 0:
+                self._runs.append(_Run(request))
+            run, words = self._runs[-1], (end - first) * BLOCK_WORDS
+            run.words += words
+            run.parts.append(payload[WORD_BYTES:-WORD_BYTES])
+            run.blocks.append(end - first)
+        self.refused |= not words
+        return words
+
+    def decode(self) -> list[Words]:
+        """Return the words of each extent."""
+        coded = [run for run in self._runs if run.blocks]
+        residuals = coding.unpack(
+            [part for run in coded for part in run.parts], [count for run in coded for count in run.blocks]
+        )
+        reads = [np.empty(extent.length, np.uint16) for extent in self._extents]
+        for run in self._runs:
+            if run.blocks:
+                words, residuals = (
+                    coding.from_residuals(residuals[: run.words], run.request.coding),
+                    residuals[run.words :],
+                )
+            else:
+                words = np.frombuffer(run.parts[0], "<u2")
+            for extent, read in zip(self._extents, reads, strict=True):
+                if 0 <= (offset := run.request.argument - extent.address) < extent.length:
+                    read[offset : offset + run.words] = words[: extent.length - offset]
+        return reads

@@ -15,6 +15,17 @@ module board (
     input  [15:0] rising,
     input  [15:0] falling,
 `endif
+`ifdef ETHERNET
+    input         ref_clk,
+    input         crs_dv,
+    input  [1:0]  rxd,
+    output        tx_en,
+    output [1:0]  txd,
+    output        mdc,
+    output        mdio_o,
+    output        mdio_oe,
+    input         mdio_i,
+`endif
     input  [7:0]  rx,
     input         rx_valid,
     output        rx_ready,
@@ -26,8 +37,9 @@ module board (
     reg rst = 1;
     always @(posedge clk) rst <= 0;
 
-    wire running, memory_idle, accepting;
-    assign rx_ready = accepting & ~rst;
+    // These bytes come hundreds of times faster than a UART's, so they pause while a request waits its turn.
+    wire running, memory_idle, backlog;
+    assign rx_ready = ~backlog & ~rst;
     assign active = running | ~memory_idle;
 
     system system (
@@ -37,7 +49,12 @@ module board (
         .pins__data(data), .pins__drive(drive), .pins__samples__0(rising), .pins__samples__1(falling),
         .pins__delay_reset(delay_reset), .pins__delay_step(delay_step),
 `endif
-        .i__payload(rx), .i__valid(rx_valid), .i__ready(accepting),
+`ifdef ETHERNET
+        .phy__rmii__ref_clk(ref_clk), .phy__rmii__crs_dv(crs_dv), .phy__rmii__rxd(rxd),
+        .phy__rmii__tx_en(tx_en), .phy__rmii__txd(txd),
+        .phy__mdio__mdc(mdc), .phy__mdio__o(mdio_o), .phy__mdio__oe(mdio_oe), .phy__mdio__i(mdio_i),
+`endif
+        .i__payload(rx), .i__valid(rx_valid & rx_ready), .i__ready(), .backlog(backlog),
         .o__payload(tx), .o__valid(tx_valid), .o__ready(tx_ready),
         .running(running), .memory_ready(), .memory_fault(), .memory_idle(memory_idle)
     );

@@ -22,7 +22,8 @@ def compile_board(image: Image, progress: bool = False) -> Path:
     def generate(work: Path) -> list[str]:
         system = image.system()
         (work / "system.v").write_text(for_verilator(to_verilog(system, "system")))
-        defines = ["-DSDRAM", "-CFLAGS", "-DSDRAM"] if system.has_pins else []
+        parts = [name for name, has in (("SDRAM", system.has_pins), ("ETHERNET", system.has_phy)) if has]
+        defines = [word for name in parts for word in (f"-D{name}", "-CFLAGS", f"-D{name}")]
         return ["--x-assign", "fast", "--x-initial", "fast", *defines, "board.v", "system.v"]
 
     inputs = [repr(image.identity).encode(), _frame_store(image), version("amaranth").encode(), *_sources()]

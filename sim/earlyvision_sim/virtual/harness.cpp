@@ -1,7 +1,7 @@
 // Clocks the design, and carries its bytes to and from a pseudo-terminal, until standard input closes.
 //
-// Arguments: the terminal's file descriptor, the clock's period, the SDRAM's read delay (both in picoseconds)
-// and the mask of its dead data lines.
+// Arguments: the terminal's file descriptor, the clock's period, the SDRAM's read delay (both in picoseconds),
+// the mask of its dead data lines, and the descriptor of the Ethernet cable, or -1 if there is no module.
 #include <fcntl.h>
 #include <sys/select.h>
 #include <unistd.h>
@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "Vboard.h"
+#include "phy_chip.h"
 #include "sdram_chip.h"
 
 namespace {
@@ -29,16 +30,19 @@ public:
     // The copy has a low number, as select() needs.
     explicit Line(int inherited) : terminal(dup(inherited)) { fcntl(terminal, F_SETFL, O_NONBLOCK); }
 
-    // Moves what bytes can move; with `wait`, sleeps until some can. False once the parent has gone.
-    bool exchange(bool wait) {
+    // Moves what bytes can move; with `wait`, sleeps until some can, or `other` can be read.
+    // False once the parent has gone.
+    bool exchange(bool wait, int other) {
         fd_set readable, writable;  // on macOS, poll() does not support terminals
         FD_ZERO(&readable);
         FD_ZERO(&writable);
         FD_SET(STDIN_FILENO, &readable);
+        if (other >= 0) FD_SET(other, &readable);
         if (!has_byte()) FD_SET(terminal, &readable);
         if (!unsent.empty()) FD_SET(terminal, &writable);
         timeval at_once{};
-        if (select(terminal + 1, &readable, &writable, nullptr, wait ? nullptr : &at_once) < 0) return true;
+        const int count = std::max(terminal, other) + 1;
+        if (select(count, &readable, &writable, nullptr, wait ? nullptr : &at_once) < 0) return true;
         if (FD_ISSET(terminal, &readable)) {
             received.resize(BUFFER_BYTES);
             received.resize(std::max<ssize_t>(0, read(terminal, received.data(), received.size())));
@@ -64,8 +68,22 @@ private:
     size_t next = 0;
 };
 
-void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t read_delay,
-         [[maybe_unused]] uint16_t dead_mask) {
+// Takes the design through half a period of its clock, in which the PHY's own clock may have an edge.
+void settle(Vboard &board, bool level, [[maybe_unused]] PhyChip &phy, [[maybe_unused]] int64_t period) {
+    board.clk = level;
+#ifdef ETHERNET
+    const PhyChip::Inputs inputs =
+        phy.advance(period / 2, {board.tx_en, board.txd, board.mdc, board.mdio_o, board.mdio_oe});
+    board.ref_clk = inputs.ref_clk;
+    board.crs_dv = inputs.crs_dv;
+    board.rxd = inputs.rxd;
+    board.mdio_i = inputs.mdio;
+#endif
+    board.eval();
+}
+
+void run(Line line, int64_t period, [[maybe_unused]] int64_t read_delay,
+         [[maybe_unused]] uint16_t dead_mask, PhyChip phy) {
 #ifdef NOISE
     Verilated::randSeed(1);
     Verilated::randReset(2);  // random, not 0 or 1
@@ -77,7 +95,8 @@ void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t re
     SdramChip::Samples samples{};
 #endif
     int quiet = 0;
-    while (line.exchange(quiet == QUIET_CLOCKS)) {
+    while (line.exchange(quiet == QUIET_CLOCKS, phy.cable())) {
+        phy.poll();
         for (int clock = 0; clock < CLOCKS_PER_POLL; ++clock) {
             board.rx = line.byte();
             board.rx_valid = line.has_byte();
@@ -88,16 +107,15 @@ void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t re
             samples = chip.clock({board.command, board.bank, board.address, board.mask, board.data, board.drive,
                                   board.delay_reset, board.delay_step});
 #endif
-            board.clk = 0;
-            board.eval();
+            settle(board, 0, phy, period);
 
             const bool sending = board.tx_valid && board.tx_ready;
-            quiet = board.active || board.rx_valid || sending ? 0 : std::min(quiet + 1, QUIET_CLOCKS);
-            if (board.rx_valid && board.rx_ready) line.take();
+            const bool receiving = board.rx_valid && board.rx_ready;
+            quiet = board.active || receiving || sending || phy.busy() ? 0 : std::min(quiet + 1, QUIET_CLOCKS);
+            if (receiving) line.take();
             if (sending) line.send(board.tx);
 
-            board.clk = 1;
-            board.eval();
+            settle(board, 1, phy, period);
         }
     }
 }
@@ -106,8 +124,9 @@ void run(Line line, [[maybe_unused]] int64_t period, [[maybe_unused]] int64_t re
 
 int main(int argc, char **argv) {
     try {
-        if (argc != 5) throw std::invalid_argument("expected a terminal, a period, a read delay and a mask");
-        run(Line(std::stoi(argv[1])), std::stoll(argv[2]), std::stoll(argv[3]), std::stoi(argv[4]));
+        if (argc != 6) throw std::invalid_argument("expected a terminal, a period, a delay, a mask and a cable");
+        run(Line(std::stoi(argv[1])), std::stoll(argv[2]), std::stoll(argv[3]), std::stoi(argv[4]),
+            PhyChip(std::stoi(argv[5])));
         return 0;
     } catch (const std::exception &error) {
         std::fprintf(stderr, "%s\n", error.what());

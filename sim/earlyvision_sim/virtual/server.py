@@ -16,21 +16,30 @@ READ_DELAY_PS = 4000
 """A guess at the time from the FPGA's clock pad to the SDRAM, and back to its data pads."""
 
 
-def serve(board: str, engine: str, progress: bool = False) -> AbstractContextManager[str]:
+def serve(
+    board: str, engine: str, progress: bool = False, *, cable: int | None = None
+) -> AbstractContextManager[str]:
     """`serve_image`, for the usual image of `engine` on `board`."""
-    return serve_image(find_image(board, engine), progress)
+    return serve_image(find_image(board, engine), progress, cable=cable)
 
 
 @contextmanager
 def serve_image(
-    image: Image, progress: bool = False, *, read_delay_ps: int = READ_DELAY_PS, dead_mask: int = 0
+    image: Image,
+    progress: bool = False,
+    *,
+    read_delay_ps: int = READ_DELAY_PS,
+    dead_mask: int = 0,
+    cable: int | None = None,
 ) -> Iterator[str]:
     """Power a virtual board up, and yield the path of its serial port. The first use compiles it.
 
     If the simulation stops, as it does when a rule of the SDRAM is broken, the port closes, and leaving
     the block raises `DeviceError` with the reason. `dead_mask` holds those SDRAM data lines low.
+    With a `cable`, the board has an Ethernet module. That is a file descriptor, such as a `Network`'s or a
+    TAP device's, on which each read and each write is one frame without its check sequence.
     """
-    with _power(compile_board(image, progress), image.clock_hz, read_delay_ps, dead_mask) as path:
+    with _power(compile_board(image, progress), image.clock_hz, read_delay_ps, dead_mask, cable) as path:
         yield path
 
 
@@ -42,17 +51,20 @@ def serve_netlist(image: Image, netlist: Path, progress: bool = False) -> Iterat
 
 
 @contextmanager
-def _power(program: Path, clock_hz: int, read_delay_ps: int, dead_mask: int = 0) -> Iterator[str]:
+def _power(
+    program: Path, clock_hz: int, read_delay_ps: int, dead_mask: int = 0, cable: int | None = None
+) -> Iterator[str]:
     import tty  # Windows lacks it, and must get as far as `require_tools`
 
     board_end, host_end = os.openpty()
     # The host's end stays open here, so that the port outlives each program that opens and closes it.
     with os.fdopen(host_end), os.fdopen(board_end) as line:
         tty.setraw(host_end)
+        numbers = (board_end, 10**12 // clock_hz, read_delay_ps, dead_mask, -1 if cable is None else cable)
         try:
             process = subprocess.Popen(
-                [program, str(board_end), str(10**12 // clock_hz), str(read_delay_ps), str(dead_mask)],
-                pass_fds=[board_end],
+                [program, *map(str, numbers)],
+                pass_fds=[board_end] if cable is None else [board_end, cable],
                 stdin=subprocess.PIPE,  # it runs until this closes, and so dies with its parent
                 stderr=subprocess.PIPE,
                 text=True,

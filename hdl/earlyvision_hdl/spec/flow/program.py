@@ -47,7 +47,7 @@ def compile_program(
     limits: Limits,
     previous: Program | None,
 ) -> Program:
-    layout = Layout(limits, spared=previous.borrowed if previous else None)
+    layout = Layout(limits)
     _, height, width = frames.shape
     layout.check_frame(height, width)
     shapes = [halved((height, width), number) for number in range(len(levels))]
@@ -93,8 +93,8 @@ def compile_program(
         reads.append(planes.besides(height * width, flow))
         sources = Sources(shapes[0], first.levels[0], second.levels[0], Anchor.STORED, flow)
         engine.outline(sources, outlines, reads[-1])
-    program = layout.finish(engine.script, reads, engine.max_cycles, Coding.PAIRS)
-    return replace(program, kept=replace(second, built=len(levels)), borrowed=first.whole if reused else None)
+    program = layout.finish(engine.script, reads, engine.max_cycles, [Coding.PAIRS])
+    return replace(program, kept=replace(second, built=len(levels)))
 
 
 class _Planes:

@@ -63,7 +63,7 @@ def compile_program(
 
     for trip in _plan_trips(passes, limits.stages):
         engine.relax(trip, levels[trip.plan.level])
-    return layout.finish(engine.script, engine.kept, engine.max_cycles, Coding.DEPTH)
+    return layout.finish(engine.script, engine.kept, engine.max_cycles, [Coding.SLOPES] * len(engine.kept))
 
 
 def _plan_trips(passes: Sequence[Pass], stages: int) -> list[_Trip]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..formats import check_table
-from ..job import Coding, Limits, Program, Words
+from ..job import Limits, Program, Words
 from ..layout import Layout
 from ..raster import CUT, pitch
 from ..registers import Entry
@@ -135,7 +135,7 @@ class StereoJob:
         script.write_channels(REGISTERS, left=left, right=right, results=results)
         script.launch()
         cycles = 40 * (height + 20) * (width + formats.padded(self.disparities) + 40)
-        return layout.finish(script, [results], cycles, Coding.DEPTH)
+        return layout.finish(script, [results], cycles)
 
     def decode(self, reads: Sequence[Words]) -> StereoResult:
         words: NDArray = reads[0].reshape(self.pair.shape[1:])

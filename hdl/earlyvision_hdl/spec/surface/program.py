@@ -56,7 +56,7 @@ def compile_program(
     if readout:
         reads.append(Extent(samples[0].address, bytes_length))
         engine.read_lines(readout, frame.shape, result, reads[-1])
-    return layout.finish(engine.script, reads, engine.max_cycles, Coding.DEPTH)
+    return layout.finish(engine.script, reads, engine.max_cycles, [Coding.SLOPES, Coding.BYTES, Coding.BYTES])
 
 
 def is_solo(limits: Limits) -> bool:
