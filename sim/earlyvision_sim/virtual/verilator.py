@@ -16,6 +16,8 @@ from earlyvision_hdl.spec.errors import MissingToolError
 
 _HERE = Path(__file__).parent
 _PROGRAM = "Vboard"
+_GENERATORS = ("compiler.py", "hints.py", "netlist.py", "verilator.py")
+"""The modules that decide what a program is. The others only run it."""
 
 _VERILATOR_FLAGS = [
     *("--cc", "--exe", "--top-module", "board", "--Mdir", "."),
@@ -27,13 +29,15 @@ _MAKE_FLAGS = ["OPT_FAST=-O2", "OPT_SLOW=-O0", "OPT_GLOBAL=-O0"]
 def compile_program(
     name: str, inputs: Iterable[bytes], generate: Callable[[Path], list[str]], progress: bool
 ) -> Path:
-    """The program, from the cache if neither `inputs`, this package nor the tools have changed.
+    """The program, from the cache if neither `inputs`, its sources nor the tools have changed.
 
     `generate` writes Verilog to a folder that already holds this package's, and returns Verilator's
     arguments for it.
     """
     verilator, make, compiler = require_tools()
-    sources = sorted(file for file in _HERE.iterdir() if file.suffix in (".py", ".v", ".cpp", ".h"))
+    sources = sorted(
+        file for file in _HERE.iterdir() if file.suffix in (".v", ".cpp", ".h") or file.name in _GENERATORS
+    )
 
     def compile_into(entry: Path) -> None:
         # Not in the cache itself, whose path may have a space that make cannot take.
