@@ -182,9 +182,8 @@ class Driver:
             yield Batch(
                 download.requests, lambda *reply: bar.update(download.store(*reply) * WORD_BYTES), tally
             )
-        yield from self._status(
-            tally
-        )  # this proves that no reset came between the job's first request and now
+        if not self.exchange.link.exclusive:
+            yield from self._status(tally)  # it proves that no reset came between the first request and now
         if download.refused:
             raise DeviceError(f"{self._name} could not read its memory: reset the board")
 

@@ -39,6 +39,7 @@ class EthernetLink:
     write_window = 1 << 15
     """Every other request queues behind this, for up to 3 ms."""
     words_a_read = 1 << 14
+    exclusive = True
 
     def __init__(self, routes: Iterable[tuple[socket.AddressFamily, Any]], key: int, clock_hz: int) -> None:
         self.sockets = [opened for route in routes if (opened := _connect(*route))]
@@ -96,9 +97,9 @@ class EthernetLink:
         number, stamp, packet = unwrapped
         if (age := (self._sequence - number) % _LAP) >= _STALE:
             return None
-        if self._sequence - age > self._served:  # so its stamp is later than any before
-            self.board_clocks = (self.board_clocks or 0) + (stamp - self._stamp) % _LAP
-            self._served, self._stamp = self._sequence - age, stamp
+        served, elapsed = self._sequence - age, (stamp - self._stamp) % _LAP
+        if served > self._served or (served == self._served and elapsed < _LAP // 2):  # it was not overtaken
+            self._served, self._stamp, self.board_clocks = served, stamp, (self.board_clocks or 0) + elapsed
         return packet
 
     def _pace(self, long_replies: float) -> None:

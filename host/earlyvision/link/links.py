@@ -21,6 +21,8 @@ class Link(Protocol):
     """How many words a coded read should ask for."""
     bytes_a_word: float
     """A coded write is padded to this length for each word that it stores, so that the board keeps up."""
+    exclusive: bool
+    """Whether a reply on it proves that the board has been neither reset nor taken over."""
     received: int
     """The bytes that have arrived so far, whether or not they made a packet."""
     board_clocks: int | None
@@ -42,6 +44,7 @@ class SerialLink:
     write_window = read_window = SERIAL_WINDOW_BYTES
     words_a_read = 2048
     bytes_a_word = 0.0
+    exclusive = False
     board_clocks: int | None = None
 
     def __init__(self, transport: Transport, baud: int) -> None:

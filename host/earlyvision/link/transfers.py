@@ -8,7 +8,7 @@ from itertools import zip_longest
 import numpy as np
 
 from earlyvision_hdl.spec import coding
-from earlyvision_hdl.spec.coding import BLOCK_WORDS, MAX_BLOCKS, Blocks
+from earlyvision_hdl.spec.coding import BLOCK_WORDS, Blocks
 from earlyvision_hdl.spec.ethernet import OVERHEAD_BYTES
 from earlyvision_hdl.spec.job import Coding, Extent, Words
 from earlyvision_hdl.spec.packets import (
@@ -27,6 +27,7 @@ from earlyvision_hdl.spec.packets import (
 )
 
 _PLAIN_WORDS = MAX_WORDS // BURST_WORDS * BURST_WORDS
+_MAX_WRITTEN_WORDS = (1 << LENGTH_BITS) - 1
 _TWO_WORDS = struct.Struct("<HH")
 _UNIT_BYTES = WRITE_UNIT_WORDS * WORD_BYTES
 _CODE_BITS = 8 * (MAX_PACKET_BYTES - HEADER_BYTES - _TWO_WORDS.size)
@@ -61,17 +62,19 @@ def coded_writes(address: int, words: Words, bytes_a_word: float) -> list[Reques
     chosen = min(WRITE_CODINGS, key=lambda each: Blocks(coding.to_residuals(sample, each)).bits.sum())
 
     blocks = Blocks(coding.to_residuals(words, chosen))
+    paceable = (MAX_PACKET_BYTES + OVERHEAD_BYTES) / bytes_a_word if bytes_a_word else _MAX_WRITTEN_WORDS
+    most = int(min(paceable, _MAX_WRITTEN_WORDS)) // BLOCK_WORDS
     spent, starts = np.cumsum(np.append(0, blocks.bits)), [0]
     while starts[-1] < blocks.bits.size:
         full = int(spent.searchsorted(spent[starts[-1]] + _CODE_BITS, "right")) - 1
-        starts.append(min(full, starts[-1] + MAX_BLOCKS))
+        starts.append(min(full, starts[-1] + most))
 
     requests = []
     for block, end, code in zip(starts, starts[1:], blocks.pack(np.array(starts[:-1])), strict=False):
         first = block * BLOCK_WORDS
         length = min(end * BLOCK_WORDS, words.size) - first
         payload = _TWO_WORDS.pack(length | shift << LENGTH_BITS, words[first - 1] if first else 0) + code
-        paced = min(int(length * bytes_a_word) - OVERHEAD_BYTES, MAX_PACKET_BYTES) - HEADER_BYTES
+        paced = int(length * bytes_a_word) - OVERHEAD_BYTES - HEADER_BYTES
         units = -(-max(len(payload), paced) // _UNIT_BYTES)
         requests.append(
             Request(Command.WRITE, address + first, units, payload.ljust(units * _UNIT_BYTES), chosen)

@@ -26,6 +26,15 @@ def _checksum(source: bytes, destination: bytes, ports: tuple[int, int], datagra
     return -(summed + sum(ports) + 2 * (_UDP_HEADER_BYTES + len(datagram)) + _UDP) % 0xFFFF or 0xFFFF
 
 
+def udp_frame(suffix: int, port: int, datagram: bytes) -> bytes:
+    """Return the frame that takes a datagram from the host's `port` to the board with this suffix."""
+    board_ip, ports, length = ip_address(suffix), (port, PORT), _UDP_HEADER_BYTES + len(datagram)
+    ethernet = (mac_address(suffix), _HOST_MAC, _IPV6)
+    ip = (_VERSION, length, _UDP, _HOP_LIMIT, _HOST_IP, board_ip)
+    udp = (*ports, length, _checksum(_HOST_IP, board_ip, ports, datagram))
+    return _HEADERS.pack(*ethernet, *ip, *udp) + datagram
+
+
 class Network:
     """Stands in for the host's network card and its IPv6 stack. Give its `cable` to `serve`.
 
@@ -81,13 +90,8 @@ class Network:
 
     def _carry_up(self) -> None:
         sent, (_, port) = self._socket.recvfrom(_BUFFER_BYTES >> 4)
-        board_ip, ports = ip_address(self._suffix), (port, PORT)
         for datagram in self.up(sent):
-            length = _UDP_HEADER_BYTES + len(datagram)
-            ethernet = (mac_address(self._suffix), _HOST_MAC, _IPV6)
-            ip = (_VERSION, length, _UDP, _HOP_LIMIT, _HOST_IP, board_ip)
-            udp = (*ports, length, _checksum(_HOST_IP, board_ip, ports, datagram))
-            self.send_frame(_HEADERS.pack(*ethernet, *ip, *udp) + datagram)
+            self.send_frame(udp_frame(self._suffix, port, datagram))
 
     def _carry_down(self) -> None:
         frame = self._wire.recv(_BUFFER_BYTES >> 4)
