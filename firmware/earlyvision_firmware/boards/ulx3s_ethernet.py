@@ -1,4 +1,4 @@
-"""The LAN8720 module on the ULX3S's header J1. `docs/guides/ethernet.md` has the pads' timing."""
+"""The LAN8720 module on the ULX3S's header J1. `docs/guides/boards.md` has the pads' timing."""
 
 from amaranth import Cat, ClockDomain, Module
 from amaranth.build import Attrs, Clock, Pins, Platform, Resource, Subsignal

@@ -21,7 +21,7 @@ MIN_MASKED_ZEROS, MIN_MASKED_WIDTH = 3, 2
 """A block has a mask if it has this many zeros and is this wide."""
 MAX_BLOCK_BITS = HEADER_BITS + BLOCK_WORDS * WORD_BITS
 MAX_BLOCKS = 128
-"""The most in one packet."""
+"""The most in one reply."""
 
 Counts = NDArray[np.intp]
 

@@ -72,9 +72,10 @@ class Phy(wiring.Component):
             with m.State("SET_MODES"):
                 write(_SPECIAL_MODES, value | _ALL_CAPABLE, "RESET")
             with m.State("RESET"):
+                m.d.sync += frames.eq(0)
                 write(_CONTROL, _RESET, "AWAIT_RESET")
             with m.State("AWAIT_RESET"), read(_CONTROL):
-                with m.If(value.all()):  # nothing drives the line
+                with m.If(overdue):  # until then it may be mute, which reads as all ones
                     m.next = "SEEK"
                 with m.Elif((value & _RESET) == 0):
                     m.next = "ADVERTISE"
