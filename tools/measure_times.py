@@ -16,12 +16,15 @@ def figure(value: float) -> str:
 def rows(result: dict[str, Any]) -> Iterator[list[str]]:
     task = f"**{result['engine'].title()}:** {result['task']} ({result['unit']})"
     for timing in result["timings"]:
-        milliseconds, link = figure(1e3 * timing["seconds"]), timing["link_seconds"]
-        times = ["", "", milliseconds] if link is None else [milliseconds, f"{link:.2f}", ""]
+        milliseconds, links = figure(1e3 * timing["seconds"]), timing["links"]
+        times = ["", "", "", milliseconds]
+        if links:
+            boards = [figure(1e3 * links[link]["board_seconds"]) for link in ("serial", "ethernet")]
+            times = [milliseconds, *boards, figure(1e3 * links["ethernet"]["host_seconds"])]
         yield [task, timing["method"], figure(round(timing["error"], 3)), *times]
         task = ""
 
 
 bench = json.loads(subprocess.check_output([sys.executable, "-m", "earlyvision", "bench", "--json"]))
-titles = ["Task (the error's unit)", "Method", "Error", "Engine, ms", "Link, s", "CPU, ms"]
+titles = ["Task (the error's unit)", "Method", "Error", "Engine, ms", "Serial, ms", "Ethernet, ms", "CPU, ms"]
 write_measured(PERFORMANCE, "times", table(titles, (row for it in bench["results"] for row in rows(it))))

@@ -49,8 +49,8 @@ def test_an_absent_port_fails_the_link(capfd):
 
 
 def test_a_stuck_data_line_fails_the_memory(capfd, monkeypatch):
-    writes = transfers.writes
-    monkeypatch.setattr(transfers, "writes", lambda at, words, coded: writes(at, words | 0x0400, coded=coded))
+    writes = transfers.plain_writes
+    monkeypatch.setattr(transfers, "plain_writes", lambda at, words: writes(at, words | 0x0400))
     checks, err = selftest(capfd, 3)
     assert failures(checks)[0] == ("memory", "data lines")
     assert checks[-1]["part"] == "memory"
@@ -58,8 +58,8 @@ def test_a_stuck_data_line_fails_the_memory(capfd, monkeypatch):
 
 
 def test_a_stuck_address_line_fails_the_memory(capfd, monkeypatch):
-    writes = transfers.writes
-    monkeypatch.setattr(transfers, "writes", lambda at, words, coded: writes(at & ~0x800, words, coded=coded))
+    writes = transfers.plain_writes
+    monkeypatch.setattr(transfers, "plain_writes", lambda at, words: writes(at & ~0x800, words))
     checks, _ = selftest(capfd, 3)
     assert failures(checks)[0] == ("memory", "address lines")
 
@@ -93,13 +93,33 @@ def test_bench_keeps_engine_and_link_time_apart(capfd, small_bench):
     sparse, _ = json.loads(capfd.readouterr().out)["results"]
     quick, full, *peers = sparse["timings"]
     assert quick["seconds"] == quick["cycles"] / sparse["clock_hz"] < full["seconds"]
-    assert quick["link_seconds"] > 2 * 2 * 48 * 64 * 10 / 3e6
-    assert len(peers) == 2 and all(peer["link_seconds"] is None and peer["error"] > 0 for peer in peers)
+    [serial] = quick["links"].values()
+    assert serial["board_seconds"] > quick["seconds"] + 2 * 2 * 48 * 64 * 10 / 3e6
+    assert serial["host_seconds"] > 0
+    assert len(peers) == 2 and all(not peer["links"] and peer["error"] > 0 for peer in peers)
 
     whole = scenes.motorcycle()
     scene = scenes.Scene(whole.truth[bench._WINDOW], whole.guide[bench._WINDOW])
     samples = scene.measure(share=0.05, noise=0.25).astype(np.float32)
     assert full["error"] == pytest.approx(scene.error(earlyvision.surface(samples, scene.guide).depth))
+
+
+def test_bench_times_both_links(capfd, small_bench, monkeypatch):
+    sparse, _ = bench.benchmarks()
+    monkeypatch.setattr(bench, "benchmarks", lambda: [replace(sparse, ours={"quick": sparse.ours["quick"]})])
+    assert main("bench --json --board ulx3s-12f".split()) == 0
+    quick = json.loads(capfd.readouterr().out)["results"][0]["timings"][0]
+    serial, ethernet = (quick["links"][link]["board_seconds"] for link in ("serial", "ethernet"))
+    assert quick["seconds"] < ethernet < quick["seconds"] + (serial - quick["seconds"]) / 4
+
+
+def test_selftest_reports_the_links_rate_and_errors(capfd):
+    assert main("selftest --json --board ulx3s-12f --link ethernet".split()) == 0
+    [rate] = [
+        check["figures"] for check in json.loads(capfd.readouterr().out)["checks"] if check["name"] == "rate"
+    ]
+    assert (rate["link"], rate["frames_damaged"], rate["datagrams_refused"]) == ("ethernet", 0, 0)
+    assert 9e6 < rate["bytes_per_second"] < 12.5e6
 
 
 def test_bench_without_opencv_names_the_extra(capfd, small_bench, monkeypatch):

@@ -19,7 +19,7 @@ def test_the_program_prints_the_boards_identity(capsys):
 
 
 def test_the_coded_words_are_what_the_codec_gives():
-    [(numbers, digits)] = re.findall(r"((?:\d+,\s+){3,}\d+)\s[^`]*`([0-9A-F]+(?:\s[0-9A-F]+){3,})`", TEXT)
-    words, code = np.array(numbers.split(","), np.uint16), bytes.fromhex("".join(digits.split()))
-    assert coding.encode(words, Coding.DEPTH) == code
-    np.testing.assert_array_equal(coding.decode(code, Coding.DEPTH), words)
+    [(numbers, digits)] = re.findall(r"the block ([\d, ]+) is the bytes `([0-9A-F ]+)`", TEXT)
+    words, code = np.array(numbers.split(","), np.uint16), bytes.fromhex(digits)
+    assert coding.Blocks(coding.to_residuals(words, Coding.STEPS)).pack(np.array([0])) == [code]
+    np.testing.assert_array_equal(coding.from_residuals(coding.unpack([code], [1]), Coding.STEPS), words)

@@ -24,7 +24,7 @@ class Channels:
     Count on no FIFO in a channel: a writer may raise `ready` only once it has seen `valid`.
 
     A writer in `strided` is a `RunWriter`, with the registers of its runs and of its stride. A direct port
-    has none of those, and writes a single run.
+    has none of those, so it refuses such an engine.
     """
 
     def __init__(
@@ -33,6 +33,8 @@ class Channels:
         engine: Engine,
         strided: Mapping[WriteChannel, tuple[Register, Register]] | None = None,
     ) -> None:
+        if strided and engine.port.direct:
+            raise ValueError("this engine writes in strides, so it needs a frame store with bursts")
         self._strided = strided or {}
         self.start, self.working = Signal(name="start"), Signal(name="working")
         self._streams: dict[MemoryChannel, stream.Interface] = {}

@@ -35,11 +35,13 @@ def run(arguments: Namespace) -> None:
     from earlyvision_firmware.boards import BOARDS, plugins
 
     from ..devices.board import BoardDevice
+    from ..diagnostics.link_state import LinkState
 
-    identity = None
+    identity = link = None
     if arguments.device:
         with chosen_device(arguments, None) as device:
-            identity = device.driver.identity if isinstance(device, BoardDevice) else None
+            if isinstance(device, BoardDevice):
+                identity, link = device.driver.identity, LinkState.of(device.driver.connection)
     versions = {"earlyvision": version("earlyvision"), "python": platform.python_version()}
     tools = {name: shutil.which(name) for name in _TOOLS}
     installed = list(plugins())
@@ -47,10 +49,10 @@ def run(arguments: Namespace) -> None:
     ports = _likely_ports(boards.values())
 
     if arguments.json:
-        said = asdict(identity) if identity else None
+        said = {"identity": identity and asdict(identity), "link": link and asdict(link)}
         listed = [{"name": each.name, "source": each.source, "error": each.error} for each in installed]
         known = {"boards": list(boards), "plugins": listed, "engines": list(NETWORKS), "ports": ports}
-        print(json.dumps({"versions": versions, "tools": tools, **known, "identity": said}))
+        print(json.dumps({"versions": versions, "tools": tools, **known, **said}))
         return
     rows = versions | {name: path or f"not found; {_TOOLS[name]} needs it" for name, path in tools.items()}
     rows |= {"boards": ", ".join(boards), "engines": ", ".join(NETWORKS)}
@@ -60,7 +62,9 @@ def run(arguments: Namespace) -> None:
         rows["ports"] = "none has the USB id of a board"
     if arguments.device:
         rows["device"] = arguments.device
-    print_table(rows | (_describe(identity) if identity else {}))
+    if identity and link:
+        rows |= _describe(identity) | {"link": link.summary, "link errors": link.errors}
+    print_table(rows)
 
 
 def _likely_ports(boards: "Iterable[Board]") -> list[dict[str, str]]:
@@ -91,5 +95,4 @@ def _describe(identity: "Identity") -> dict[str, str]:
         "image": f"{identity.engine} on {identity.board}",
         "stages": f"{limits.stages}, at {identity.clock_hz / 1e6:g} MHz",
         "frames": f"up to {limits.line_width} wide, in {limits.memory_words:,} words of memory",
-        "link": f"{identity.baud:,} baud",
     }

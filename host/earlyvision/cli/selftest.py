@@ -67,6 +67,6 @@ def _checks(arguments: Namespace, engine: str | None) -> "Iterator[Check]":
             "identity",
             True,
             f"{said.engine} on {said.board}: a chain of {limits.stages}, lines of {limits.line_width}, at "
-            f"{said.clock_hz / 1e6:g} MHz, {said.baud:,} baud",
+            f"{said.clock_hz / 1e6:g} MHz",
         )
         yield from selftest(board)

@@ -33,8 +33,8 @@ class VirtualBoard(BoardDevice):
 
     def __init__(self, board: str, engine: str, *, baud: int, link: Link, progress: bool) -> None:
         self._images = images_by_width(board, engine)
-        self._networked = link == "ethernet"
-        if self._networked and not self._images[0].identity.ethernet:
+        self._link = link
+        if link == "ethernet" and not self._images[0].identity.ethernet:
             raise DeviceError(f"the {board} has no Ethernet: leave the link out, or choose a ULX3S")
         require_tools()
         super().__init__("virtual", None)
@@ -62,7 +62,7 @@ class VirtualBoard(BoardDevice):
         if self._driver is None:
             self._require_open()
             with ExitStack() as power:
-                network = power.enter_context(Network()) if self._networked else None
+                network = power.enter_context(Network()) if self._link == "ethernet" else None
                 cable = network.cable if network else None
                 path = power.enter_context(serve_image(self._image, self._progress, cable=cable))
                 port = power.enter_context(closing(SerialPort(path, self._baud, VIRTUAL_PATIENCE_SECONDS)))
@@ -70,6 +70,8 @@ class VirtualBoard(BoardDevice):
                 power.enter_context(closing(connection))
                 if network:
                     connection.use_ethernet(network.routes, required=True)
+                elif self._link == "auto":
+                    connection.why_serial = "a virtual board has an Ethernet module only on request"
                 self._driver = Driver(connection, start_up=_START_UP_SECONDS, progress=self._progress)
                 self._power = power.pop_all()
         return self._driver

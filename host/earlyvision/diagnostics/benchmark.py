@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
 from earlyvision_hdl.spec.errors import MissingToolError
 
 from ..devices.opening import Device
-from ..devices.reports import engine_seconds, link_seconds
+from ..devices.reports import engine_seconds
 from ..devices.runs import Report
 
 _PEER_SECONDS = 1.0
@@ -28,13 +28,22 @@ class Benchmark:
 
 
 @dataclass(frozen=True)
+class LinkTiming:
+    """One job by itself, from end to end. In a sequence the board's three phases overlap."""
+
+    board_seconds: float | None
+    host_seconds: float | None
+
+
+@dataclass(frozen=True)
 class Timing:
     method: str
     error: float
     seconds: float
     """Engine time, or a peer's wall time."""
-    link_seconds: float | None = None
     cycles: int | None = None
+    links: dict[str, LinkTiming] = field(default_factory=dict)
+    """By the name of each link that the job ran over. A peer has none."""
 
 
 def opencv() -> ModuleType:
@@ -49,10 +58,9 @@ def opencv() -> ModuleType:
 def time_engine(benchmark: Benchmark, device: Device) -> Iterator[Timing]:
     for effort, solve in benchmark.ours.items():
         answer, report = solve(device)
+        links = {str(report.link): LinkTiming(report.board_seconds, report.host_seconds)}
         method = f"earlyvision {effort}".strip()
-        yield Timing(
-            method, benchmark.error(answer), engine_seconds(report), link_seconds(report), report.cycles
-        )
+        yield Timing(method, benchmark.error(answer), engine_seconds(report), report.cycles, links)
 
 
 def time_peer(benchmark: Benchmark, name: str) -> Timing:

@@ -1,21 +1,24 @@
 """Tests a board one part at a time, from the link inwards, so that a failure names its part."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from earlyvision_hdl.spec.errors import DeviceError
-from earlyvision_hdl.spec.job import WORD_BITS, Job, Words
+from earlyvision_hdl.spec.job import WORD_BITS, Extent, Job, Program, Words
 from earlyvision_hdl.spec.networks import find_network, load
+from earlyvision_hdl.spec.script import Script
 
 from ..devices.board import BoardDevice
 from .demo import compare_with_model
+from .link_state import LinkState
 
 _PINGS = 1024
 _BURST_WORDS, _BURST_PLACES = 2048, 8
+_RATE_WORDS = 1 << 15
 _REMEDY = "on a ULX3S try an image built with --safe, and report this output"
 
 
@@ -44,6 +47,7 @@ def selftest(board: BoardDevice) -> Iterator[Check]:
         ("link", {"echo": _echo}),
         ("memory", {"read capture": _read_capture}),  # without one, the board refuses to read
         ("memory", {"data lines": _data_lines, "address lines": _address_lines, "bursts": _bursts}),
+        ("link", {"rate": _rate}),
         (engine, {name: partial(_job, job) for name, job in jobs.items()}),
     ]
     for part, checks in groups:
@@ -61,13 +65,28 @@ def selftest(board: BoardDevice) -> Iterator[Check]:
             return
 
 
-def _echo(board: BoardDevice) -> str:
+def _echo(board: BoardDevice) -> _Finding:
     before = board.driver.exchange.requests_resent
     board.driver.ping(np.random.default_rng(0).integers(1 << 32, size=_PINGS).tolist())
-    resent = board.driver.exchange.requests_resent - before
+    state = LinkState.of(board.driver.connection)
+    resent = state.requests_resent - before
     if resent > _PINGS // 8:  # a busy host alone can cost a window of requests
         raise DeviceError(f"{resent} of {_PINGS} requests had to be sent again: try another cable")
-    return f"{_PINGS} requests, {resent} sent again"
+    return _Finding(True, f"{_PINGS} requests, {resent} sent again, over {state.summary}", asdict(state))
+
+
+def _rate(board: BoardDevice) -> _Finding:
+    """Send noise there and back in the longest packets, through the codec if the board has one."""
+    script, length = Script().assemble(), min(_RATE_WORDS, board.identity.limits.memory_words // 4)
+    noise = np.random.default_rng(1).integers(1 << WORD_BITS, size=length, dtype=np.uint16)
+    job = board.driver.run(
+        Program([(0, noise), (length, script)], length, [Extent(0, length)], max_cycles=1000)
+    )
+    if wrong := np.count_nonzero(job.reads[0] != noise):
+        raise DeviceError(f"{wrong} of {length} words came back wrong: {_REMEDY}")
+    state, rate = LinkState.of(board.driver.connection), 2 * noise.nbytes / job.board_seconds
+    detail = f"{rate / 1e6:.3g} MB/s of board time over {state.link}; in all, {state.errors}"
+    return _Finding(True, detail, asdict(state) | {"bytes_per_second": round(rate)})
 
 
 def _read_capture(board: BoardDevice) -> str | _Finding:
