@@ -59,12 +59,16 @@ class JobQueue:
     def __init__(self, stirred: threading.Event) -> None:
         self._stirred = stirred
         self._closed = False
+        self._failure: BaseException | None = None
+        self._failing = threading.Lock()
         self._arrivals: deque[JobProgress] = deque()
         self._jobs: deque[JobProgress] = deque()
 
     def put(self, job: JobProgress) -> None:
         self._arrivals.append(job)
         self._stirred.set()
+        if self._failure:
+            self.fail(self._failure)
 
     def close(self) -> None:
         self._closed = True
@@ -100,6 +104,9 @@ class JobQueue:
         self._jobs.popleft().finished.set_result(None)
 
     def fail(self, error: BaseException) -> None:
-        for jobs in (self._jobs, self._arrivals):
-            while jobs:
-                jobs.popleft().finished.set_exception(error)
+        """End every job with `error`, and also those that are still to be put."""
+        with self._failing:
+            self._failure = error
+            for jobs in (self._jobs, self._arrivals):
+                while jobs:
+                    jobs.popleft().finished.set_exception(error)
