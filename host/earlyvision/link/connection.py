@@ -86,13 +86,12 @@ class Connection:
 
     def _fall_back(self, error: LinkError) -> Link:
         assert self._ethernet is not None
-        self._ethernet.close()
-        self._ethernet = self.suffix = None
-        self.exchange.link = self._serial.link
         try:
             unpair(self._serial)
-        except LinkError:
+        except LinkError:  # the serial line is not safe to use while a late datagram could still be served
             raise error from None
+        self._ethernet.close()
+        self._ethernet = self.suffix = None
         self._stay_serial("Ethernet stopped answering, or lost too much", logging.WARNING)
         return self._serial.link
 

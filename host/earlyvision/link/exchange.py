@@ -258,10 +258,9 @@ class Exchange:
         )
 
     def _change_link(self, error: LinkError) -> None:
-        fall_back, self.fall_back = self.fall_back, None
-        if fall_back is None:
+        if self.fall_back is None:
             raise error
-        self.link = fall_back(error)
+        self.link, self.fall_back = self.fall_back(error), None
         for lane in self._watches:
             for sent in lane.abandon():
                 if sent.owner is not None:
