@@ -133,6 +133,7 @@ class WriteLane(Lane):
         super().__init__()
         self._window = 1 << 30
         self._quiet_bytes = 0
+        self._answered = False  # until then, a streak may reach back into the writes of an earlier host
 
     def has_room(self, request: Request, link: Link) -> bool:
         self._window = min(self._window, link.write_window)
@@ -142,9 +143,10 @@ class WriteLane(Lane):
     def settle(self, header: bytes, payload: bytes) -> Iterator[Outcome]:
         [streak], tag, lost = _WORD.unpack(payload), self.pending[header].tag, False
         for sent in self._take_before(header):
-            served = (tag - sent.tag) % _TAGS < streak
+            served = self._answered and (tag - sent.tag) % _TAGS < streak
             lost |= not served
             yield sent, b"" if served else None, True
+        self._answered = True
         self._window = max(
             self._MIN_WINDOW_BYTES, self._window // 2 if lost else self._window + MAX_PACKET_BYTES
         )
@@ -152,7 +154,8 @@ class WriteLane(Lane):
 
     def _is_quiet(self, sent: Pending, more: bool) -> bool:
         unanswered = self._quiet_bytes + sent.cost
-        quiet = more and not sent.losses and unanswered < self._window // self._REPLIES_A_WINDOW
+        settled = self._answered and not sent.losses
+        quiet = more and settled and unanswered < self._window // self._REPLIES_A_WINDOW
         self._quiet_bytes = unanswered if quiet else 0
         return quiet
 
