@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -57,7 +57,7 @@ def coded_writes(address: int, words: Words, bytes_a_word: float) -> list[Reques
         return []
     ones = int(np.bitwise_or.reduce(words)) | 1 << (1 << SHIFT_BITS) - 1
     shift = (ones & -ones).bit_length() - 1
-    words = words >> shift if shift else np.ascontiguousarray(words)
+    words = words >> np.uint16(shift) if shift else np.ascontiguousarray(words)
     sample = _sample(words)
     chosen = min(WRITE_CODINGS, key=lambda each: Blocks(coding.to_residuals(sample, each)).bits.sum())
 
@@ -113,7 +113,7 @@ class Download:
         self.refused = False
         """Whether the board could not read its memory."""
         self.requests: list[Request] = []
-        for extent, chosen in zip_longest(extents, codings[: len(extents)], fillvalue=Coding.STEPS):
+        for extent, chosen in zip(extents, chain(codings, repeat(Coding.STEPS)), strict=False):
             start, length = extent.address, extent.length
             if words_a_read is None:
                 self.requests += [Request(Command.READ, *run) for run in _plain_runs(start, length)]
