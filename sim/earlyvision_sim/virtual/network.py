@@ -3,6 +3,7 @@
 import socket
 import struct
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from select import select
@@ -16,6 +17,8 @@ _HEADERS = struct.Struct(">6s6sHIHBB16s16sHHHH")
 _IPV6, _VERSION, _UDP, _HOP_LIMIT, _UDP_HEADER_BYTES = 0x86DD, 6 << 28, 17, 64, 8
 _BUFFER_BYTES = 1 << 20
 _LOOPBACK = "127.0.0.1"
+_LONG_BYTES, _GATHER_SECONDS = 512, 0.002
+"""More follow a long datagram. Waking for each would take the interpreter from the host as it sends them."""
 
 Tamper = Callable[[bytes], Iterable[bytes]]
 """Returns what arrives in the place of one datagram."""
@@ -90,6 +93,8 @@ class Network:
 
     def _carry_up(self) -> None:
         sent, (_, port) = self._socket.recvfrom(_BUFFER_BYTES >> 4)
+        if len(sent) > _LONG_BYTES and not select([self._socket], [], [], 0)[0]:
+            time.sleep(_GATHER_SECONDS)
         for datagram in self.up(sent):
             self.send_frame(udp_frame(self._suffix, port, datagram))
 
