@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from earlyvision.devices.opening import VIRTUAL_PATIENCE_SECONDS, open_device
+from earlyvision.link.connection import Connection
 from earlyvision.link.driver import Driver
 from earlyvision.link.serial_port import SerialPort
 from earlyvision_hdl.spec.errors import DeviceError, InputError
@@ -55,7 +56,7 @@ def silent_path():
 
 
 def connect(transport, patience=5):
-    return Driver(transport, "the board", baud=DEFAULT_BAUD, patience=patience)
+    return Driver(Connection(transport, "the board", baud=DEFAULT_BAUD, patience=patience))
 
 
 def assert_right(result, job):

@@ -11,12 +11,22 @@ from hypothesis import strategies as st
 
 from earlyvision.devices.board import BoardDevice
 from earlyvision.diagnostics.demo import compare_with_model
+from earlyvision.link.connection import Connection
 from earlyvision.link.driver import Driver
 from earlyvision.link.serial_port import SerialPort
 from earlyvision_firmware.images import find_image
 from earlyvision_hdl.spec.errors import DeviceError
 from earlyvision_hdl.spec.job import Coding
-from earlyvision_hdl.spec.packets import DEFAULT_BAUD, FLAG, Command, frame
+from earlyvision_hdl.spec.packets import (
+    CODED_READS,
+    CODED_WRITES,
+    DEFAULT_BAUD,
+    FLAG,
+    QUIET,
+    WRITE_UNIT_WORDS,
+    Command,
+    frame,
+)
 from earlyvision_sim.model.surface.stimulus import random_job
 from earlyvision_sim.virtual import serve_image
 from earlyvision_sim.virtual.faults import Lossy, Tap
@@ -49,8 +59,9 @@ def port(image):
         yield port
 
 
-def connect(transport):
-    return BoardDevice("virtual", Driver(transport, "the board", baud=DEFAULT_BAUD, patience=4))
+def connect(transport, patience=4):
+    connection = Connection(transport, "the board", baud=DEFAULT_BAUD, patience=patience)
+    return BoardDevice("virtual", Driver(connection))
 
 
 def check(board, jobs):
@@ -79,8 +90,7 @@ def test_a_last_reply_that_is_damaged_again_and_again_still_comes(port):
         return reply[1:] if reply[0] % 16 == Command.READ and next(damaged) < 15 else reply
 
     line = Tap(port, on_reply=spoil)
-    board = BoardDevice("virtual", Driver(line, "the board", baud=DEFAULT_BAUD, patience=2))
-    check(board, [random_job(8, 3, 5)])
+    check(connect(line, patience=2), [random_job(8, 3, 5)])
     assert next(damaged) > 15
 
 
@@ -97,16 +107,22 @@ def test_the_next_job_is_right_after_a_killed_host_and_garbage(port, request_num
     check(connect(port), JOBS[:1])
 
 
-FIRST_BYTES = [each.opcode_byte(coding) for each in Command for coding in Coding]
+FIRST_BYTES = [
+    each.opcode_byte(coding) | flag for each in Command for coding in Coding for flag in (0, QUIET)
+]
 EDGES = [0, 31, 0xFFFF, 0xFF_FFF0, 0xFFFF_FFFF]
 
 
 @st.composite
 def malformed(draw):
     """Intact on the line, with any fields. Half of them are as long as they claim."""
-    first = draw(st.sampled_from([Command.WRITE, *FIRST_BYTES]) | st.integers(0, 255))
+    first = draw(
+        st.sampled_from([Command.WRITE, *FIRST_BYTES])
+        | st.sampled_from(CODED_WRITES + CODED_READS)
+        | st.integers(0, 255)
+    )
     words, address = draw(st.integers(0, 255)), draw(st.sampled_from(EDGES) | st.integers(0, 2**32 - 1))
-    claimed = 2 * words * (first % 16 == Command.WRITE)
+    claimed = 2 * words * (WRITE_UNIT_WORDS if first in CODED_WRITES else first == Command.WRITE)
     length = draw(st.just(claimed) | st.integers(0, 1200))
     return struct.pack("<BBHI", first, words, 0, address) + random.Random(draw(SEEDS)).randbytes(length)
 
