@@ -1,5 +1,6 @@
 # amaranth: UnusedElaboratable=no
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from amaranth import Module, Signal
@@ -9,6 +10,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from earlyvision_hdl.engine.base import Engine, EngineControl
+from earlyvision_hdl.link.codec.downloader import Downloader
+from earlyvision_hdl.link.codec.uploader import Uploader
+from earlyvision_hdl.link.endpoint import Endpoint
 from earlyvision_hdl.link.server import Server
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.packets import Identity
@@ -20,10 +24,10 @@ from earlyvision_hdl.store.ram import RamStore
 from earlyvision_hdl.system import System
 from earlyvision_sim.benches.harness.launch import run_bench
 
-IDENTITY = Identity(
-    "bench", "probe~}", Limits(stages=3, line_width=40, memory_words=1024), clock_hz=10**8, coded=True
-)
-DIRECT = PortParams(10, burst_bits=0, direct=True)
+LIMITS = Limits(stages=3, line_width=40, memory_words=2048)
+PLAIN = Identity("bench", "probe~}", LIMITS, clock_hz=10**8)
+IDENTITY = replace(PLAIN, fifo_bytes=2048, coded=True)
+DIRECT = PortParams(11, burst_bits=0, direct=True)
 
 
 class Probe(Engine):
@@ -96,30 +100,34 @@ class ProbedSystem(wiring.Component):
 
 
 def test_system(tmp_path):
-    run_bench(ProbedSystem(PortParams(10, burst_bits=6)), "link.endpoint", tmp_path, identity=IDENTITY)
+    run_bench(ProbedSystem(PortParams(11, burst_bits=6)), "link.endpoint", tmp_path, identity=IDENTITY)
 
 
 def test_system_on_a_direct_port(tmp_path):
-    plain = replace(IDENTITY, coded=False)
-    run_bench(ProbedSystem(DIRECT, plain), "link.endpoint", tmp_path, identity=plain)
+    run_bench(ProbedSystem(DIRECT, PLAIN), "link.endpoint", tmp_path, identity=PLAIN)
 
 
-@pytest.mark.parametrize("port", [PortParams(10, burst_bits=6), DIRECT], ids=["bursts", "direct"])
-def test_coded_words(port, tmp_path):
-    run_bench(ProbedSystem(port), "link.coding", tmp_path)
+@pytest.mark.parametrize("half", [Uploader, Downloader])
+def test_the_codec(half, tmp_path):
+    port = PortParams(15, burst_bits=4)
+    run_bench(half(port), "link.coding", tmp_path, only=f"{half.__name__.lower()}_", port=port)
+
+
+def test_a_codec_on_a_direct_port_is_refused():
+    with pytest.raises(ValueError, match="needs a frame store with bursts"):
+        Endpoint(IDENTITY, DIRECT)
 
 
 def test_bursts_shorter_than_a_block_and_no_codec(tmp_path):
-    plain = replace(IDENTITY, coded=False)
-    design = ProbedSystem(PortParams(10, burst_bits=3), plain)
+    design = ProbedSystem(PortParams(11, burst_bits=3), PLAIN)
     run_bench(
-        design, "link.endpoint", tmp_path, only="wraps_addresses|any_alignment/pauses=0", identity=plain
+        design, "link.endpoint", tmp_path, only="wraps_addresses|any_alignment/pauses=0", identity=PLAIN
     )
 
 
 def test_a_memory_beyond_the_port_is_refused():
     port = PortParams(9, burst_bits=3)
-    with pytest.raises(ValueError, match="1024 words exceed"):
+    with pytest.raises(ValueError, match="2048 words exceed"):
         System(Probe(port), IDENTITY, RamStore(port, 512))
 
 
@@ -140,7 +148,7 @@ def test_the_arbiter_passes_write_ready_straight_through():
     assert has_combinational_path(arbiter, arbiter.memory.w.ready, arbiter.clients[0].w.ready)
 
 
-@pytest.mark.parametrize("coded", [False, True])
-def test_no_combinational_path_joins_write_ready_to_the_packet_fifo(coded):
-    server = Server(replace(IDENTITY, coded=coded), PortParams(10, burst_bits=6))
+@pytest.mark.parametrize("part", [partial(Server, PLAIN), Uploader], ids=["plain", "coded"])
+def test_no_combinational_path_joins_write_ready_to_the_packet_fifo(part):
+    server = part(PortParams(10, burst_bits=6))
     assert not has_combinational_path(server, server.memory.w.ready, server.i.ready)

@@ -56,7 +56,12 @@ def test_a_bench_notices_a_run_writer_that_ignores_the_stride(tmp_path):
 
 
 def test_arbiter(tmp_path):
-    run_bench(Arbiter(PORT, 3), "store.arbiter", tmp_path, port=PORT, clients=3)
+    run_bench(Arbiter(PORT, 3), "store.arbiter", tmp_path, only="routes|turns|survives", port=PORT, clients=3)
+
+
+def test_urgent_arbiter(tmp_path):
+    arbiter = Arbiter(PORT, 4, urgent=True)
+    run_bench(arbiter, "store.arbiter", tmp_path, only="routes|urgent|survives", port=PORT, clients=4)
 
 
 def test_direct_arbiter(tmp_path):

@@ -11,13 +11,16 @@ import numpy as np
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotb.utils import get_sim_time
 
+from earlyvision_hdl.spec.coding import to_residuals
 from earlyvision_hdl.spec.job import Coding, Program, Words
 from earlyvision_hdl.spec.packets import (
-    BLOCK_WORDS,
+    BURST_WORDS,
     ESCAPE,
     FLAG,
     HEADER_BYTES,
     MAX_WORDS,
+    QUIET,
+    READ_UNIT_WORDS,
     Command,
     Identity,
     JobState,
@@ -31,6 +34,7 @@ from earlyvision_hdl.spec.script import COUNT_BITS, Script
 
 from ..harness.drivers import CLOCK_NS, EVERY_WAY, Pauses, Sink, Source, assert_same, power_up, reset
 from ..harness.launch import setting
+from .codes import coded_write, pack, split_reply
 from .requester import Requester
 
 LAUNCH = "launch"
@@ -116,10 +120,38 @@ async def identifies_itself_and_stores_words_at_any_alignment(dut: Any, pauses: 
     await rig.sink.expect_silence()
 
 
+@cocotb.test(skip=not setting("identity").coded)
+@cocotb.parametrize(pauses=[EVERY_WAY[0], EVERY_WAY[-1]])
+async def serves_coded_and_plain_requests_side_by_side(dut: Any, pauses: Pauses) -> None:
+    rig = await start_rig(dut, pauses)
+    old, new = _words(5, READ_UNIT_WORDS), _words(6, 60)
+    await rig.host.ask(coded_write(3, old, Coding.BYTES))
+    code = pack(to_residuals(old, Coding.PAIRS))
+    read, plain = (
+        Request(Command.READ, 3, 1, coding=Coding.PAIRS).pack(10),
+        Request(Command.READ, 3, 9).pack(11),
+    )
+    quiet = coded_write(200, new[:25], Coding.NIBBLES).pack(12, quiet=True)
+    loud = coded_write(225, new[25:], Coding.STEPS, seed=int(new[24])).pack(13)
+
+    await rig.host.send(b"".join(map(frame, [read, quiet, plain, loud])))
+    replies = {
+        reply[:HEADER_BYTES]: reply[HEADER_BYTES:] for reply in [await rig.host.reply() for _ in range(3)]
+    }
+    assert split_reply(replies[read]) == (0, code, 8)
+    assert replies[plain] == old[:9].tobytes()
+    assert replies[loud[:HEADER_BYTES]] == bytes([2, 0])
+    assert_same(await rig.host.read(200, new.size), new, "the coded writes")
+
+    dut.memory_fault.value = 1
+    assert split_reply(await rig.host.ask(Request(Command.READ, 3, 1, coding=Coding.PAIRS))) == (0, b"", 0)
+    await rig.sink.expect_silence()
+
+
 @cocotb.test()
 async def moves_a_byte_in_under_two_clocks(dut: Any) -> None:
     rig = await start_rig(dut)
-    count = 7 * BLOCK_WORDS
+    count = 7 * BURST_WORDS
     payloads = [random.Random(n).randbytes(2 * count) for n in range(4)]
     writes = [Request(Command.WRITE, n * count, count, payload) for n, payload in enumerate(payloads)]
     reads = [Request(Command.READ, n * count, count) for n in range(4)]
@@ -157,7 +189,8 @@ async def forgets_damaged_and_malformed_packets(dut: Any) -> None:
 @cocotb.test()
 async def answers_unknown_commands_and_wraps_addresses(dut: Any) -> None:
     rig = await start_rig(dut)
-    for command in (len(Command), Command.READ.opcode_byte(Coding.BONDS), 0x80 | Command.WRITE, 0xFF):
+    unknown = [len(Command), Command.ETHERNET, Command.READ.opcode_byte(Coding.NIBBLES)]
+    for command in (*unknown, QUIET | Command.WRITE, QUIET | Command.READ.opcode_byte(Coding.STEPS), 0xFF):
         header = bytes([command]) + b"\xff" * (HEADER_BYTES - 1)
         await rig.host.send(frame(header))
         assert await rig.host.reply() == header
@@ -170,12 +203,11 @@ async def answers_unknown_commands_and_wraps_addresses(dut: Any) -> None:
 @cocotb.test()
 async def a_full_packet_fifo_drops_whole_packets(dut: Any) -> None:
     rig = await start_rig(dut, Pauses(stalls=0.9))
-    await rig.host.write(0, np.zeros(6 * 124, np.uint16))
+    fit = setting("identity").fifo_bytes // (HEADER_BYTES + 2 * 124)
+    await rig.host.write(fit * 124, np.zeros(4, np.uint16))
     slow = Request(Command.READ, 0, MAX_WORDS).pack(0)
-    payloads = [_words(n, 124).tobytes() for n in range(6)]
+    payloads = [_words(n, 124).tobytes() for n in range(fit + 2)]
     writes = [Request(Command.WRITE, n * 124, 124, payload).pack(n) for n, payload in enumerate(payloads)]
-    fit = setting("identity").fifo_bytes // len(writes[0])
-    assert fit < len(writes)
 
     await rig.host.send(b"".join(map(frame, [slow, *writes])))
     assert (await rig.host.reply()).startswith(slow)

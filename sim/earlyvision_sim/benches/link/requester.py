@@ -1,5 +1,6 @@
 """The host's end of the link, for benches: one request at a time, and no second try."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 
 import numpy as np
@@ -18,28 +19,24 @@ from earlyvision_hdl.spec.packets import (
 )
 
 
-class Requester:
-    """Talks through `send` and `receive`, which gives one byte or fails in bounded time."""
+class Host(ABC):
+    """Makes requests over some link."""
 
-    def __init__(self, send: Callable[[bytes], Awaitable[None]], receive: Callable[[], Awaitable[int]]):
-        self.send = send
-        self._receive = receive
+    def __init__(self) -> None:
         self._tag = 0
 
+    @abstractmethod
+    async def post(self, packet: bytes) -> None: ...
+
+    @abstractmethod
     async def reply(self) -> bytes:
-        data = bytearray()
-        while FLAG not in data[-1:]:
-            data.append(await self._receive())
-        packets = Unframer().feed(bytes(data))
-        assert packets, f"a damaged reply: {data.hex()}"
-        assert frame(packets[0]) == data, f"a reply escaped wrongly: {data.hex()}"
-        return packets[0]
+        """Return the next packet from the board, or fail in bounded time."""
 
     async def ask(self, request: Request) -> bytes:
         """The payload of the next reply, which must be the one to `request`."""
         self._tag += 1
         packet = request.pack(self._tag)
-        await self.send(frame(packet))
+        await self.post(packet)
         reply = await self.reply()
         header = packet[:HEADER_BYTES]
         assert reply.startswith(header), f"the reply to {header.hex()} began {reply[:HEADER_BYTES].hex()}"
@@ -77,3 +74,24 @@ class Requester:
             assert status.cycles <= program.max_cycles, f"still running after {status.cycles} clocks"
         assert status.job == JobState.DONE, status
         return [await self.read(extent.address, extent.length) for extent in program.reads]
+
+
+class Requester(Host):
+    """Talks in bytes, through `send` and `receive`, which gives one or fails in bounded time."""
+
+    def __init__(self, send: Callable[[bytes], Awaitable[None]], receive: Callable[[], Awaitable[int]]):
+        super().__init__()
+        self.send = send
+        self._receive = receive
+
+    async def post(self, packet: bytes) -> None:
+        await self.send(frame(packet))
+
+    async def reply(self) -> bytes:
+        data = bytearray()
+        while FLAG not in data[-1:]:
+            data.append(await self._receive())
+        packets = Unframer().feed(bytes(data))
+        assert packets, f"a damaged reply: {data.hex()}"
+        assert frame(packets[0]) == data, f"a reply escaped wrongly: {data.hex()}"
+        return packets[0]

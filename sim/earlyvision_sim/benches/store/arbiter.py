@@ -62,3 +62,24 @@ async def survives_a_client_that_keeps_being_reset(dut: Any) -> None:
     )
     await ClockCycles(dut.clk, 8 * BLOCK)
     assert dut.idle.value
+
+
+@cocotb.test()
+async def gives_an_urgent_client_every_other_turn(dut: Any) -> None:
+    clients = await set_up(dut, Pauses())
+    served: list[int] = []
+
+    async def watch() -> None:
+        while True:
+            await RisingEdge(dut.clk)
+            if dut.memory__command__valid.value and dut.memory__command__ready.value:
+                served.append(Burst.decode(PORT, int(dut.memory__command__payload.value)).address // BLOCK)
+
+    cocotb.start_soon(watch())
+    rounds, others, began = 4, CLIENTS - 1, get_sim_time("ns")
+    turns = [rounds * others, *[rounds] * others]
+    await gather(*(each.run([Burst(n * BLOCK, BLOCK, True)] * turns[n]) for n, each in enumerate(clients)))
+    urgent, rest = sorted([served[::2], served[1::2]])
+    assert urgent == [0] * turns[0], f"expected every other turn, got {served}"
+    assert rest == rest[:others] * rounds, f"expected the others in rotation, got {served}"
+    assert (get_sim_time("ns") - began) / CLOCK_NS < sum(turns) * BLOCK + 10
