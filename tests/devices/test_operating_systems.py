@@ -11,7 +11,7 @@ import pytest
 import serial
 
 from earlyvision.cli import main
-from earlyvision.link.exchange import WINDOW_BYTES
+from earlyvision.link.links import SERIAL_WINDOW_BYTES
 from earlyvision.link.serial_port import SerialPort
 from earlyvision_hdl.spec.errors import DeviceError
 from earlyvision_hdl.spec.packets import DEFAULT_BAUD
@@ -86,7 +86,7 @@ def test_on_windows_the_port_has_room_for_all_replies_in_flight(monkeypatch):
     monkeypatch.setattr(serial.Serial, "open", lambda _: None)
     monkeypatch.setattr(serial.Serial, "set_buffer_size", lambda _, size: asked.append(size), raising=False)
     SerialPort("COM7", DEFAULT_BAUD, 1)
-    assert asked[0] > 2 * WINDOW_BYTES  # every byte may be escaped
+    assert asked[0] > 2 * SERIAL_WINDOW_BYTES  # every byte may be escaped
 
 
 @pytest.fixture

@@ -109,11 +109,11 @@ def test_an_item_of_the_wrong_form_is_a_bad_frame():
 
 
 @pytest.mark.parametrize("engine", [*networks.NETWORKS][1:])
-def test_every_engine_runs_from_both_halves_of_the_frame_store(engine):
+def test_every_engine_runs_from_each_third_of_the_frame_store(engine):
     with earlyvision.open_device("virtual", engine=engine) as device:
         jobs = networks.load(networks.NETWORKS[engine].stimulus)(device.identity.limits)
         job = list(jobs.values())[1]
-        assert [compare_with_model(job, run.result)[1] for run in device.run_all([job] * 2)] == [0, 0]
+        assert [compare_with_model(job, run.result)[1] for run in device.run_all([job] * 3)] == [0, 0, 0]
 
 
 def test_numbers_and_time_stamps_go_by_value():
@@ -170,7 +170,7 @@ def test_a_filter_is_applied_to_a_folder():
 @pytest.mark.parametrize("device", ["model", "virtual --board icebreaker", "virtual --board ulx3s-12f"])
 def test_bad_frames_are_reported_and_the_others_kept_over_one_connection(capfd, monkeypatch, device):
     Path("depth/3.png").write_text("cut short")
-    large = depth(5, scenes.steps(100, 128))  # over half of an iCEBreaker's memory
+    large = depth(5, scenes.steps(100, 128))  # over a third of an iCEBreaker's memory
     save("depth", [0 * DEPTHS[0], np.tile(DEPTHS[0], 41), large], ["0", "4", "5"])
     connections, connect = [], SerialPort.__init__
     monkeypatch.setattr(SerialPort, "__init__", lambda *words: connections.append(connect(*words)))

@@ -8,6 +8,7 @@ import pytest
 
 import earlyvision
 from earlyvision.diagnostics.demo import compare_with_model
+from earlyvision.link.job_queue import PARTS
 from earlyvision_hdl.spec.errors import InputError
 from earlyvision_hdl.spec.flow.registers import REGISTERS
 from earlyvision_hdl.spec.job import Extent, Limits
@@ -34,7 +35,10 @@ def device():
 
 
 def test_a_sequence_sends_each_frame_once_and_gives_the_models_bits(device):
-    """A pyramid may be too short for the job that borrows it. A bad frame or a new size breaks the chain."""
+    """A pyramid may be too short for the job that borrows it. A new frame or size breaks the chain.
+
+    A job that is refused does not, since it leaves the frame store as it was.
+    """
     pairs, others = [*pairwise(film(0, SHAPE, 8))], [*pairwise(film(1, OTHER_SHAPE, 3))]
     plan = [  # the pair, its levels, and whether its first frame is there already
         (pairs[0], 2, False),
@@ -42,7 +46,7 @@ def test_a_sequence_sends_each_frame_once_and_gives_the_models_bits(device):
         (pairs[2], 3, True),
         (pairs[3], 5, True),
         None,
-        (pairs[4], 3, False),
+        (pairs[4], 3, True),
         (pairs[5], 3, True),
         (pairs[0], 2, False),
         (others[0], 3, False),
@@ -83,8 +87,8 @@ def words(extents):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_job_spoils_nothing_that_another_needs(seed):
-    """Job n + 1 goes up while job n runs, and then reads the pyramid that job n left."""
-    rng, half = np.random.default_rng(seed), 1 << 14
+    """Job n + 1 goes up while job n runs, and reads job n's pyramid while that job's result comes down."""
+    rng, third = np.random.default_rng(seed), 1 << 14
     frames, previous, borrowings = film(seed, (9, 20), 1), None, 0
     left, in_use = set(), set()
     for number in range(12):
@@ -92,21 +96,24 @@ def test_a_job_spoils_nothing_that_another_needs(seed):
             frames = film(number, tuple(rng.integers(2, 25, 2)), 1)
         frames = [frames[-1], rng.integers(256, size=frames[0].shape, dtype=np.uint8)]
         job = job_for(frames, int(rng.integers(2, 6)), int(rng.integers(8)), steps=int(rng.integers(1, 4)))
-        limits = Limits(1, 32, half, origin=half * (number % 2))
+        limits = Limits(1, 32, third, origin=third * (number % PARTS))
         program = replace(job, strip_width=int(rng.choice([16, 32]))).compile_after(previous, limits)
 
         uploads = [Extent(address, each.size) for address, each in program.writes]
         uploaded = words(uploads)
         assert not any(words([a]) & words([b]) for a, b in combinations(uploads, 2))
         assert not uploaded & in_use, f"job {number} goes up over what the running job uses"
-        borrowed = words([program.borrowed] if program.borrowed else [])
+        assert {at // third for at in uploaded | words(program.reads)} == {number % PARTS}
+        follows = previous and np.array_equal(previous.kept.frame, frames[0])
+        borrowed = words(previous.kept.levels if follows else [])
+        assert all(at // third == (number - 1) % PARTS for at in borrowed)
         filled, used = uploaded | (left & borrowed), set(uploaded)
         for read, written in (map(words, each) for each in launches(program)):
             assert read <= filled, f"job {number} reads what nothing wrote"
             assert not written & (uploaded | left & borrowed), f"job {number} writes over its inputs"
-            assert all(at in borrowed or at // half == number % 2 for at in written)
-            if previous and previous.borrowed:
-                assert not written & words([previous.borrowed]), f"job {number} uses what the last borrowed"
+            assert all(at in borrowed or at // third == number % PARTS for at in written)
+            if previous:
+                assert not written & words(previous.reads), f"job {number} writes over the last one's result"
             filled, used = filled | written, used | read | written
         previous, left, in_use, borrowings = program, filled, used, borrowings + bool(borrowed)
     assert borrowings >= 4
