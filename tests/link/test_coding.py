@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from earlyvision.link import transfers
-from earlyvision_hdl.spec.coding import BLOCK_WORDS, MAX_BLOCKS, Blocks, from_residuals, to_residuals, unpack
+from earlyvision_hdl.spec.coding import BLOCK_WORDS, Blocks, from_residuals, to_residuals, unpack
 from earlyvision_hdl.spec.ethernet import OVERHEAD_BYTES
 from earlyvision_hdl.spec.job import Coding, Extent
 from earlyvision_hdl.spec.packets import (
@@ -135,6 +135,9 @@ def test_every_width_packs_with_every_number_of_zeros():
 
 
 @seeded
+@example(np.zeros(9000, np.uint16), 0, 0, 0)
+@example(np.zeros(9000, np.uint16), 0, 0, 0.375)
+@example(np.zeros(9000, np.uint16), 0, 0, 0.75)
 @given(planes(5000), st.integers(0, 100), st.integers(0, 5), st.sampled_from([0, 0.375, 0.75]))
 def test_coded_writes_fit_their_packets_and_cover_the_words(words, address, zero_bits, pace):
     words, start = words << zero_bits, 0
@@ -142,10 +145,10 @@ def test_coded_writes_fit_their_packets_and_cover_the_words(words, address, zero
         first, seed = struct.unpack_from("<HH", request.payload)
         shift, length = divmod(first, 1 << LENGTH_BITS)
         assert request.argument == address + start and request.coding in WRITE_CODINGS
-        assert 0 < length <= MAX_BLOCKS * BLOCK_WORDS and shift < 4
+        assert length > 0 and shift < 4
         assert len(request.payload) == 2 * WRITE_UNIT_WORDS * request.count <= MAX_PACKET_BYTES - HEADER_BYTES
         on_the_wire = len(request.pack(0)) + OVERHEAD_BYTES
-        assert on_the_wire >= min(int(pace * length), MAX_PACKET_BYTES + OVERHEAD_BYTES)
+        assert on_the_wire >= int(pace * length)
         stored = words[start : start + length]
         assert not (stored % (1 << shift)).any()
         assert request.payload[4:].startswith(
