@@ -96,7 +96,7 @@ def test_the_virtual_boards_cache_follows_the_boards_source(monkeypatch):
         store.format(4),
         "pass",
         "fifo_bytes = 2048",
-        "coded = True",
+        "coded, fifo_bytes = True, 2048",
         "memory_words = 256",
     ]
     keys = []
@@ -153,6 +153,9 @@ def test_our_own_boards_pass_the_checks_of_a_plug_in(name):
         ("clock_hz = 100e6", "give hertz as an integer"),
         ("clock_hz = 90_000_000", "90000000 Hz that is not among its `clocks_hz`"),
         ("usb_id = '0403:6010'", "for `usb_id`"),
+        ("coded = True", "a codec needs a packet FIFO of 2048 bytes"),
+        ("coded, memory_words = True, 4096", "needs over 32,640 `memory_words`"),
+        ("ethernet = True", "Ethernet needs the codec"),
         ("fifo_bytes = 1000", "1000 bytes is not a power of two"),
         ("from amaranth_boards.tinyfpga_bx import TinyFPGABXPlatform as platform_class", "no `uart`"),
         ("import absent_module", "ModuleNotFoundError: No module named 'absent_module'"),

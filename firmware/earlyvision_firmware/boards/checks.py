@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
+from typing import Any
 
 from amaranth.build import Platform
 from amaranth.hdl import UnusedElaboratable
@@ -12,7 +13,7 @@ from amaranth.hdl import UnusedElaboratable
 from earlyvision_hdl.spec.errors import EarlyVisionError, InputError
 from earlyvision_hdl.spec.job import Limits
 from earlyvision_hdl.spec.networks import NETWORKS, Size
-from earlyvision_hdl.spec.packets import Identity
+from earlyvision_hdl.spec.packets import MAX_WORDS, READ_UNIT_WORDS, Identity
 
 from .base import Board
 
@@ -44,9 +45,12 @@ def checked(found: object, reference: str, *, name: str | None = None) -> Board:
         board.name, board.reference = name or board.name, reference
         if fault := next(_faults(board), None):
             raise InputError(f"the board {reference} {fault}")
-        Identity(
-            board.name, "", Limits(1, 1, board.memory_words), board.clock_hz, fifo_bytes=board.fifo_bytes
-        )
+        link: dict[str, Any] = {
+            "fifo_bytes": board.fifo_bytes,
+            "coded": board.coded,
+            "ethernet": board.ethernet,
+        }
+        Identity(board.name, "", Limits(1, 1, board.memory_words), board.clock_hz, **link)
     return board
 
 
@@ -58,6 +62,8 @@ def _faults(board: Board) -> Iterator[str]:
         yield f"has no `{'` or `'.join(missing)}`; add that to its class"
     if not _is_count(board.memory_words):
         yield f"has {board.memory_words!r} for `memory_words`; give a positive integer"
+    if board.coded and board.memory_words <= (longest := MAX_WORDS * READ_UNIT_WORDS):
+        yield f"is `coded`, which needs over {longest:,} `memory_words` for its longest read"
 
     platform = board.platform(vendor_cells=False)
     if not isinstance(platform, Platform) or ("uart", 0) not in platform.resources:

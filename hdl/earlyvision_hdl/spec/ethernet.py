@@ -74,7 +74,7 @@ class EthernetStatus:
 
     phy: PhyState
     damaged: int
-    """Frames with a wrong check sequence, and those for this board with a wrong checksum or CRC."""
+    """Frames with a wrong check sequence, and datagrams for this board with a wrong checksum or CRC."""
     refused: int
     """Datagrams for this board's port with a wrong key, or with a sequence number that has been passed."""
 
