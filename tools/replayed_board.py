@@ -4,7 +4,6 @@ A virtual board is hundreds of times slower than a real one, so it cannot show w
 stands in for timing only: it computes nothing, and its results are never used.
 """
 
-import heapq
 import socket
 import struct
 import time
@@ -61,8 +60,9 @@ class _Board:
         self._recording = recording
         self._up_free = self._down_free = 0.0
         self._arrivals: deque[tuple[float, int, bytes]] = deque()
-        self._replies: list[tuple[bool, int, float, bytes]] = []  # short ones go first
-        self._sequence = self._token = self._count = 0
+        self._short: deque[tuple[float, bytes]] = deque()
+        self._long: deque[tuple[float, bytes]] = deque()
+        self._sequence = self._token = 0
         self._started: float | None = None
 
     def take(self, datagram: bytes, now: float) -> None:
@@ -73,21 +73,22 @@ class _Board:
     def give(self, now: float) -> Iterator[bytes]:
         while self._arrivals and self._arrivals[0][0] <= now:
             when, self._sequence, packet = self._arrivals.popleft()
-            for payload in self._serve(packet, when):
-                self._count += 1
-                reply = packet[:HEADER_BYTES] + payload
-                heapq.heappush(self._replies, (packet[0] in CODED_READS, self._count, when, reply))
-        while self._replies:
-            *_, ready, reply = self._replies[0]
+            replies = self._long if packet[0] in CODED_READS else self._short
+            replies.extend((when, packet[:HEADER_BYTES] + payload) for payload in self._serve(packet, when))
+        while waiting := [each for each in (self._short, self._long) if each]:
+            replies = min(
+                waiting, key=lambda each: max(self._down_free, each[0][0])
+            )  # a short one wins a tie
+            ready, reply = replies[0]
             if (sent := max(self._down_free, ready) + _wire_seconds(reply)) > now:
                 return
             self._down_free = sent
-            heapq.heappop(self._replies)
+            replies.popleft()
             yield wrap(self._sequence, int(sent * self._recording.clock_hz) % (1 << 32), reply)
 
     @property
     def busy(self) -> bool:
-        return bool(self._arrivals or self._replies)
+        return bool(self._arrivals or self._short or self._long)
 
     def _serve(self, packet: bytes, when: float) -> list[bytes]:
         opcode, recording = packet[0], self._recording
