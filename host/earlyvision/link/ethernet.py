@@ -1,5 +1,6 @@
 """Ethernet as a link: UDP datagrams to a board's link-local IPv6 address."""
 
+import math
 import socket
 import time
 from collections.abc import Callable, Iterable
@@ -51,7 +52,7 @@ class EthernetLink:
         self.board_clocks: int | None = None
         self._key = key
         self._sequence = self._served = self._stamp = 0
-        self._nap = self._returned = 0.0
+        self._nap, self._streamed = self.seconds(_GATHERED * MAX_DATAGRAM_BYTES), -math.inf
 
     def send(self, packet: bytes) -> int:
         self._sequence += 1
@@ -64,8 +65,8 @@ class EthernetLink:
         return len(packet) + OVERHEAD_BYTES
 
     def receive(self, timeout: float) -> list[bytes]:
-        if self._nap:
-            time.sleep(max(0, self._returned + self._nap - time.monotonic()))
+        if (nap := self._streamed + self._nap - time.monotonic()) > 0:
+            time.sleep(nap)
         packets, before = [], self.received
         for ready in select(self.sockets, [], [], timeout)[0]:
             with suppress(OSError):
@@ -77,7 +78,8 @@ class EthernetLink:
                 self.close()
                 self.sockets = [ready]
                 break
-        self._pace((self.received - before) / MAX_PACKET_BYTES)
+        if (long_replies := (self.received - before) / MAX_PACKET_BYTES) > 0.5:
+            self._pace(long_replies)
         return packets
 
     def wire_bytes(self, packet: bytes) -> int:
@@ -103,14 +105,10 @@ class EthernetLink:
         return packet
 
     def _pace(self, long_replies: float) -> None:
-        """Set the nap to the time in which `_GATHERED` long replies come, or to none if they have stopped."""
+        """Move the nap towards the time in which `_GATHERED` long replies come. A pause only doubles it."""
         now = time.monotonic()
-        if long_replies < 0.5:
-            self._nap = 0
-        else:
-            longest = 2 * self._nap or self.seconds(_GATHERED * MAX_DATAGRAM_BYTES)
-            self._nap = min(longest, _LONGEST_NAP, (now - self._returned) * _GATHERED / long_replies)
-        self._returned = now
+        self._nap = min(2 * self._nap, _LONGEST_NAP, (now - self._streamed) * _GATHERED / long_replies)
+        self._streamed = now
 
 
 def _connect(family: socket.AddressFamily, address: Any) -> socket.socket | None:
