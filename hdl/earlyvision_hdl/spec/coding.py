@@ -84,7 +84,7 @@ class Blocks:
     """Residuals, padded with zeros to whole blocks. `bits` is the length of each block's code."""
 
     def __init__(self, residuals: Words) -> None:
-        self._values = np.pad(residuals, (0, -residuals.size % BLOCK_WORDS))
+        self._values = np.concatenate([residuals, np.zeros(-residuals.size % BLOCK_WORDS, np.uint16)])
         ored = self._values.view(np.uint64)
         for _ in range(2):
             ored = ored[::2] | ored[1::2]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ STEP = {
     ),
     "threshold": number(lattice.THRESHOLD, "The code of strain that selects the first entry of `drives`"),
 }
+_step_word = lru_cache(maxsize=4096, typed=True)(partial(pack, STEP))
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Step:
         self.word(colour=0)
 
     def word(self, colour: int) -> int:
-        return pack(STEP, colour=colour, threshold=self.threshold, omega=self.omega, action=self.action)
+        return _step_word(colour=colour, threshold=self.threshold, omega=self.omega, action=self.action)
 
 
 SPREAD = Step(lattice.THRESHOLD.highest, 1 << lattice.OMEGA_FRACTION, Action.SPREAD)

@@ -116,7 +116,6 @@ class Driver:
         cycles = 0
         while job := (yield from _next(queue, queue.to_run)):
             status = yield from self._status(job.tally, [Request(Command.RUN, job.program.entry)])
-            job.phase = Phase.RUNNING
             job.cycles = cycles = yield from self._await_halt(job, status, cycles)
             job.phase = Phase.HALTED
             status = yield from self._status(job.tally, [Request(Command.REOPEN)])

@@ -21,8 +21,7 @@ class Phase(IntEnum):
     WAITING = 0
     UPLOADING = 1
     LOADED = 2
-    RUNNING = 3
-    HALTED = 4
+    HALTED = 3
 
 
 @dataclass(eq=False)
@@ -79,19 +78,20 @@ class JobQueue:
         return self._closed and not self._arrivals and not self._jobs
 
     def to_upload(self) -> JobProgress | None:
-        """Return the next job, once its memory is free and all before it have begun to run.
+        """Return the next job, once its part is free, the last is loaded, and those before that have halted.
 
-        A job may read what the one before left in its part. That one's part is next filled three jobs on,
-        and so not before the reader has halted.
+        A job may read what the one before left in its part. That part is next filled two jobs after the
+        reader, and so not before the reader has halted.
         """
         while self._arrivals:
             self._jobs.append(self._arrivals.popleft())
-        earlier: list[int | None] = []
+        earlier: list[JobProgress] = []
         for job in self._jobs:
-            if job.phase < Phase.RUNNING:
-                clash = earlier and (job.part is None or None in earlier or job.part in earlier)
-                return job if job.phase == Phase.WAITING and not clash else None
-            earlier.append(job.part)
+            if job.phase < Phase.LOADED:
+                clash = any(None in (each.part, job.part) or each.part == job.part for each in earlier)
+                behind = any(each.phase != Phase.HALTED for each in earlier[:-1])
+                return None if clash or behind or job.phase != Phase.WAITING else job
+            earlier.append(job)
         return None
 
     def to_run(self) -> JobProgress | None:
