@@ -273,6 +273,25 @@ def test_a_board_takes_no_other_job_until_its_sequence_is_closed():
         np.testing.assert_array_equal(earlyvision.surface(DEPTHS[0], device=device), first)
 
 
+@pytest.mark.parametrize("link", ["serial", "ethernet"])
+@pytest.mark.parametrize("drop_frames", [False, True])
+def test_closing_a_board_ends_its_sequence_at_once(link, drop_frames):
+    def camera():
+        while True:
+            yield DEPTHS[0][:8, :12]
+            time.sleep(0.02)
+
+    with earlyvision.open_device("virtual", board="ulx3s-12f", link=link) as device:
+        results = earlyvision.surface_sequence(
+            camera(), device=device, effort="quick", drop_frames=drop_frames
+        )
+        next(results)
+        start = time.monotonic()
+    assert time.monotonic() - start < 4
+    with pytest.raises(earlyvision.DeviceError, match="has been closed"):
+        list(results)
+
+
 @pytest.mark.parametrize("scale", [np.uint16(1), np.float32(0.001)])
 def test_what_moves_on_one_side_does_not_make_the_other_flicker(scale):
     still = depth(0, scenes.steps(48, 128))

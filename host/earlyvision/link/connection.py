@@ -77,10 +77,11 @@ class Connection:
         return EthernetStatus.unpack(payload) if payload else None
 
     def close(self) -> None:
-        """Leave the board silent on the network, if it can still be told."""
+        """End any sequence, and leave the board silent on the network, if it can still be told."""
+        self.exchange.close()
         if self._ethernet:
             self._ethernet.close()
-            self.exchange.link, self.exchange.fall_back, self._ethernet = self._serial.link, None, None
+            self._ethernet = None
             with suppress(DeviceError):
                 unpair(self._serial)
 

@@ -1,9 +1,10 @@
 """Gets requests answered over a link that may lose them, and keeps that link full both ways."""
 
+import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -133,12 +134,32 @@ class Exchange:
         self._watches = {lane: _Watch(self.patience) for lane in (self.plain, *self._coded.values())}
         self._answered = False
         self._last_byte = self._turn = 0.0  # when a byte last came, and when the sessions last had a turn
+        self._closed, self._running = False, threading.RLock()
 
     def run(self, *transactions: Transaction[Any]) -> list[Any]:
         """Run the transactions concurrently, and return their results. The earlier have priority."""
+        with self._running:
+            return self._run(transactions)
+
+    def close(self) -> None:
+        """Make `run` fail from now on, and wait until no other thread is using the link."""
+        self._closed = True
+        if not sys.is_finalizing():  # by then the threads are frozen
+            with self._running:
+                pass
+
+    def ask(self, request: Request) -> bytes:
+        """Return the payload of the reply to one request."""
+        replies: list[bytes] = []
+        self.run(batch for batch in [Batch([request], lambda _, payload: replies.append(payload))])
+        return replies[0]
+
+    def _run(self, transactions: Sequence[Transaction[Any]]) -> list[Any]:
         sessions = [_Session(transaction) for transaction in transactions]
         try:
             while not self.cancelled.is_set():
+                if self._closed:
+                    raise DeviceError(f"{self.name} has been closed: use it within the block that opened it")
                 start = time.thread_time()
                 self.stirred.clear()
                 moved, self._turn = False, self.clock.monotonic()
@@ -158,12 +179,6 @@ class Exchange:
                 lane.abandon()
             for transaction in transactions:
                 transaction.close()
-
-    def ask(self, request: Request) -> bytes:
-        """Return the payload of the reply to one request."""
-        replies: list[bytes] = []
-        self.run(batch for batch in [Batch([request], lambda _, payload: replies.append(payload))])
-        return replies[0]
 
     def _advance(self, session: _Session) -> bool:
         """Send those of the session's requests that are due and have room, and say whether it got on."""
