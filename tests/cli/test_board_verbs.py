@@ -107,14 +107,14 @@ def test_bench_keeps_engine_and_link_time_apart(capfd, small_bench):
 def test_bench_times_both_links(capfd, small_bench, monkeypatch):
     sparse, _ = bench.benchmarks()
     monkeypatch.setattr(bench, "benchmarks", lambda: [replace(sparse, ours={"quick": sparse.ours["quick"]})])
-    assert main("bench --json --board ulx3s-12f".split()) == 0
+    assert main(["bench", "--json", "--board=ulx3s-12f"]) == 0
     quick = json.loads(capfd.readouterr().out)["results"][0]["timings"][0]
     serial, ethernet = (quick["links"][link]["board_seconds"] for link in ("serial", "ethernet"))
     assert quick["seconds"] < ethernet < quick["seconds"] + (serial - quick["seconds"]) / 4
 
 
 def test_selftest_reports_the_links_rate_and_errors(capfd):
-    assert main("selftest --json --board ulx3s-12f --link ethernet".split()) == 0
+    assert main(["selftest", "--json", "--board=ulx3s-12f", "--link=ethernet"]) == 0
     [rate] = [
         check["figures"] for check in json.loads(capfd.readouterr().out)["checks"] if check["name"] == "rate"
     ]

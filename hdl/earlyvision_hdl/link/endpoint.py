@@ -114,7 +114,8 @@ class Endpoint(wiring.Component):
 
         usable = Signal()
         m.d.sync += usable.eq(self.memory_ready & ~self.memory_fault)
-        for half, port in zip((uploader, downloader), self.memory, strict=False):
+        halves: list[Uploader | Downloader] = [uploader, downloader]
+        for half, port in zip(halves, self.memory, strict=False):
             wiring.connect(m, half.memory, wiring.flipped(port))
             m.d.comb += half.memory_ready.eq(usable)
 

@@ -7,6 +7,7 @@ packed from the low end of each byte. The functions here take whole planes, and 
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,14 +37,18 @@ def _fold(steps: NDArray[np.signedinteger]) -> NDArray[np.signedinteger]:
     return steps << 1 ^ steps >> 8 * steps.itemsize - 1
 
 
-_SPREAD = sum(
-    (_fold(_BYTES.astype(np.int8)).view(np.uint8) >> bit & 1) * np.uint16(4**bit) for bit in range(8)
-)
-_WOVEN = (2 * _SPREAD[:, None] + _SPREAD).ravel()
-"""For two steps of a byte each, their folded bits in turn. That is small if both steps are."""
-_WOVEN_NIBBLES = sum((_WORDS >> bit & 1) << bit % 4 * 4 + bit // 4 for bit in range(WORD_BITS))
-"""The same for a word's four nibbles, unfolded. This table is its own inverse."""
+def _weave(lanes: Sequence[NDArray[np.integer]]) -> Words:
+    """Return words that take a bit from each of the `lanes` in turn. Such a word is small if they all are."""
+    woven = np.zeros_like(_WORDS)
+    for bit in range(WORD_BITS):
+        woven |= (lanes[bit % len(lanes)] >> bit // len(lanes) & 1).astype(np.uint16) << bit
+    return woven
+
+
+_WOVEN = _weave([_fold((_WORDS >> shift).astype(np.int8)) for shift in (0, 8)])
 _UNWOVEN = np.argsort(_WOVEN).astype(np.uint16)
+_WOVEN_NIBBLES = _weave([_WORDS >> shift for shift in range(0, WORD_BITS, 4)])
+"""This table is its own inverse."""
 
 
 def _differences(values: NDArray[np.unsignedinteger], lag: int = 1) -> NDArray[np.unsignedinteger]:
@@ -69,7 +74,7 @@ def from_residuals(residuals: Words, coding: Coding) -> Words:
         return np.cumsum(_UNWOVEN.take(residuals).astype("<u2").view(np.uint8), dtype=np.uint8).view("<u2")
     if coding == Coding.NIBBLES:
         return _WOVEN_NIBBLES.take(residuals)
-    words = residuals >> 1 ^ -(residuals & 1)
+    words: Words = (residuals >> 1 ^ -(residuals & 1)).view(np.uint16)
     for lag in _LAGS[coding]:
         for lane in range(lag):
             np.cumsum(words[lane::lag], out=words[lane::lag])
@@ -105,10 +110,10 @@ class Blocks:
         places = np.cumsum(padded) - padded
 
         # Neighbours join into pairs and then into fours, of up to 64 bits, so that few tokens need placing.
-        tokens = self._values
+        tokens: NDArray[Any] = self._values
         sizes = _flags(self._masks) * self._widths.repeat(BLOCK_WORDS)
         for wider in (np.uint32, np.uint64):
-            tokens = tokens[::2] | tokens[1::2].astype(wider) << sizes[::2]
+            tokens = tokens[::2] | np.left_shift(tokens[1::2], sizes[::2], dtype=wider)
             sizes = sizes[::2] + sizes[1::2]
         headers = self._widths | self._masked * (1 | self._masks.astype(np.uint64) << 1) << WIDTH_BITS
 
