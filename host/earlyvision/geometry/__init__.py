@@ -1,0 +1,1 @@
+"""Camera geometry: calibration, rectification, scans and points in metres."""

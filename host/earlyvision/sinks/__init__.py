@@ -1,0 +1,1 @@
+"""Where results go besides pictures: point clouds, videos and the Rerun viewer."""
