@@ -1,0 +1,36 @@
+"""Writes a point cloud as binary PLY."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from ..files.write import write_all
+from ..geometry.metric import Cloud
+
+_GREY = 200
+
+
+def encode_ply(cloud: Cloud) -> bytes:
+    """Return a binary PLY file with float x, y and z, and then 8-bit red, green and blue.
+
+    A cloud without colours is light grey. An origin other than zero is given in a comment.
+    """
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        *(["comment origin {!r} {!r} {!r}".format(*cloud.origin)] if any(cloud.origin) else []),
+        f"element vertex {len(cloud)}",
+        *(f"property float {axis}" for axis in "xyz"),
+        *(f"property uchar {channel}" for channel in ("red", "green", "blue")),
+        "end_header\n",
+    ]
+    vertices = np.empty(len(cloud), [("point", "<f4", 3), ("colour", "u1", 3)])
+    vertices["point"] = cloud.points
+    vertices["colour"] = _GREY if cloud.colours is None else cloud.colours
+    return "\n".join(header).encode() + vertices.data
+
+
+def write_ply(path: str | os.PathLike[str], cloud: Cloud) -> None:
+    """Write a cloud as `encode_ply` gives it. The file appears whole or not at all."""
+    write_all({Path(path): encode_ply(cloud)})
