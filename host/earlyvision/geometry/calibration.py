@@ -31,7 +31,7 @@ class Calibration:
     def from_projections(
         cls, left: Camera, right: Camera, r1: ArrayLike, r2: ArrayLike, p1: ArrayLike, p2: ArrayLike
     ) -> "Calibration":
-        """Describe a rig by each camera's rectifying rotation R and projection P, as ROS's CameraInfo does."""
+        """Describe a rig by each camera's rectifying rotation R and projection P, as ROS does."""
         r1, r2 = (rigid(each)[:3, :3] for each in (r1, r2))
         p1, p2 = (np.asarray(each, np.float64).reshape(3, 4) for each in (p1, p2))
         first, second = (p[0, 3] / Camera(p[:, :3]).matrix[0, 0] for p in (p1, p2))

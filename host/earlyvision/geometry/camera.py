@@ -88,7 +88,7 @@ class Camera:
         return self.fisheye or bool(self.distortion.any())
 
     def sized(self, shape: tuple[int, ...]) -> "Camera":
-        """Return the camera with the size of a picture of this `shape`, which must be its own if it has one."""
+        """Return the camera with the size of a picture of this `shape`, which must match any it has."""
         height, width = shape[:2]
         if self.size == (width, height):
             return self
@@ -121,8 +121,8 @@ class Camera:
             angle = np.arctan(radius)
             scale = angle * np.polyval([*self.distortion[::-1], 1], angle * angle) / radius
             return x * scale, y * scale
-        k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4, *tilt = [*self.distortion.tolist(), *[0.0] * 12]
-        if any(tilt):
+        k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4 = np.append(self.distortion, [0] * 12)[:12].tolist()
+        if self.distortion[12:].any():
             raise InputError("points cannot be projected on a tilted sensor; undistort its pictures first")
         scale = (1 + square * (k1 + square * (k2 + square * k3))) / (
             1 + square * (k4 + square * (k5 + square * k6))

@@ -43,7 +43,7 @@ def read_entries(path: Path) -> Entries:
         with reading(path, "a calibration file"):
             try:
                 # EuRoC's files may start with OpenCV's directive, which is not valid YAML.
-                found = next(yaml.safe_load_all(text.removeprefix("%YAML:1.0")), None)
+                found = next(yaml.safe_load_all(text.removeprefix("%YAML:1.0")), {})
             except yaml.YAMLError as error:
                 raise ValueError(" ".join(str(error).split())[:160]) from error
     names = found.items() if isinstance(found, dict) else ()

@@ -79,11 +79,9 @@ def _camera(entries: Entries, *endings: str) -> Camera | None:
         return [stem + ending for stem in stems for ending in endings or [""]]
 
     # Some files give k1 and k2 as single coefficients, which are not the matrices K1 and K2.
-    entries = {
-        name: value
-        for name, value in entries.items()
-        if name not in ("k1", "k2") or not isinstance(value, int | float)
-    }
+    if isinstance(entries.get("k1"), int | float):
+        lens = [entries.get(name, 0) for name in ("k1", "k2", "p1", "p2", "k3")]
+        entries = {"distortion": lens} | entries | {"k1": None, "k2": None}
     if not endings and "intrinsics" in entries:
         if (kind := entries.get("cameramodel", "pinhole")) != "pinhole":
             raise InputError(f"the camera model {kind!r} is not known; calibrate it as a pinhole")

@@ -25,9 +25,11 @@ def encode_ply(cloud: Cloud) -> bytes:
         *(f"property uchar {channel}" for channel in ("red", "green", "blue")),
         "end_header\n",
     ]
-    vertices = np.empty(len(cloud), [("point", "<f4", 3), ("colour", "u1", 3)])
-    vertices["point"] = cloud.points
-    vertices["colour"] = _GREY if cloud.colours is None else cloud.colours
+    colours = np.full((len(cloud), 3), _GREY, np.uint8) if cloud.colours is None else cloud.colours
+    # numpy copies a field faster as one block of bytes than as three numbers.
+    vertices = np.empty(len(cloud), [("point", "V12"), ("colour", "V3")])
+    vertices["point"] = np.ascontiguousarray(cloud.points, "<f4").ravel().view("V12")
+    vertices["colour"] = np.ascontiguousarray(colours, np.uint8).ravel().view("V3")
     return "\n".join(header).encode() + vertices.data
 
 

@@ -70,7 +70,7 @@ class VideoWriter:
             if self._container is None:
                 self._open(image.size)
             size = self._stream.width, self._stream.height
-            # Plots are cropped to their labels, so they differ by a few pixels. Scaling those would blur them.
+            # Plots are cropped to their labels, so they differ by a few pixels, which are cut off.
             if image.width > 1.02 * size[0] or image.height > 1.02 * size[1]:
                 image = ImageOps.contain(image, size)
             page = Image.new("RGB", size, "white")
