@@ -24,6 +24,9 @@ log = logging.getLogger(__name__)
 
 InputsT = TypeVar("InputsT")
 
+_WRITTEN_AS = {"ppm": "pgm", "bmp": "png", "exr": "tif"}
+"""The format of an output whose input's format is only read."""
+
 Sources = tuple[Path | InputError, ...]
 """The files that a frame reads. After the first, an error may stand for one that was not found."""
 Findings = Mapping[str, str | list[str]]
@@ -73,6 +76,9 @@ def add_output_options(parser: ArgumentParser, what: str, formats: list[str], de
     parser.add_argument(
         "--format", choices=formats, help=f"the format of a sequence's outputs (default: {usual})"
     )
+    parser.add_argument(
+        "--overwrite", action="store_true", help="let a sequence replace pictures that it did not write"
+    )
     parser.set_defaults(formats=formats, usual_format=default, picture_options=[])
 
 
@@ -111,6 +117,7 @@ def _run_one(
     truth: Path | None,
     errors: Path | None,
 ) -> None:
+    from ..files.provenance import signed
     from ..files.truth import read_truth
     from ..files.write import check_outputs, write_all
 
@@ -135,7 +142,7 @@ def _run_one(
         figures = found.figures
         for name, text in found.rows.items():
             log.info("Error, %s: %s", name, text)
-    write_all(files)
+    write_all(signed(files))
     _show(arguments, done.report, done.findings, **figures)
 
 
@@ -148,6 +155,7 @@ def _show(arguments: Namespace, report: Report, findings: Findings, **figures: o
 
 def _sequence(arguments: Namespace, inputs: Sequence[Sources], folders: Mapping[str, Path]) -> list[Frame]:
     """Its frames, once their folders are there and all their outputs are known to be safe."""
+    from ..files.provenance import check_replaceable
     from ..files.write import check_outputs, make_folder
 
     for folder in (arguments.output, *folders.values()):
@@ -156,13 +164,16 @@ def _sequence(arguments: Namespace, inputs: Sequence[Sources], folders: Mapping[
     frames = []
     for paths in inputs:
         first = _paths(paths)[0]
-        suffix = arguments.format or arguments.usual_format or first.suffix[1:].lower().replace("ppm", "pgm")
+        own = first.suffix[1:].lower()
+        suffix = arguments.format or arguments.usual_format or _WRITTEN_AS.get(own, own)
         pictures = {name: folder / f"{first.stem}.png" for name, folder in folders.items()}
         frames.append(Frame(paths, arguments.output / f"{first.stem}.{suffix}", pictures))
     for folder in (arguments.output, *folders.values()):
         make_folder(folder)
-    outputs = (path for frame in frames for path in (frame.output, *frame.pictures.values()))
+    outputs = [path for frame in frames for path in (frame.output, *frame.pictures.values())]
     check_outputs(outputs, (path for paths in inputs for path in _paths(paths)))
+    if not arguments.overwrite:
+        check_replaceable(outputs)
     return frames
 
 

@@ -15,6 +15,9 @@ from PIL import Image
 
 from earlyvision_hdl.spec.errors import InputError
 
+from .georeference import Georeference
+from .provenance import SOFTWARE
+
 Encoder = Callable[[NDArray], bytes]
 
 log = logging.getLogger(__name__)
@@ -50,8 +53,11 @@ def stored_type(path: Path, samples: NDArray, tolerance: float) -> np.dtype:
     return samples.dtype
 
 
-def encode(path: Path, pixels: NDArray, no_data: float | None = None) -> bytes:
-    """The file for `pixels`, which are of the `stored_type` of `path`."""
+def encode(
+    path: Path, pixels: NDArray, no_data: float | None = None, georeference: Georeference | None = None
+) -> bytes:
+    """The file for `pixels`, which are of the `stored_type` of `path`. Only a TIFF keeps the rest."""
+    pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
     suffix, stream = path.suffix.lower(), BytesIO()
     if suffix == ".png":
         return _png(pixels)
@@ -63,8 +69,14 @@ def encode(path: Path, pixels: NDArray, no_data: float | None = None) -> bytes:
         image = Image.fromarray(np.atleast_2d(pixels.astype(np.int32) if wide else pixels))
         image.save(stream, "PPM")
     else:
-        tags = [] if no_data is None else [(GDAL_NO_DATA, "s", 0, f"{no_data:.17g}", True)]
-        tifffile.imwrite(stream, np.atleast_2d(pixels), photometric="minisblack", extratags=tags)
+        pixels = np.atleast_2d(pixels)
+        tags = georeference.tags(pixels.shape) if georeference else []
+        tags += [] if no_data is None else [(GDAL_NO_DATA, "s", 0, f"{no_data:.17g}", True)]
+        colours = "rgb" if pixels.shape[2:] in ((3,), (4,)) else "minisblack"
+        planes = "contig" if pixels.ndim == 3 and pixels.shape[2] > 1 else None
+        tifffile.imwrite(
+            stream, pixels, photometric=colours, planarconfig=planes, software=SOFTWARE, extratags=tags
+        )
     return stream.getvalue()
 
 
@@ -107,9 +119,9 @@ def array_encoder(path: Path) -> Encoder:
     return _pick(path, "rows of numbers", {".npy": partial(encode, path)})
 
 
-def picture_encoder(path: Path, source: np.dtype) -> Encoder:
+def picture_encoder(path: Path, source: np.dtype, georeference: Georeference | None = None) -> Encoder:
     """Return the encoder for a float picture computed from one of type `source`, which a PNG keeps."""
-    encoders: dict[str, Encoder] = {".npy": partial(encode, path), ".tif": _tiff}
+    encoders: dict[str, Encoder] = {".npy": partial(encode, path), ".tif": partial(_tiff, path, georeference)}
     if source in (np.uint8, np.uint16):
         encoders[".png"] = partial(_clipped_png, path, source)
     return _pick(path, f"a picture made from {source}", encoders)
@@ -117,12 +129,12 @@ def picture_encoder(path: Path, source: np.dtype) -> Encoder:
 
 def _png(pixels: NDArray) -> bytes:
     """Compress lightly. The usual level saves a sixth of the size, and takes longer than a video frame."""
-    rows = np.ascontiguousarray(np.atleast_2d(pixels))
+    rows = np.ascontiguousarray(np.atleast_2d(pixels), pixels.dtype.newbyteorder("="))
     return bytes(imagecodecs.png_encode(rows, level=1, filter=imagecodecs.PNG.FILTER.PAETH))
 
 
-def _tiff(picture: NDArray) -> bytes:
-    return bytes(imagecodecs.tiff_encode(np.ascontiguousarray(picture, np.float32)))
+def _tiff(path: Path, georeference: Georeference | None, picture: NDArray) -> bytes:
+    return encode(path, picture.astype(np.float32), georeference=georeference)
 
 
 def _clipped_png(path: Path, dtype: np.dtype, picture: NDArray) -> bytes:

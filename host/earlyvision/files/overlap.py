@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from .provenance import signed
 from .write import write_all
 
 FrameT = TypeVar("FrameT")
@@ -45,7 +46,7 @@ class Writer:
 
     def write(self, files: Callable[[], Mapping[Path, bytes]]) -> None:
         self.wait()
-        self._writing = self._thread.submit(lambda: write_all(files()))
+        self._writing = self._thread.submit(lambda: write_all(signed(files())))
 
     def wait(self) -> None:
         """Return once the last frame's files are whole, or raise the reason why they are not."""

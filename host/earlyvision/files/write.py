@@ -2,8 +2,10 @@
 
 import os
 import secrets
+import signal
+import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from earlyvision_hdl.spec.errors import InputError
@@ -42,20 +44,60 @@ def make_folder(folder: Path) -> None:
 def write_all(contents: Mapping[Path, bytes]) -> None:
     """Write each file under a temporary name beside it, and rename them once all are whole.
 
-    A failure or an interrupt leaves none of the new files.
+    After a failure the files are all as they were. After an interrupt they are all old or all new.
     """
-    with ExitStack() as undo:
+    with ExitStack() as drafting:
         drafts = {}
         for path, content in contents.items():
             with _writing(path):
-                draft = drafts[path] = path.resolve().with_name(f".earlyvision-{secrets.token_hex(8)}")
+                draft = drafts[path] = _beside(path)
+                drafting.callback(_discard, draft)
                 with draft.open("xb") as stream:
-                    undo.callback(draft.unlink, missing_ok=True)
                     stream.write(content)
+        with _uninterrupted():
+            _rename_all(drafts)
+
+
+def _rename_all(drafts: Mapping[Path, Path]) -> None:
+    with ExitStack() as backups, ExitStack() as undo:
         for path, draft in drafts.items():
             with _writing(path):
-                undo.callback(draft.replace(path.resolve()).unlink)
+                target, backup = path.resolve(), _beside(path)
+                if target.exists():
+                    backups.callback(_discard, backup)
+                    with suppress(OSError):  # some file systems have no hard links
+                        backup.hardlink_to(target)
+                        undo.callback(backup.replace, target)
+                else:
+                    undo.callback(_discard, target)
+                draft.replace(target)
         undo.pop_all()
+
+
+def _beside(path: Path) -> Path:
+    return path.resolve().with_name(f".earlyvision-{secrets.token_hex(8)}")
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C and a request to terminate until the block ends. Only the main thread gets signals."""
+    held: list[int] = []
+    try:
+        with ExitStack() as handlers:
+            if threading.current_thread() is threading.main_thread():
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    if (usual := signal.getsignal(number)) is not None:
+                        handlers.callback(signal.signal, number, usual)
+                        signal.signal(number, lambda caught, _: held.append(caught))
+            yield
+    finally:
+        for caught in held:
+            signal.raise_signal(caught)
 
 
 @contextmanager

@@ -5,12 +5,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 
+from .contrast import share_a_scale, to_bytes
 from .steady import Steady
 
 MAX_PIXELS = 4096 * 2160
 """The largest frame that the host decodes or gives to the model. A board's limits are lower."""
 
-_SENSOR_BITS = (8, 10, 12, 16)
+
+def as_array(frame: ArrayLike, what: str) -> NDArray:
+    """Return `frame` as an array, which stays masked if it is."""
+    try:
+        return np.asanyarray(frame)
+    except ValueError as error:
+        raise InputError(f"{what} has rows of different lengths; pass a rectangular array") from error
 
 
 def check_size(height: int, width: int, what: str) -> None:
@@ -30,7 +37,7 @@ def as_depth(depth: ArrayLike, blank: float | np.number = 0) -> NDArray:
 
     A grey picture with several channels gives its first. Masked and transparent pixels become `blank`.
     """
-    pixels = _with_channels(np.ma.filled(depth, blank), "the depth")
+    pixels = _with_channels(np.ma.filled(as_array(depth, "the depth"), blank), "the depth")
     if pixels.dtype.kind == "b":
         raise InputError("the depth holds only true and false; pass the depth values, not a mask")
     colour, alpha = _split_alpha(pixels)
@@ -46,7 +53,7 @@ def as_depth(depth: ArrayLike, blank: float | np.number = 0) -> NDArray:
 
 def as_rgb(image: ArrayLike, what: str, steady: Steady | None = None) -> NDArray[np.uint8]:
     """Return a grey or colour picture as H×W×3 bytes. Alpha is ignored."""
-    return _to_bytes(_colours(image, what), what, steady)
+    return _three_channels(to_bytes(_colours(image, what), what, steady))
 
 
 def as_rgb_pair(
@@ -54,45 +61,26 @@ def as_rgb_pair(
 ) -> NDArray[np.uint8]:
     """Return two pictures of one size as 2×H×W×3 bytes. Pictures of the same type are scaled alike."""
     a, b = _colours(first, names[0]), _colours(second, names[1])
-    if a.shape != b.shape:
+    if a.shape[:2] != b.shape[:2]:
         raise InputError(
             f"{names[0]} is {a.shape[1]}x{a.shape[0]} and {names[1]} is {b.shape[1]}x{b.shape[0]}; "
             "crop or scale them to one size"
         )
-    if a.dtype == b.dtype:
-        return _to_bytes(np.stack([a, b]), " or ".join(names), steady)
-    return np.stack([_to_bytes(a, names[0], steady), _to_bytes(b, names[1], steady)])
+    if share_a_scale(a, b):
+        return _three_channels(to_bytes(np.stack(np.broadcast_arrays(a, b)), " or ".join(names), steady))
+    return np.stack([as_rgb(a, names[0], steady), as_rgb(b, names[1], steady)])
 
 
 def _colours(image: ArrayLike, what: str) -> NDArray:
-    colour, _ = _split_alpha(_with_channels(image, what))
-    return np.broadcast_to(colour, (*colour.shape[:2], 3))
+    return _split_alpha(_with_channels(image, what))[0]
 
 
-def _to_bytes(colours: NDArray, what: str, steady: Steady | None) -> NDArray[np.uint8]:
-    """Scale a picture to 8 bits.
-
-    Floats under 2 have white at 1. Other values are taken as 8, 10, 12 or 16 bits, whichever is the smallest
-    that holds them, unless they are an 8-bit picture that was scaled up to 16 bits.
-    """
-    if colours.dtype == np.uint8:
-        return np.ascontiguousarray(colours)
-    darkest, brightest = float(colours.min()), float(colours.max())
-    unit = colours.dtype.kind in "bf" and brightest < 2
-    if not (-0.5 if unit else 0) <= darkest <= brightest <= 65535:
-        raise InputError(f"{what} has negative, huge or NaN values; scale it to 0-1, 0-255 or 0-65535")
-    if unit:  # resampling overshoots both ends
-        return np.rint(np.clip(colours, 0, 1) * 255.0).astype(np.uint8)
-    words = np.rint(colours).astype(np.uint16)
-    if not (words % 257).any() or not (words % 256).any():
-        return (words >> 8).astype(np.uint8)
-    own = next(bits for bits in _SENSOR_BITS if round(brightest) < 2**bits)
-    bits = (steady or Steady()).keep(f"bits of {what}", own, lambda held: held in (own, own + 2))
-    return (words >> bits - 8).astype(np.uint8)
+def _three_channels(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return np.ascontiguousarray(pixels) if pixels.shape[-1] == 3 else pixels.repeat(3, axis=-1)
 
 
 def _with_channels(image: ArrayLike, what: str) -> NDArray:
-    pixels = np.asarray(image)
+    pixels = np.asarray(as_array(image, what))
     if pixels.dtype.kind not in "biuf":
         raise InputError(f"{what} holds {pixels.dtype.name}, not real numbers; pass an array of pixel values")
     if pixels.ndim in (1, 2):

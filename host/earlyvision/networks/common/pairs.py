@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .frames import as_rgb_pair, check_size
+from .frames import as_array, as_rgb_pair, check_size
 from .steady import Steady
 
 
@@ -11,7 +11,7 @@ def as_byte_pair(
     first: ArrayLike, second: ArrayLike, names: tuple[str, str], steady: Steady
 ) -> NDArray[np.uint8]:
     """Return a copy of two pictures of one size: 2×H×W×1 bytes if both are plain grey, or else 2×H×W×3."""
-    a, b = np.asarray(first), np.asarray(second)
+    a, b = as_array(first, names[0]), as_array(second, names[1])
     grey = a.ndim == b.ndim == 2
     if grey and a.size and a.shape == b.shape and a.dtype == b.dtype == np.uint8:
         check_size(a.shape[0], a.shape[1], names[0])

@@ -156,12 +156,12 @@ def flow_sequence(
     check_effort(effort)
     steady, loaded = Steady(), as_preset(preset, "flow")
 
-    def task(numbered: tuple[int, tuple[NDArray, NDArray]]) -> Task[Flow]:
+    def task(numbered: tuple[int, tuple[ArrayLike, ArrayLike]]) -> Task[Flow]:
         number, pair = numbered
         problem = Problem.pose(*pair, effort=effort, preset=loaded, lines=lines, steady=steady)
         return Task([problem.job], partial(problem.answer, name=f"frames {number} and {number + 1}"))
 
-    copies = map(np.array, frames)  # a camera may reuse its buffer
+    copies = map(_copied, frames)  # a camera may reuse its buffer
     return answers(
         enumerate(pairwise(copies)),
         task,
@@ -171,6 +171,13 @@ def flow_sequence(
         link=link,
         drop_frames=drop_frames,
     )
+
+
+def _copied(frame: ArrayLike) -> ArrayLike:
+    try:
+        return np.array(frame)
+    except ValueError:  # it is ragged, which each of its two pairs will report
+        return frame
 
 
 def prepare(first: ArrayLike, second: ArrayLike, steady: Steady) -> tuple[NDArray[np.uint8], Survey]:

@@ -57,6 +57,7 @@ def run(arguments: Namespace) -> None:
     from earlyvision_hdl.spec.errors import InputError
 
     from ...files.encode import encode, encode_mask, stored_type
+    from ...files.georeference import read_georeference
     from ...files.profiles import encode_profile, read_profile
     from ...files.read import read_depth
     from ...files.write import check_outputs, write_all
@@ -84,7 +85,7 @@ def run(arguments: Namespace) -> None:
     files = {
         output: encode_profile(x, result.depth.ravel(), result.line_processors[-1].max(axis=0).ravel())
         if tabled
-        else encode(output, narrow(result.depth, dtype))
+        else encode(output, narrow(result.depth, dtype), georeference=read_georeference(arguments.depth))
     }
     if arguments.lines:
         files[arguments.lines] = encode_mask(arguments.lines, result.lines)

@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterable
 from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from earlyvision_hdl.spec.errors import InputError
@@ -15,6 +14,7 @@ from ...choices import DEFAULT_BOARD, Effort, Kind, Link, check_effort
 from ...devices.opening import Device
 from ...fitting.preset import Preset, PresetSource, as_preset
 from ..common.call import Call
+from ..common.frames import as_array
 from ..common.sequence import Task, answers, as_pair
 from ..common.steady import Steady
 from .kind import check_kind
@@ -71,7 +71,7 @@ def surface(
     """
     call = Call.on(device, board, link, progress)
     problem = Problem.pose(
-        depth,
+        as_array(depth, "the depth"),
         guide,
         effort=effort,
         preset=check_preset(preset, plate),
@@ -147,9 +147,11 @@ def surface_sequence(
     )
 
     def task(frame: Any) -> Task[Surface]:
-        paired = isinstance(frame, tuple) or (isinstance(frame, list) and np.ndim(frame[:1]) > 2)
+        paired = isinstance(frame, tuple) or (
+            isinstance(frame, list) and as_array(frame[:1], "the depth").ndim > 2
+        )
         depth, guide = as_pair(frame, "depth and guide") if paired else (frame, None)
-        problem = pose(np.array(depth, subok=True), guide)  # a copy, as a camera may reuse its buffer
+        problem = pose(as_array(depth, "the depth").copy(), guide)  # a copy, as a camera may reuse its buffer
         return Task([problem.job], problem.answer)
 
     engine = (PlateJob if plate else SurfaceJob).engine

@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
         type=Path,
         nargs="*",
         metavar="DEPTH",
-        help="PNG, PGM, TIFF, PFM or .npy, in which 0, NaN and infinity are missing; or several, or a folder",
+        help="PNG, PGM, TIFF, PFM, EXR or .npy, with 0, NaN and infinity missing; or several, or a folder",
     )
     parser.add_argument(
         "--guide",
@@ -103,6 +103,7 @@ def run(arguments: Namespace) -> None:
 
     from ...devices.runs import Run
     from ...files.encode import encode, encode_mask, stored_type
+    from ...files.georeference import read_georeference
     from ...files.listing import is_sequence, listed, partners
     from ...files.read import DEPTH_SUFFIXES, PICTURE_SUFFIXES, read_image, read_marked_depth
     from ..common.sequence import Task
@@ -143,7 +144,8 @@ def run(arguments: Namespace) -> None:
             pixels = (
                 result.depth if dtype == samples.dtype else narrow(result.unrounded, dtype, samples.no_data)
             )
-            files = {output: encode(output, pixels, None if no_data is None else samples.no_data)}
+            marker = None if no_data is None else samples.no_data
+            files = {output: encode(output, pixels, marker, read_georeference(frame.inputs[0]))}
             for name in pictures.keys() & {"lines", "creases"}:
                 files[pictures[name]] = encode_mask(pictures[name], getattr(result, name))
             if result.confidence is not None:

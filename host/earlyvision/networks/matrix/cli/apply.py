@@ -32,6 +32,7 @@ def run(arguments: Namespace) -> None:
 
     from ....devices.runs import Run
     from ....files.encode import array_encoder, picture_encoder
+    from ....files.georeference import read_georeference
     from ....files.listing import is_sequence, listed
     from ....files.read import PICTURE_SUFFIXES, read_array, read_image
     from ...common.sequence import Task
@@ -45,7 +46,9 @@ def run(arguments: Namespace) -> None:
 
     def pose(frame: Frame, inputs: NDArray) -> Task[Done]:
         encode = (
-            picture_encoder(frame.output, inputs.dtype) if operator.window else array_encoder(frame.output)
+            picture_encoder(frame.output, inputs.dtype, read_georeference(frame.inputs[0]))
+            if operator.window
+            else array_encoder(frame.output)
         )
         task = apply.pose(operator, inputs)
 
