@@ -12,7 +12,7 @@ from earlyvision_hdl.spec.errors import InputError
 from .errors import reading
 
 SOFTWARE = "Written by earlyvision"
-"""A TIFF has this in its Software tag from the start. `signed` adds it to the other formats."""
+"""TIFF files and plots have this in their metadata from the start. `signed` adds it to other pictures."""
 
 _PNG, _PGM, _NPY = b"\x89PNG\r\n\x1a\n", b"P5\n", b"\x93NUMPY"
 _PICTURES = _PNG, b"P2", b"P5", b"PF", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
@@ -24,6 +24,8 @@ def signed(files: Mapping[Path, bytes]) -> dict[Path, bytes]:
 
 
 def _signed(content: bytes) -> bytes:
+    if SOFTWARE.encode() in content[:_SEARCHED_BYTES]:
+        return content
     if content.startswith(_PNG):
         chunk = b"tEXtComment\0" + SOFTWARE.encode()
         framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))

@@ -103,7 +103,8 @@ def _own_scale(values: NDArray[np.float64], whole: bool) -> _Scale:
         usual, flat = _Scale(0, 2.0 ** (8 - bits), bits), _FLAT_LEVELS
     if usual:
         levels = values * usual.gain
-        if low == high or levels[-1] - levels[0] >= flat or np.abs(levels - np.rint(levels)).max() < 1e-3:
+        span, exact = levels[-1] - levels[0], np.ptp(levels - np.rint(levels)) < 1e-3
+        if low == high or span >= flat or (exact and span > 0.5):
             return usual
     gain = _STRETCHED_LEVELS / (high - low) if high > low else 1
     gain = min(gain, 1) if whole else gain

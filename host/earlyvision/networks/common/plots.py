@@ -10,6 +10,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from ...files.provenance import SOFTWARE
+
 DEPTH_COLOURS = colormaps["Spectral_r"].with_extremes(bad="#1b1b1f")
 ERROR_COLOURS = colormaps["magma_r"].with_extremes(bad="0.78")
 
@@ -61,5 +63,7 @@ def to_png(figure: Figure, title: str = "") -> bytes:
     if title:
         figure.suptitle(title, fontsize="x-large", parse_math=False)
     stream = BytesIO()
-    figure.savefig(stream, format="png", dpi=_DPI, bbox_inches="tight", pad_inches=0.15)
+    figure.savefig(
+        stream, format="png", dpi=_DPI, bbox_inches="tight", pad_inches=0.15, metadata={"Comment": SOFTWARE}
+    )
     return stream.getvalue()
