@@ -1,0 +1,1 @@
+"""Reads frames from ROS bags, videos, cameras and data set folders, and writes results to bags."""
