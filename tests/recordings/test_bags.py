@@ -189,3 +189,29 @@ def test_ten_times_the_frames_take_the_same_memory(make_bag, kind):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.5 * peaks[0]
+
+
+def test_a_killed_ros1_recorder_leaves_no_index_and_a_chunk_of_no_size(make_bag):
+    bag = make_bag("bag")
+    depths = bag.rgbd(2)
+    data = bytearray(bag.save().read_bytes())
+    index, chunk = data.index(b"index_pos=") + 10, data.index(b"size=") + 5
+    data[index : index + 8], data[chunk : chunk + 8] = bytes(8), bytes(8)
+    bag.path.write_bytes(data[: data.index(depths[1].tobytes()) + 100])
+    frame, fault = depth_frames(bag.path)
+    assert np.array_equal(frame.depth, depths[0]) and "index is missing" in str(fault)
+
+
+def test_a_killed_ros2_recorder_leaves_messages_in_its_journal(make_bag, tmp_path):
+    bag = make_bag("db3")
+    bag.rgbd(2)
+    bag.save()
+    with closing(sqlite3.connect(bag.file, isolation_level=None)) as database:
+        database.execute("PRAGMA journal_mode=WAL")
+        database.execute(
+            "INSERT INTO messages SELECT id + 99, topic_id, timestamp + 999999999, data FROM messages"
+        )
+        for name in "in.db3", "in.db3-wal":
+            (tmp_path / name).write_bytes((bag.path / name).read_bytes())
+    *frames, fault = depth_frames(tmp_path)
+    assert len(frames) == 4 and "journal" in str(fault)

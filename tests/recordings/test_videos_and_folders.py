@@ -89,9 +89,12 @@ def test_a_kitti_folder_gives_scans_pairs_and_pictures(tmp_path, layout):
         streams = ["velodyne_points/data", "image_02/data", "image_03/data"]
         put(
             tmp_path / "calib_cam_to_cam.txt",
-            f"calib_time: x\nP_rect_02: {left}\nP_rect_03: {right}\n".encode(),
+            f"calib_time: 15-Mar-2012 11:37:16\nP_rect_02: {left}\nP_rect_03: {right}\n".encode(),
         )
-        put(tmp_path / "calib_velo_to_cam.txt", b"calib_time: x\nR: 0 -1 0 0 0 -1 1 0 0\nT: 0 0 0\n")
+        put(
+            tmp_path / "calib_velo_to_cam.txt",
+            b"calib_time: 15-Mar-2012 11:37:16\nR: 0 -1 0 0 0 -1 1 0 0\nT: 0 0 0\ndelta_f: 0 0\n",
+        )
         put(folder / "velodyne_points/timestamps.txt", b"1970-01-01 00:00:02.000000001\n")
     else:
         text = f"P2: {left}\nP3: {right}\nTr: 0 -1 0 0 0 0 -1 0 1 0 0 0\n".encode()
