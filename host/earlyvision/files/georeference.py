@@ -33,6 +33,12 @@ class Georeference:
     """Each tag's value, by its code."""
     shape: tuple[int, int]
 
+    @classmethod
+    def north_up(cls, origin: tuple[float, float], cell: float, shape: tuple[int, ...]) -> "Georeference":
+        """Place square cells by the centre of the top left one, in no named coordinate system."""
+        corner = 0.0, 0.0, 0.0, origin[0] - cell / 2, origin[1] + cell / 2, 0.0
+        return cls({_PIXEL_SCALE: (cell, cell, 0.0), _TIE_POINTS: corner}, (shape[0], shape[1]))
+
     def tags(self, shape: tuple[int, ...]) -> list[Tag]:
         """Return the tags for a raster of `shape` that covers the same ground."""
         values = dict(self.values) if shape[:2] == self.shape else self._resized(shape)

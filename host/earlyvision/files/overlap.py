@@ -1,9 +1,10 @@
 """Reads a sequence's files ahead of a device and writes them behind it, each in a thread of its own."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,23 +19,28 @@ _AHEAD = 2
 
 @contextmanager
 def read_ahead(
-    frames: Iterable[FrameT], read: Callable[[FrameT], InputsT]
-) -> Iterator[Iterator[tuple[FrameT, Future[InputsT]]]]:
-    """Give each frame with its reading, while the next few are read. A failure stays with its frame."""
+    frames: Generator[FrameT, None, None], read: Callable[[FrameT], InputsT]
+) -> Iterator[Iterator[InputsT]]:
+    """Give each frame's reading, while the next few are read. One thread draws on `frames` and closes it."""
 
-    def readings() -> Iterator[tuple[FrameT, Future[InputsT]]]:
-        started: deque[tuple[FrameT, Future[InputsT]]] = deque()
-        for frame in frames:
-            started.append((frame, thread.submit(read, frame)))
-            if len(started) > _AHEAD:
-                yield started.popleft()
-        yield from started
+    def step() -> list[InputsT]:
+        return [read(frame) for frame in islice(frames, 1)]
 
-    thread = ThreadPoolExecutor(1, "earlyvision-reader")
-    try:
-        yield readings()
-    finally:
-        thread.shutdown(cancel_futures=True)
+    def readings() -> Iterator[InputsT]:
+        started.extend(thread.submit(step) for _ in range(_AHEAD + 1))
+        while reading := started.popleft().result():
+            yield reading.pop()
+            started.append(thread.submit(step))
+
+    started: deque[Future[list[InputsT]]] = deque()
+    with ThreadPoolExecutor(1, "earlyvision-reader") as thread:
+        try:
+            yield readings()
+        finally:
+            for waiting in [*started]:
+                waiting.cancel()
+            with suppress(RuntimeError):  # no thread takes work once Python is exiting
+                thread.submit(frames.close)
 
 
 class Writer:

@@ -104,6 +104,14 @@ class Camera:
             )
         return Camera(self.matrix, (width, height), self.distortion, self.model)
 
+    def resized(self, shape: tuple[int, ...]) -> "Camera":
+        """Return the camera of the same view at another resolution. This one must have a size."""
+        if self.size is None:
+            raise InputError("the calibration does not give the picture's size, so it cannot be resized")
+        across, down = shape[1] / self.size[0], shape[0] / self.size[1]
+        zoom = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+        return Camera(zoom @ self.matrix, (shape[1], shape[0]), self.distortion, self.model)
+
     def project(self, x: ArrayLike, y: ArrayLike) -> tuple[NDArray, NDArray]:
         """Return the column and row at which the rays (x, y, 1) are seen, or NaN beyond the lens's field."""
         x, y = np.asarray(x), np.asarray(y)

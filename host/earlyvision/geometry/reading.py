@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,14 @@ log = logging.getLogger(__name__)
 _MATRIX = "camera_matrix", "K", "M", "mtx", "intrinsic_matrix"
 _DISTORTION = "distortion_coefficients", "D", "dist_coeffs", "dist_coeff", "dist", "distortion"
 _MAX_BASELINE_METRES = 10
+
+
+def as_calibration(
+    given: Calibration | str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None,
+) -> Calibration | None:
+    if given is None or isinstance(given, Calibration):
+        return given
+    return read_calibration(given) if isinstance(given, str | os.PathLike) else read_calibration(*given)
 
 
 def read_calibration(*paths: str | os.PathLike[str], kitti_camera: int = 2) -> Calibration:

@@ -20,8 +20,12 @@ def _array(info: Any, name: str) -> NDArray:
     return np.array(getattr(info, name if hasattr(info, name) else name.upper()), np.float64)
 
 
+def is_rectified_topic(topic: str) -> bool:
+    return bool(re.search("(?<![a-z])rect", topic))
+
+
 def _is_rectified(info: Any, topic: str) -> bool:
-    return bool(re.search("(?<![a-z])rect", topic)) and _array(info, "p")[0] > 0
+    return is_rectified_topic(topic) and _array(info, "p")[0] > 0
 
 
 def camera_of(info: Any, topic: str, size: tuple[int, int] | None) -> Camera | None:

@@ -58,6 +58,7 @@ class Viewer:
             self._live = self._new_stream()
             self._live.connect_grpc()
         self._frames = 0
+        self._first_stamp: int | None = None
         self._panels: list[str] = []
 
     def _start_viewer(self) -> None:
@@ -85,6 +86,14 @@ class Viewer:
 
     def _new_stream(self) -> Any:
         return self._rerun.RecordingStream("earlyvision", recording_id=uuid.uuid4())
+
+    def elapsed(self, stamp: int | None) -> float | None:
+        """Return the seconds since the first stamp that it was given. Stamps are in nanoseconds."""
+        if stamp is None:
+            return None
+        if self._first_stamp is None:
+            self._first_stamp = stamp
+        return (stamp - self._first_stamp) / 1e9
 
     def show(
         self,
@@ -145,10 +154,12 @@ class Viewer:
         if self._live is not None:
             try:
                 self._send(self._live, parts, seconds, bool(added))
-            except (RuntimeError, OSError):
-                log.warning("the viewer no longer answers, so it is shown no more frames")
+            except (RuntimeError, OSError) as error:
                 self._live.disconnect()
                 self._live = None
+                if not self._frames:
+                    raise MissingToolError("the Rerun viewer does not answer; record to a file") from error
+                log.warning("the viewer no longer answers, so it is shown no more frames")
         self._frames += 1
 
     def _send(self, stream: Any, parts: dict[str, Any], seconds: float | None, new_panels: bool) -> None:

@@ -70,10 +70,13 @@ class _Newest(Generic[T]):
 def newest_answers(
     source: Iterable[FrameT],
     solve: Callable[[Iterable[Numbered[FrameT]]], Generator[Numbered[T], None, None]],
+    *,
+    copy: bool = True,
 ) -> Generator[T | None, None, None]:
     """Yield an item for each frame: its answer, or `None` if a newer frame or answer took its place.
 
     `solve` gives an answer for each frame that it takes. Closing waits for the one that it is working on.
+    Frames are copied as they come, unless `copy` is false.
     """
     frames, answers = _Newest[Numbered[FrameT]](), _Newest[Numbered[T]]()
     room = Semaphore(MAX_IN_FLIGHT)
@@ -95,7 +98,7 @@ def newest_answers(
         frames.cancel()
         room.release()
 
-    copies = ((number, _copied(frame)) for number, frame in enumerate(source))
+    copies = ((number, _copied(frame) if copy else frame) for number, frame in enumerate(source))
     reader = Thread(target=frames.fill, args=[copies], name="earlyvision-source", daemon=True)
     solver = Thread(target=answers.fill, args=[solved()], name="earlyvision-results", daemon=True)
     reader.start()

@@ -1,27 +1,31 @@
 """Find the motion from one frame to the next, and where it breaks."""
 
 from argparse import ArgumentParser, Namespace
-from functools import lru_cache, partial
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from earlyvision_hdl.spec.errors import InputError
-
-from ...cli.frames import Done, Frame, add_output_options, add_picture_option, run_frames
+from ...cli.frames import Done, Frame, add_output_options, add_picture_option
+from ...cli.geometry_options import add_topic_option, add_view_options
 from ...cli.options import add_job_options, add_preset_option
 from ...cli.score import add_truth_options
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "inputs", type=Path, nargs="+", metavar="FRAME", help="two pictures of one size; or more, or a folder"
+        "inputs",
+        type=Path,
+        nargs="+",
+        metavar="FRAME",
+        help="two pictures of one size; or more, a folder, a video, a bag, or a camera such as camera:0",
     )
     add_output_options(parser, "the flow in pixels, u right and v down", ["flo", "png", "npy"], default="flo")
     add_picture_option(parser, "--confidence", "how sure each pixel is, from 0 to 255")
     add_picture_option(parser, "--lines", "where the motion breaks")
     add_picture_option(parser, "--segments", "a label for each surface that moves as one")
     add_picture_option(parser, "--plot", "a picture of frame, flow, confidence, lines and segments")
+    add_topic_option(parser, "--topic", "the pictures")
+    add_view_options(parser)
     add_truth_options(parser)
     add_job_options(parser)
     add_preset_option(parser)
@@ -29,30 +33,24 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     import numpy as np
-    from numpy.typing import NDArray
 
+    from ...cli.running import run_frames
     from ...devices.runs import Run
     from ...files.encode import encode, encode_labels, encode_mask, flow_encoder
-    from ...files.listing import is_sequence, listed
-    from ...files.read import PICTURE_SUFFIXES, read_image
     from ...fitting.preset import as_preset
     from ..common.sequence import Task
     from ..common.steady import Steady
     from . import api
+    from .sources import FlowScene, flow_feed
 
     steady, preset = Steady(), as_preset(arguments.preset, "flow")
-    many, cuts = is_sequence(arguments.inputs, usual=2), list[str]()
-    read_once = lru_cache(maxsize=1)(read_image)  # a pair's second frame is the next one's first
+    feed, cuts = flow_feed(arguments.inputs, arguments.topic), list[str]()
 
-    def read(frame: Frame) -> list[NDArray]:
-        return [*map(read_once, frame.inputs)]
-
-    def pose(frame: Frame, pair: list[NDArray]) -> Task[Done]:
-        first, second = pair
+    def pose(frame: Frame, scene: FlowScene) -> Task[Done]:
         encode_flow, pictures = flow_encoder(frame.output), frame.pictures
-        lines = bool(pictures.keys() - {"confidence"})
+        lines = bool(pictures.keys() - {"confidence"} or arguments.view or arguments.record)
         problem = api.Problem.pose(
-            first, second, effort=arguments.effort, preset=preset, lines=lines, steady=steady
+            scene.first, scene.second, effort=arguments.effort, preset=preset, lines=lines, steady=steady
         )
 
         def outputs(result: api.Flow) -> dict[Path, bytes]:
@@ -69,16 +67,11 @@ def run(arguments: Namespace) -> None:
             return files
 
         def answer(run: Run[Any]) -> Done:
-            result = problem.answer(run, " and ".join(map(str, frame.inputs)) if many else "")
+            result = problem.answer(run, " and ".join(scene.labels) if feed.many else "")
             if result.cut:
-                cuts.append(str(frame.inputs[1]))
-            return Done(partial(outputs, result), result.report, lambda: result.flow, {"cuts": cuts})
+                cuts.append(scene.labels[1])
+            return Done(partial(outputs, result), result.report, lambda: result.flow, {"cuts": cuts}, result)
 
         return Task([problem.job], answer)
 
-    paths = arguments.inputs  # a lone pair goes the way that it was given
-    if many or len(paths) == 1:
-        paths = listed(paths, PICTURE_SUFFIXES)
-    if len(paths) < 2:
-        raise InputError(f"flow needs two frames, and has only {paths[0]}; name the next one too")
-    run_frames(arguments, "flow", list(pairwise(paths)), read, pose, many=many)
+    run_frames(arguments, "flow", feed, pose)

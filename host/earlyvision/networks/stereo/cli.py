@@ -1,4 +1,4 @@
-"""Find the disparity of a rectified pair."""
+"""Find the disparity of a pair that is rectified, or that has a calibration."""
 
 from argparse import Action, ArgumentParser, Namespace, _ArgumentGroup
 from dataclasses import replace
@@ -8,7 +8,8 @@ from typing import Any
 
 from earlyvision_hdl.spec.errors import InputError
 
-from ...cli.frames import Done, Frame, add_output_options, add_picture_option, run_frames
+from ...cli.frames import Done, Frame, add_output_options, add_picture_option
+from ...cli.geometry_options import add_geometry_options, add_topic_option, add_view_options
 from ...cli.options import add_job_options, add_preset_option
 from ...cli.score import add_truth_options
 
@@ -19,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="LEFT RIGHT",
-        help="two pictures with their rows aligned, or two folders; with --right, only the left ones",
+        help="two pictures, folders or videos, or one bag or KITTI folder; with --right, only the left ones",
     )
     parser.add_argument(
         "--right", type=Path, nargs="+", metavar="PICTURE", help="the right pictures of a sequence"
@@ -40,6 +41,10 @@ def configure(parser: ArgumentParser) -> None:
     add_picture_option(parser, "--confidence", "how sure each pixel is, from 0 to 255")
     add_picture_option(parser, "--occlusions", "what only the left camera sees")
     add_picture_option(parser, "--plot", "a picture of pair, disparity, confidence and occlusions")
+    add_topic_option(parser, "--topic", "the left pictures")
+    add_topic_option(parser, "--right-topic", "the right pictures")
+    add_geometry_options(parser, "the rig's calibration, by which the pair is rectified")
+    add_view_options(parser)
     add_truth_options(parser)
     add_job_options(parser)
     add_preset_option(parser)
@@ -55,30 +60,28 @@ def add_export_options(group: _ArgumentGroup) -> list[Action]:
 
 def run(arguments: Namespace) -> None:
     import numpy as np
-    from numpy.typing import NDArray
 
+    from ...cli.running import run_frames
     from ...devices.runs import Run
     from ...files.encode import check_disparities_fit, disparity_encoder, encode, encode_mask, is_unsigned
-    from ...files.listing import is_sequence, listed, partners
-    from ...files.read import PICTURE_SUFFIXES, read_image
     from ...fitting.preset import as_preset
     from ..common.sequence import Task
     from ..common.steady import Steady
     from . import api
     from .ranges import Request
+    from .sources import NO_RIG, StereoScene, stereo_feed
 
-    if not arguments.right and len(arguments.inputs) != 2:
-        raise InputError(
-            "stereo takes two pictures or two folders; for more, name the right ones after --right"
-        )
+    lefts, rights = arguments.inputs, arguments.right or []
+    if not rights and len(lefts) == 2:
+        lefts, rights = lefts[:1], lefts[1:]
+    feed = stereo_feed(lefts, rights, arguments.calibration, arguments.topic, arguments.right_topic)
+    if arguments.cloud and not (arguments.calibration or feed.recording):
+        raise InputError(NO_RIG)
     request = Request(arguments.disparities, arguments.min_disparity)
     steady, preset = Steady(), as_preset(arguments.preset, "stereo")
 
-    def read(frame: Frame) -> list[NDArray]:
-        return [*map(read_image, frame.inputs)]
-
-    def pose(frame: Frame, pair: list[NDArray]) -> Task[Done]:
-        left, right = pair
+    def pose(frame: Frame, scene: StereoScene) -> Task[Done]:
+        left, right = scene.left, scene.right
         encode_disparity, pictures = disparity_encoder(frame.output), frame.pictures
         job = api.pose(left, right, replace(request, unsigned=is_unsigned(frame.output)), steady, preset)
         check_disparities_fit(frame.output, job.min_disparity, job.min_disparity + job.disparities - 1)
@@ -98,15 +101,8 @@ def run(arguments: Namespace) -> None:
         def answer(run: Run[Any]) -> Done:
             result = api.answer(job, run)
             findings = {"disparities": f"{result.searched[0]} to {result.searched[-1]}"}
-            return Done(partial(outputs, result), result.report, lambda: result.disparity, findings)
+            return Done(partial(outputs, result), result.report, lambda: result.disparity, findings, result)
 
         return Task([job], answer)
 
-    cameras = (
-        (arguments.inputs, arguments.right) if arguments.right else ([path] for path in arguments.inputs)
-    )
-    left_paths, right_paths = cameras
-    lefts = listed(left_paths, PICTURE_SUFFIXES)
-    rights = listed(right_paths, PICTURE_SUFFIXES, but=lefts)
-    inputs = list(zip(lefts, partners(lefts, rights, "right pictures"), strict=True))
-    run_frames(arguments, "stereo", inputs, read, pose, many=is_sequence(left_paths))
+    run_frames(arguments, "stereo", feed, pose)

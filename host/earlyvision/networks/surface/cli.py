@@ -3,14 +3,15 @@
 import math
 import re
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from earlyvision_hdl.spec.errors import InputError
 
 from ...choices import KINDS
-from ...cli.frames import Done, Frame, Sources, add_output_options, add_picture_option, run_frames
+from ...cli.frames import Done, Frame, add_output_options, add_picture_option
+from ...cli.geometry_options import add_geometry_options, add_topic_option, add_view_options
 from ...cli.options import add_job_options, add_preset_option
 from ...cli.score import add_truth_options
 
@@ -21,7 +22,8 @@ def configure(parser: ArgumentParser) -> None:
         type=Path,
         nargs="*",
         metavar="DEPTH",
-        help="PNG, PGM, TIFF, PFM, EXR or .npy, with 0, NaN and infinity missing; or several, or a folder",
+        help="PNG, PGM, TIFF, PFM, EXR or .npy, with 0, NaN and infinity missing; a scan (.bin, PLY or PCD); "
+        "a CSV file of x,y,z; or several, a folder, or a recording",
     )
     parser.add_argument(
         "--guide",
@@ -31,7 +33,7 @@ def configure(parser: ArgumentParser) -> None:
         help="a picture of the same view, to whose size the depth is upsampled; or several, or a folder",
     )
     add_output_options(
-        parser, "the surface, in the input's units", ["png", "pgm", "pfm", "tif", "tiff", "npy"]
+        parser, "the surface, in the input's units", ["png", "pgm", "pfm", "tif", "tiff", "npy", "bag"]
     )
     add_picture_option(parser, "--confidence", "how sure each pixel is, from 0 to 255")
     add_picture_option(parser, "--lines", "where the depth breaks")
@@ -53,6 +55,19 @@ def configure(parser: ArgumentParser) -> None:
         help="the value of a missing sample; 0 is then real (default: 0, and markers such as -9999)",
     )
     parser.add_argument("--kind", choices=KINDS, help="what the values are (default: found from the data)")
+    parser.add_argument(
+        "--cell", type=float, metavar="SIZE", help="the side of a CSV file's cells (default: from its points)"
+    )
+    add_topic_option(parser, "--topic", "the depth or the scans")
+    add_topic_option(parser, "--guide-topic", "the guide, or `none`")
+    add_geometry_options(parser, "the camera's calibration, and for a scan the scanner's")
+    parser.add_argument(
+        "--depth-unit",
+        type=float,
+        metavar="METRES",
+        help="the depth's unit (default: a recording's own, or 0.001 for integers and 1 for floats)",
+    )
+    add_view_options(parser)
     add_truth_options(parser)
     add_job_options(parser)
     add_preset_option(parser)
@@ -99,17 +114,15 @@ def _fill_distance(word: str) -> float:
 
 def run(arguments: Namespace) -> None:
     import numpy as np
-    from numpy.typing import NDArray
 
+    from ...cli.running import run_frames
     from ...devices.runs import Run
     from ...files.encode import encode, encode_mask, stored_type
-    from ...files.georeference import read_georeference
-    from ...files.listing import is_sequence, listed, partners
-    from ...files.read import DEPTH_SUFFIXES, PICTURE_SUFFIXES, read_image, read_marked_depth
     from ..common.sequence import Task
     from ..common.steady import Steady
-    from .api import Problem, check_fill_distance, check_preset
+    from .api import check_fill_distance, check_preset
     from .result import Surface
+    from .sources import NO_CAMERA, DepthOptions, DepthScene, depth_feed
     from .units import narrow
 
     depths, guides = arguments.inputs, arguments.guide or []
@@ -123,39 +136,48 @@ def run(arguments: Namespace) -> None:
         raise InputError("a plate has no confidence; leave out --plate or --confidence")
     check_fill_distance(arguments.fill_distance)
     steady, preset = Steady(), check_preset(arguments.preset, arguments.plate)
-    read_guide = lru_cache(maxsize=1)(read_image)  # one guide may serve every frame
+    names = "calibration", "topic", "guide_topic", "depth_unit", "cell", "no_data", "kind"
+    feed = depth_feed(depths, guides, DepthOptions(**{name: getattr(arguments, name) for name in names}))
+    if arguments.cloud and not (
+        arguments.calibration or feed.recording or feed.files[0].suffix.lower() == ".csv"
+    ):
+        raise InputError(NO_CAMERA)
+    shown = bool(arguments.view or arguments.record)
 
-    def read(frame: Frame) -> tuple[NDArray, float | None, list[NDArray]]:
-        return *read_marked_depth(frame.inputs[0]), [*map(read_guide, frame.inputs[1:])]
-
-    def pose(frame: Frame, inputs: tuple[NDArray, float | None, list[NDArray]]) -> Task[Done]:
+    def pose(frame: Frame, scene: DepthScene) -> Task[Done]:
         output, pictures = frame.output, frame.pictures
-        depth, declared, guide = inputs
-        no_data = declared if arguments.no_data is None else arguments.no_data
-        options = {name: getattr(arguments, name) for name in ("effort", "fill_distance", "kind", "plate")}
-        options |= {"confidence": "confidence" in pictures, "lines": bool(pictures.keys() - {"confidence"})}
-        problem = Problem.pose(depth, *guide, no_data=no_data, preset=preset, steady=steady, **options)
+        problem = scene.pose(
+            effort=arguments.effort,
+            fill_distance=arguments.fill_distance,
+            plate=arguments.plate,
+            confidence="confidence" in pictures or (bool(shown or frame.cloud) and not arguments.plate),
+            lines=shown or bool(pictures.keys() - {"confidence"}),
+            preset=preset,
+            steady=steady,
+        )
         samples = problem.samples
-        stored = samples.frame  # a void keeps its marker
-        stored = stored[np.isfinite(stored)] if stored.dtype.kind == "f" else stored
-        dtype = stored_type(output, stored.astype(samples.dtype, copy=False), problem.units.tolerance)
+        dtype = samples.dtype
+        if not frame.bagged:
+            stored = samples.frame  # a void keeps its marker
+            stored = stored[np.isfinite(stored)] if stored.dtype.kind == "f" else stored
+            dtype = stored_type(output, stored.astype(dtype, copy=False), problem.units.tolerance)
 
         def outputs(result: Surface) -> dict[Path, bytes]:
             pixels = (
                 result.depth if dtype == samples.dtype else narrow(result.unrounded, dtype, samples.no_data)
             )
-            marker = None if no_data is None else samples.no_data
-            files = {output: encode(output, pixels, marker, read_georeference(frame.inputs[0]))}
+            marker = None if scene.no_data is None else samples.no_data
+            files = {} if frame.bagged else {output: encode(output, pixels, marker, scene.georeference)}
             for name in pictures.keys() & {"lines", "creases"}:
                 files[pictures[name]] = encode_mask(pictures[name], getattr(result, name))
-            if result.confidence is not None:
+            if "confidence" in pictures and result.confidence is not None:
                 grey = np.rint(255 * result.confidence).astype(np.uint8)
                 files[pictures["confidence"]] = encode(pictures["confidence"], grey)
             if "plot" in pictures:
                 from .plot import plot
 
-                shown = samples.blanked(np.atleast_2d(result.depth).shape).reshape(problem.shape)
-                files[pictures["plot"]] = plot(shown, result, guide=guide[0] if guide else None)
+                given = samples.blanked(np.atleast_2d(result.depth).shape).reshape(problem.shape)
+                files[pictures["plot"]] = plot(given, result, guide=scene.guide)
             return files
 
         def answer(run: Run[Any]) -> Done:
@@ -164,15 +186,10 @@ def run(arguments: Namespace) -> None:
                 partial(outputs, result),
                 result.report,
                 lambda: np.where(result.filled, result.depth, 0),
-                {"kind": result.kind},
+                {"kind": result.kind, **scene.findings},
+                result,
             )
 
         return Task([problem.job], answer)
 
-    frames = listed(depths, DEPTH_SUFFIXES)
-    pictures = listed(guides, PICTURE_SUFFIXES, but=frames)
-    inputs: list[Sources] = [(path, *pictures) for path in frames]
-    if is_sequence(guides):
-        inputs = list(zip(frames, partners(frames, pictures, "guides"), strict=True))
-    engine = "plate" if arguments.plate else "surface"
-    run_frames(arguments, engine, inputs, read, pose, many=is_sequence(depths))
+    run_frames(arguments, "plate" if arguments.plate else "surface", feed, pose)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ....cli.frames import Done, Frame, add_output_options, add_picture_option, run_frames
+from ....cli.frames import Done, Frame, add_output_options, add_picture_option
 from ....cli.options import add_job_options
 
 
@@ -30,23 +30,26 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from numpy.typing import NDArray
 
+    from ....cli.running import run_frames
     from ....devices.runs import Run
     from ....files.encode import array_encoder, picture_encoder
-    from ....files.georeference import read_georeference
+    from ....files.georeference import Georeference, read_georeference
     from ....files.listing import is_sequence, listed
     from ....files.read import PICTURE_SUFFIXES, read_array, read_image
+    from ...common.feed import file_feed
     from ...common.sequence import Task
     from .. import apply
     from ..operator import Operator
 
     operator = Operator.load(arguments.operator)
 
-    def read(frame: Frame) -> NDArray:
-        return (read_image if operator.window else read_array)(frame.inputs[0])
+    def read(path: Path, _: Path) -> tuple[NDArray, Georeference | None]:
+        return (read_image(path), read_georeference(path)) if operator.window else (read_array(path), None)
 
-    def pose(frame: Frame, inputs: NDArray) -> Task[Done]:
+    def pose(frame: Frame, reading: tuple[NDArray, Georeference | None]) -> Task[Done]:
+        inputs, georeference = reading
         encode = (
-            picture_encoder(frame.output, inputs.dtype, read_georeference(frame.inputs[0]))
+            picture_encoder(frame.output, inputs.dtype, georeference)
             if operator.window
             else array_encoder(frame.output)
         )
@@ -68,4 +71,4 @@ def run(arguments: Namespace) -> None:
 
     paths = listed(arguments.inputs, PICTURE_SUFFIXES if operator.window else [".npy"])
     inputs = [(path, arguments.operator) for path in paths]
-    run_frames(arguments, "matrix", inputs, read, pose, many=is_sequence(arguments.inputs))
+    run_frames(arguments, "matrix", file_feed(inputs, read, many=is_sequence(arguments.inputs)), pose)
