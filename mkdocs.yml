@@ -31,6 +31,7 @@ nav:
       - guides/matrix.md
       - guides/plate.md
       - guides/sequences.md
+      - guides/recordings.md
       - guides/scoring.md
       - guides/fitting.md
       - guides/devices.md

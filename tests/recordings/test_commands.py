@@ -141,6 +141,25 @@ def test_a_scan_gives_dense_depth_in_metres():
     assert len(frame.cloud()) > 600 and np.array_equal(frame.cloud().points, earlyvision.read_scan("s.ply"))
 
 
+def test_data_set_folders_are_read_as_they_are(capsys):
+    for folder, file in {
+        "tum/depth": "depth",
+        "tum/rgb": "left",
+        "k/image_2": "left",
+        "k/image_3": "right",
+    }.items():
+        Path(folder).mkdir(parents=True)
+        Path(folder, "0.png").write_bytes(Path(f"{file}.png").read_bytes())
+    for stream in "depth", "rgb":
+        Path(f"tum/{stream}.txt").write_text(f"1.5 {stream}/0.png\n")
+    Path("k/calib.txt").write_text(KITTI)
+    assert run("surface tum --calibration calib.txt -o filled --cloud desk") == 0
+    assert distance("desk/0.ply") == pytest.approx(0.4)
+    assert run("stereo k -o disparity --cloud road") == 0
+    assert distance("road/0.ply") == pytest.approx(1.25, abs=0.05)
+    assert run("surface tum -o tum/depth --overwrite") != 0 and "own frames" in capsys.readouterr().err
+
+
 def test_a_depth_files_unit_is_stated_or_given(capsys):
     line = "surface depth.png --calibration calib.txt -o out.png --cloud out.ply"
     assert run(line) == 0 and "millimetres" in capsys.readouterr().err

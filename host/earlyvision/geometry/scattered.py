@@ -2,6 +2,7 @@
 
 import math
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 
-from ..files.tables import read_table
+from ..files.tables import MAX_BYTES, read_table
 from .metric import MIN_CONFIDENCE, Cloud, chosen_pixels
 
 _DEFAULT_SIDE = 1024
@@ -55,8 +56,22 @@ class Grid:
 
 def read_scattered(path: str | os.PathLike[str], cell: float | None = None) -> Grid:
     """Read a CSV file with the columns x, y and z, and grid it as `grid_points` does."""
-    table = read_table(Path(path), [("x", "y", "z")])
-    return grid_points(np.column_stack([table.xy, table.numbers("z", gaps=True)]), cell)
+    points = _plain_points(Path(path))
+    if points is None:
+        table = read_table(Path(path), [("x", "y", "z")])
+        points = np.column_stack([table.xy, table.numbers("z", gaps=True)])
+    return grid_points(points, cell)
+
+
+def _plain_points(path: Path) -> NDArray[np.float64] | None:
+    """Read a file that has only the header x,y,z and numbers, which numpy does far sooner."""
+    with suppress(OSError, ValueError):  # `read_table` takes any other file, or says what is wrong with it
+        if path.is_file() and path.stat().st_size <= MAX_BYTES:
+            header, *rows = path.read_text("utf-8-sig").strip().split("\n")
+            if rows and header.replace(" ", "").casefold() == "x,y,z":
+                points = np.loadtxt(rows, delimiter=",", comments=None, ndmin=2)
+                return points if points.shape[1] == 3 and np.isfinite(points).all() else None
+    return None
 
 
 def grid_points(points: ArrayLike, cell: float | None = None) -> Grid:

@@ -67,7 +67,7 @@ class Viewer:
                 "there is no display for the viewer; record to a .rrd file, and open it elsewhere"
             )
         program = shutil.which("rerun", path=sysconfig.get_path("scripts"))
-        # Rerun sends no analytics where CI is set. Its only other switch would change the user's settings.
+        # Rerun sends no analytics where CI is set, which leaves the user's own settings alone.
         was_set = "CI" in os.environ
         os.environ.setdefault("CI", "1")
         try:
