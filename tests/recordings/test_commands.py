@@ -1,10 +1,12 @@
 """Recordings, scans and calibrations through the verbs and their twins in Python."""
 
+import copy
 import json
 import logging
 import threading
 import tracemalloc
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ import earlyvision
 from earlyvision.cli import main
 from earlyvision.files.read import read_depth
 from earlyvision.networks.flow import sources as flow_sources
+from earlyvision_sim import model
 
 KITTI = """\
 P0: 50 0 20 0 0 50 15 0 0 0 1 0
@@ -110,7 +113,7 @@ def test_a_truncated_bag_gives_its_whole_frames_and_names_the_fault(make_bag, ca
     assert any(each.levelno == logging.WARNING and "fault" in each.message for each in caplog.records)
 
 
-def test_ten_times_the_frames_take_the_same_memory(make_bag):
+def test_ten_times_the_frames_take_the_same_memory(make_bag, monkeypatch):
     def peak(count):
         bag = wall(make_bag("bag"), count, (72, 96))
         tracemalloc.start()
@@ -120,8 +123,12 @@ def test_ten_times_the_frames_take_the_same_memory(make_bag):
         finally:
             tracemalloc.stop()
 
-    assert run(f"surface {wall(make_bag('bag'), 1)} -o filled") == 0  # which imports all that is needed
-    assert peak(30) < peak(3) + 27 * 72 * 96 * 5 / 2  # half of what keeping the frames would take
+    # The model is slow while memory is traced, so each frame is given the first one's result.
+    solve, results = model.run, []
+    monkeypatch.setattr(model, "run", lambda job: results.append(solve(job)) or results[0])
+    assert run(f"surface {wall(make_bag('bag'), 1, (72, 96))} -o filled --cloud clouds") == 0
+    monkeypatch.setattr(model, "run", lambda _: copy.deepcopy(results[0]))
+    assert peak(80) < peak(8) + 72 * 72 * 96 * 5 / 2  # half of what keeping the frames would take
 
 
 def test_a_recording_does_not_replace_other_pictures(make_bag, capsys):
@@ -247,3 +254,11 @@ def test_a_viewer_with_no_display_is_refused_at_once(refusal, monkeypatch):
 def test_a_refusal_names_the_remedy(line, remedy, refusal, make_bag):
     Path("scan.bin").touch()
     assert remedy in refusal(line.format(bag=wall(make_bag(), 2)), earlyvision.InputError.exit_code)
+
+
+def test_a_viewer_that_never_answers_is_an_error(capsys, monkeypatch):
+    silent = MagicMock(**{"flush.side_effect": RuntimeError("timed out")})
+    monkeypatch.setattr(earlyvision.Viewer, "_start_viewer", lambda _: None)
+    monkeypatch.setattr(earlyvision.Viewer, "_new_stream", lambda _: silent)
+    assert run("flow left.png right.png -o out.flo --view") == earlyvision.MissingToolError.exit_code
+    assert capsys.readouterr().err == "earlyvision: the Rerun viewer does not answer; record to a file\n"
