@@ -36,8 +36,8 @@ class Ulx3s(Board):
     ethernet = True
     registered_pads = ("sdram",)
 
-    # On a crowded chip the usual placer can leave a RAM or a small block far from the logic around it.
-    toolchain_options: ClassVar[Mapping[str, str]] = {"nextpnr_opts": "--placer static"}
+    # With the usual weight of 10, the placer can leave a RAM or a small block far from the logic around it.
+    toolchain_options: ClassVar[Mapping[str, str]] = {"nextpnr_opts": "--placer-heap-timingweight 45"}
     loader_name = "ulx3s"
     usb_id = 0x0403, 0x6015  # FT231X
     bootloader_bytes = 0x20_0000
@@ -83,8 +83,14 @@ class Ulx3s(Board):
             m.d.comb += [control.o[half].eq(levels), pins.samples[half].eq(data.i[half])]
 
 
+class _LargeUlx3s(Ulx3s):
+    """On so large a chip, the electrostatic placer gives shorter wires than the usual one."""
+
+    toolchain_options: ClassVar[Mapping[str, str]] = {"nextpnr_opts": "--placer static"}
+
+
 BOARDS = [
-    Ulx3s("ulx3s-85f", ulx3s.ULX3S_85F_Platform),
+    _LargeUlx3s("ulx3s-85f", ulx3s.ULX3S_85F_Platform),
     Ulx3s("ulx3s-45f", ulx3s.ULX3S_45F_Platform),
     Ulx3s("ulx3s-25f", ulx3s.ULX3S_25F_Platform),
     Ulx3s("ulx3s-12f", ulx3s.ULX3S_12F_Platform),

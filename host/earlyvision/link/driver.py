@@ -85,7 +85,7 @@ class Driver:
         def transaction() -> Transaction[None]:
             yield from self._open_job(tally)
             yield Batch(chain.from_iterable(transfers.plain_writes(*write) for write in writes))
-            yield from self._download(download, sum(words.size for _, words in writes), tally)
+            yield from self._download(download, tally)
 
         self.exchange.run(transaction())
         return download.decode()
@@ -127,7 +127,7 @@ class Driver:
         while job := (yield from _next(queue, queue.to_download)):
             program, words_a_read = job.program, exchange.link.words_a_read if self.identity.coded else None
             job.download = Download(program.reads, program.read_codings, words_a_read)
-            yield from self._download(job.download, sum(each.length for each in program.reads), job.tally)
+            yield from self._download(job.download, job.tally)
             before, spent = spent, time.thread_time() - exchange.idle_seconds
             job.host_seconds += spent - before
             job.link, job.board_seconds = exchange.link.name, board_time.add(job, exchange.link)
@@ -176,8 +176,8 @@ class Driver:
                 asked = now()
                 status = yield from self._status(job.tally, delay=_pause(asked - start, cycles, expected))
 
-    def _download(self, download: Download, words: int, tally: Tally) -> Transaction[None]:
-        with self._bar("download", "B", words * WORD_BYTES) as bar:
+    def _download(self, download: Download, tally: Tally) -> Transaction[None]:
+        with self._bar("download", "B", download.words * WORD_BYTES) as bar:
             yield Batch(
                 download.requests, lambda *reply: bar.update(download.store(*reply) * WORD_BYTES), tally
             )

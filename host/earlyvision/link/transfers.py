@@ -122,6 +122,11 @@ class Download:
                 units = -(-min(words_a_read, length - offset) // READ_UNIT_WORDS)
                 self.requests.append(Request(Command.READ, start + offset, units, coding=chosen))
 
+    @property
+    def words(self) -> int:
+        """How many the requests ask for."""
+        return sum(each.count * (READ_UNIT_WORDS if each.coding else 1) for each in self.requests)
+
     def store(self, request: Request, payload: bytes) -> int:
         """Keep a reply, and return how many words it has. Those to one request must be stored in order."""
         if request.coding == Coding.PLAIN:
