@@ -66,10 +66,12 @@ def test_colour_is_shifted_by_parallax_and_holes_follow_the_background():
     columns = np.tile(np.arange(120, dtype=np.uint8), (80, 1))
     depth = np.where(columns < 50, 1.0, 5.0)
     depth[:, 50:55] = depth[7] = 0
-    seen = register_colour(np.dstack([columns] * 3), PINHOLE, depth, PINHOLE, rigid(np.eye(3), [0.1, 0, 0]))
+    beside = rigid(np.eye(3), [0.1, 0, 0])
+    seen, within = register_colour(np.dstack([columns] * 3), PINHOLE, depth, PINHOLE, beside)
+    assert within[20].tolist() == [True] * 118 + [False] * 2
     assert seen[20, [10, 52, 80, 119], 0].tolist() == [20, 54, 82, 119]
     assert seen[7, 80, 0] == 82
-    assert (register_colour(columns, PINHOLE, 0 * depth, PINHOLE, np.eye(4)) == columns).all()
+    assert (register_colour(columns, PINHOLE, 0 * depth, PINHOLE, np.eye(4))[0] == columns).all()
 
 
 def test_a_cloud_is_in_metres_without_voids_or_unsure_points():

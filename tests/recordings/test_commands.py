@@ -262,3 +262,53 @@ def test_a_viewer_that_never_answers_is_an_error(capsys, monkeypatch):
     monkeypatch.setattr(earlyvision.Viewer, "_new_stream", lambda _: silent)
     assert run("flow left.png right.png -o out.flo --view") == earlyvision.MissingToolError.exit_code
     assert capsys.readouterr().err == "earlyvision: the Rerun viewer does not answer; record to a file\n"
+
+
+def test_points_that_the_colour_camera_does_not_see_are_grey(make_bag):
+    bag = make_bag()
+    bag.info("/depth/camera_info", "depth")
+    bag.info("/rgb/camera_info", "colour")
+    bag.transform("depth", "colour", (0.2, 0, 0))
+    bag.image("/depth/image", 0, np.full((30, 40), 1000, np.uint16), "16UC1", "depth")
+    bag.image("/rgb/image", 0, np.full((30, 40, 3), (255, 0, 0), np.uint8), "rgb8", "colour")
+    [frame] = earlyvision.surface_from(bag.save(), effort="quick")
+    colours = frame.cloud().colours.reshape(30, 40, 3)
+    assert (colours[:, :10] == 200).all() and (colours[:, 10:] == (255, 0, 0)).all()
+
+
+@pytest.mark.parametrize("inner", ["training", "sequences/00"])
+def test_a_download_with_several_recordings_lists_them(inner):
+    Path("kitti", inner, "image_2").mkdir(parents=True)
+    for verb in earlyvision.surface_from, earlyvision.stereo_from, earlyvision.flow_from:
+        with pytest.raises(earlyvision.InputError, match=f"name one of kitti/{inner}"):
+            verb("kitti")
+    assert len([*earlyvision.surface_from(".", effort="quick")]) == 3
+
+
+def test_a_cloud_in_map_coordinates_names_its_origin(caplog):
+    caplog.set_level("INFO")
+    Path("map.csv").write_text("x,y,z\n500000,4100000,1\n500001,4100000,2\n500000,4100001,3\n")
+    [frame] = earlyvision.surface_from("map.csv", effort="quick")
+    assert frame.cloud().origin == (500000, 4100001, 0) and "from 500000, 4100001" in caplog.text
+
+
+def test_a_scan_whose_guide_is_refused_is_not_blamed_on_its_calibration(caplog):
+    caplog.set_level("INFO")
+    rows, columns = np.indices((96, 128))
+    near = (abs(rows - 50) < 30) & (columns % 31 < 15)
+    depth = np.where((rows % 5 == 0) & (columns % 2 == 0), np.where(near, 8.0, 30.0) + 0.002 * rows, np.nan)
+    earlyvision.surface(depth, np.roll(200 * near.astype(np.uint8), 2, axis=1), effort="quick")
+    assert "common with a scan" in caplog.text and "register it" not in caplog.text
+
+
+def test_another_calibration_does_not_bend_a_recordings_scan(caplog):
+    for stream in "velodyne", "image_2":
+        Path("drive", stream).mkdir(parents=True)
+    Path("drive/calib.txt").write_text(KITTI)
+    Path("other.txt").write_text(KITTI.replace("50", "100"))
+    Image.fromarray(LEFT).save("drive/image_2/000000.png")
+    y, z = np.mgrid[-2:2:0.1, -2:2:0.1].reshape(2, -1)
+    np.column_stack([5 + 0 * y, y, z, 0 * y]).astype("<f4").tofile("drive/velodyne/000000.bin")
+    [frame] = earlyvision.surface_from("drive", calibration="other.txt", effort="quick")
+    assert frame.cloud().points[:, 0].min() == pytest.approx(-2, abs=0.11)
+    assert "--calibration is not used" in caplog.text

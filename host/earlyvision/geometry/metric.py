@@ -12,6 +12,8 @@ from .rays import pixel_rays
 
 MIN_CONFIDENCE = 0.5
 """Points with less confidence than this are left out of a cloud by default."""
+NO_COLOUR = 200
+"""The grey of a point whose colour is not known."""
 _MIN_DISPARITY = 0.5
 """A smaller disparity cannot be told from that of a point at infinity."""
 

@@ -53,7 +53,7 @@ def register_colour(
     depth_metres: NDArray,
     depth_camera: Camera,
     depth_to_colour: ArrayLike,
-) -> NDArray:
+) -> tuple[NDArray, NDArray[np.bool_]]:
     """Resample a colour picture as the depth camera would see it.
 
     A pixel with no depth is placed at the farther of the depths to its left and right, since most holes are
@@ -67,7 +67,8 @@ def register_colour(
         depth_to_colour: The 4×4 transform from the depth camera's axes to the colour camera's, in metres.
 
     Returns:
-        A picture with the depth map's size, and the colour's type and channels.
+        A picture with the depth map's size, and the colour's type and channels; and a mask that is true
+        within the colour camera's view.
     """
     colour_camera = colour_camera.sized(colour.shape)
     ray_x, ray_y = pixel_rays(depth_camera.sized(depth_metres.shape))
@@ -80,11 +81,12 @@ def register_colour(
     if (lost := np.isnan(columns + rows)).any():
         columns[lost], rows[lost] = Camera(colour_camera.matrix).project(x[lost] / z[lost], y[lost] / z[lost])
     height, width = colour.shape[:2]
+    seen = ~lost & (columns >= -0.5) & (columns <= width - 0.5) & (rows >= -0.5) & (rows <= height - 0.5)
     columns, rows = (
         np.rint(np.fmin(np.fmax(places, 0), length - 1)).astype(np.intp)
         for places, length in ((columns, width), (rows, height))
     )
-    return colour.reshape(height * width, *colour.shape[2:]).take(rows * width + columns, axis=0)
+    return colour.reshape(height * width, *colour.shape[2:]).take(rows * width + columns, axis=0), seen
 
 
 def _filled_inverse(depth: NDArray) -> NDArray[np.float32]:

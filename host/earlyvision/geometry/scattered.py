@@ -1,5 +1,6 @@
 """Puts scattered x, y, z on a grid."""
 
+import logging
 import math
 import os
 from contextlib import suppress
@@ -13,6 +14,8 @@ from earlyvision_hdl.spec.errors import InputError
 
 from ..files.tables import MAX_BYTES, read_table
 from .metric import MIN_CONFIDENCE, Cloud, chosen_pixels
+
+log = logging.getLogger(__name__)
 
 _DEFAULT_SIDE = 1024
 """The default cell is large enough that the grid has about this many cells a side at most."""
@@ -50,6 +53,8 @@ class Grid:
         rows, columns = np.divmod(places, heights.shape[1])
         x, y = self.origin
         east, north = (float(round(each)) if abs(each) > _MAX_COORDINATE else 0.0 for each in (x, y))
+        if east or north:
+            log.info("The cloud's x and y count from %.0f, %.0f, so that 32 bits can hold them.", east, north)
         points = [x - east + columns * self.cell, y - north - rows * self.cell, heights.take(places)]
         return Cloud(np.column_stack(points).astype(np.float32), origin=(east, north, 0.0))
 

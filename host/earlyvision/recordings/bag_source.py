@@ -152,7 +152,7 @@ def _read_cloud(source: _Source, cloud: str, guide: str) -> Recording[DepthFrame
         depth = project_scan(decode_cloud(message.unwrap()), camera, transform)
         picture = _guide(name, partner)
         picture = None if picture is None else resized(picture, depth.shape)
-        return DepthFrame(name, message.stamp, depth, 1.0, picture, camera, message.logged)
+        return DepthFrame(name, message.stamp, depth, 1.0, picture, camera, message.logged, projected=True)
 
     return _recording(source, make, cloud, guide, link)
 
@@ -180,13 +180,13 @@ def _read_images(source: _Source, topic: str, guide: str | None, insist: bool) -
         if depth.ndim != 2 or depth.dtype.itemsize == 1:
             raise InputError(f"{topic} holds pictures, and not depth; choose another with --topic")
         unit = 1.0 if depth.dtype.kind == "f" else integer_unit
-        picture = _guide(name, partner) if guide else None
+        picture, seen = _guide(name, partner) if guide else None, None
         if picture is not None and transform is not None and camera and colour:
             metres = np.where(np.isfinite(depth), depth, 0).astype(np.float32) * unit
-            picture = register_colour(picture, colour, metres, camera, transform)
+            picture, seen = register_colour(picture, colour, metres, camera, transform)
         elif picture is not None:
             picture = resized(picture, depth.shape)
-        return DepthFrame(name, message.stamp, depth, unit, picture, camera, message.logged)
+        return DepthFrame(name, message.stamp, depth, unit, picture, camera, message.logged, seen)
 
     return _recording(source, make, topic, guide, link)
 

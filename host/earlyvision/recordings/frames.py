@@ -30,6 +30,9 @@ class DepthFrame:
         guide: A grey or RGB picture that is registered to the depth and has its size, if there is one.
         camera: The depth's camera, if the recording describes it.
         logged: When a bag's recorder received it, in nanoseconds.
+        seen: If the guide comes from another camera, true within that camera's view. Beyond it, the guide
+            only repeats the picture's edge.
+        projected: Whether the depth was made by projecting a scan into `camera`.
     """
 
     name: str
@@ -39,6 +42,8 @@ class DepthFrame:
     guide: NDArray | None = None
     camera: Camera | None = None
     logged: int | None = None
+    seen: NDArray | None = None
+    projected: bool = False
 
 
 @dataclass(frozen=True, eq=False)

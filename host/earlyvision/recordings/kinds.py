@@ -34,6 +34,14 @@ def kind_of(path: Path) -> Kind | None:
     return "kitti" if names & {*KITTI_PICTURES, *KITTI_SCANS, "velodyne_raw"} else None
 
 
+def recordings_within(folder: Path) -> list[Path]:
+    """Return the recordings that a folder holds directly, as a KITTI download holds its sets or drives."""
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and kind_of(path))
+    except OSError:
+        return []
+
+
 def is_recording(path: str | os.PathLike[str]) -> bool:
     """Whether a path names a bag, a video, a camera, or a TUM RGB-D or KITTI folder.
 

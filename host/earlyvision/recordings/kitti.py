@@ -115,7 +115,8 @@ def read_depth(path: Path, topic: str | None, guide_topic: str | None) -> Record
     def make(name: str, stamp: int | None, file: Path) -> DepthFrame:
         picture, rig = files.read_image(_partner(pictures, name, camera)), calibration(name)
         depth = scan_depth(read_scan(file), rig, picture.shape)
-        return DepthFrame(name, stamp, depth, 1.0, picture if guided else None, rig.camera.sized(depth.shape))
+        guide = picture if guided else None
+        return DepthFrame(name, stamp, depth, 1.0, guide, rig.camera.sized(depth.shape), projected=True)
 
     calibration(next(iter(scans)))
     return folder.recording(make, scans, {"depth": stream} | ({"guide": camera} if guided else {}))

@@ -6,9 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..files.write import write_all
-from ..geometry.metric import Cloud
-
-_GREY = 200
+from ..geometry.metric import NO_COLOUR, Cloud
 
 
 def encode_ply(cloud: Cloud) -> bytes:
@@ -25,7 +23,7 @@ def encode_ply(cloud: Cloud) -> bytes:
         *(f"property uchar {channel}" for channel in ("red", "green", "blue")),
         "end_header\n",
     ]
-    colours = np.full((len(cloud), 3), _GREY, np.uint8) if cloud.colours is None else cloud.colours
+    colours = np.full((len(cloud), 3), NO_COLOUR, np.uint8) if cloud.colours is None else cloud.colours
     # numpy copies a field faster as one block of bytes than as three numbers.
     vertices = np.empty(len(cloud), [("point", "V12"), ("colour", "V3")])
     vertices["point"] = np.ascontiguousarray(cloud.points, "<f4").ravel().view("V12")

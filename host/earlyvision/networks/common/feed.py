@@ -10,8 +10,10 @@ from typing import Any, Generic, NoReturn, TypeVar
 
 from earlyvision_hdl.spec.errors import InputError
 
+from ...files.read import DEPTH_SUFFIXES, PICTURE_SUFFIXES
+from ...geometry.scans import SCAN_SUFFIXES
 from ...recordings.frames import Recording
-from ...recordings.kinds import is_recording
+from ...recordings.kinds import is_recording, recordings_within
 
 InputsT = TypeVar("InputsT")
 FrameT = TypeVar("FrameT")
@@ -23,6 +25,8 @@ Sources = tuple[Path | InputError, ...]
 _WRITTEN_AS = {"ppm": "pgm", "bmp": "png", "exr": "tif", "csv": "tif"}
 _WRITTEN_AS |= dict.fromkeys(["bin", "ply", "pcd"], "pfm")
 """The format of an output whose input's format is only read."""
+_FRAME_SUFFIXES = {*DEPTH_SUFFIXES, *PICTURE_SUFFIXES, *SCAN_SUFFIXES}
+_MAX_OFFERED = 10
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,23 @@ def as_paths(paths: Paths | None) -> list[Path]:
 def names_recording(paths: Sequence[Path], *topics: str | None, most: int = 1) -> bool:
     """Whether `paths` name a recording. Only then may there be `topics`."""
     if not any(map(is_recording, paths)):
+        if len(paths) == 1:
+            _offer_recordings(paths[0])
         if any(topics):
             raise InputError("only a recording has topics; leave out the option that names one")
         return False
     if len(paths) > most:
         raise InputError(f"{next(filter(is_recording, paths))} is a recording; name it as the only input")
     return True
+
+
+def _offer_recordings(folder: Path) -> None:
+    """Refuse a folder that has recordings in it but no frames of its own, and list them."""
+    inner = recordings_within(folder) or recordings_within(folder / "sequences")
+    if inner and not any(file.suffix.lower() in _FRAME_SUFFIXES for file in folder.iterdir()):
+        more = f" and {len(inner) - _MAX_OFFERED} more" if len(inner) > _MAX_OFFERED else ""
+        choices = ", ".join(map(str, inner[:_MAX_OFFERED]))
+        raise InputError(f"{folder} is a folder of recordings; name one of {choices}{more}")
 
 
 def file_feed(frames: Sequence[Sources], read: Callable[..., InputsT], *, many: bool) -> Feed[InputsT]:

@@ -32,6 +32,9 @@ _BENEFIT, _ALONG_BENEFIT = 1.5, -1.0
 """The guide has the benefit of this many standard errors. Along scan lines it must clearly lead."""
 _JUMP_RISES = 24
 
+_FOR_CAMERAS = "If it is not registered, register it first."
+_FOR_SCANS = "That is common with a scan, to which a guide adds little."
+
 
 def is_registered(
     samples: NDArray[np.uint16], guide: NDArray[np.uint8], summary: Summary, steady: Steady
@@ -52,7 +55,8 @@ def is_registered(
     def revise(held: bool | None) -> bool:
         registered = held if held is not None and abs(lead) < _HYSTERESIS else lead >= 0
         if not registered and held is not False:
-            log.info("The guide is not used, because its edges do not lie on the depth's. Register it first.")
+            advice = _FOR_CAMERAS if summary.scan_axis is None else _FOR_SCANS
+            log.info("The guide is not used, because its edges are not clearly on the depth's. %s", advice)
         return registered
 
     return steady.update("registered", revise)

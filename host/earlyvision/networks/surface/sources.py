@@ -21,7 +21,7 @@ from ...files.listing import is_sequence, listed, partners
 from ...fitting.preset import PresetSource
 from ...geometry.calibration import Calibration
 from ...geometry.camera import Camera
-from ...geometry.metric import Cloud, point_cloud
+from ...geometry.metric import NO_COLOUR, Cloud, point_cloud, to_rgb
 from ...geometry.reading import as_calibration
 from ...geometry.scans import SCAN_SUFFIXES, read_scan, scan_depth
 from ...geometry.scattered import Grid, read_scattered
@@ -79,10 +79,13 @@ class DepthScene:
         camera = self.camera
         if camera.size == self.depth.shape[::-1]:  # the guide may have enlarged the result
             camera = camera.resized(result.depth.shape)
+        colour, seen = self.guide, self.recorded.seen if self.recorded else None
+        if colour is not None and seen is not None:
+            colour = np.where(seen[..., np.newaxis], to_rgb(colour), np.uint8(NO_COLOUR))
         return point_cloud(
             result.unrounded,
             camera,
-            self.guide,
+            colour,
             min_confidence=min_confidence,
             metres_per_unit=self.metres_per_unit,
             **chosen,
@@ -124,8 +127,14 @@ def depth_feed(
     if guides:
         raise InputError("a recording's guide comes from the recording; choose it with --guide-topic")
 
+    @cache
+    def warn_once() -> None:
+        log.warning("a recording's scans are projected by its own calibration, so --calibration is not used")
+
     def prepare(frame: DepthFrame) -> DepthScene:
-        camera = calibration.camera if calibration else frame.camera
+        if calibration and frame.projected:  # another camera would not give the scan's points back
+            warn_once()
+        camera = calibration.camera if calibration and not frame.projected else frame.camera
         unit, kind = options.depth_unit or frame.metres_per_unit, options.kind or "depth"
         return DepthScene(frame.depth, frame.guide, options.no_data, kind, camera, unit, recorded=frame)
 
