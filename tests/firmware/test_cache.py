@@ -88,7 +88,7 @@ def test_a_damaged_entry_is_rebuilt(fetch, damage):
 @pytest.fixture
 def no_tools(monkeypatch):
     """An image, the files that its build caches, and a list that grows with each build."""
-    routed = json.dumps({"fmax": {"clk": {"achieved": 50}}, "utilization": {}})
+    routed = json.dumps({"fmax": {"clk": {"achieved": 50, "constraint": 24}}, "utilization": {}})
     products = {"top.bin": b"bits", "top.rpt": b"log", "top.tim": b"log", "routing.json": routed.encode()}
     products |= dict.fromkeys(["top.gz", "routed.gz"], gzip.compress(b"{}"))
     builds = []
