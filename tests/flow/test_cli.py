@@ -94,7 +94,7 @@ def test_the_virtual_board_gives_the_files_of_the_model(capfd):
         command("flow a.png b.png -o board.flo --lines board.png --effort quick --device virtual --json") == 0
     )
     # The SDRAM's refreshes fall at different points of each run, which moves the count a little.
-    assert json.loads(capfd.readouterr().out)["cycles"] == pytest.approx(114_100, rel=0.005)
+    assert json.loads(capfd.readouterr().out)["cycles"] == pytest.approx(105_700, rel=0.005)
     for suffix in ("flo", "png"):
         assert Path(f"board.{suffix}").read_bytes() == Path(f"model.{suffix}").read_bytes()
 

@@ -106,7 +106,7 @@ MUTANTS = [
     Mutant("joins a void to its west", solo, "Mux(west_cut, CUT, given.west)", "given.west", solo_bench),
     Mutant("gives a void weight", void_upsampler, "solid.bit_select(own, 1)", "1", void_upsampler_bench),
     Mutant("ignores a full FIFO", chain, " & room & ", " & ", chain_bench, WRONG_OR_SHORT),
-    Mutant("joins a row's end to the next", chain, " & ~head.first_column", "", chain_bench, WRONG_OR_SHORT),
+    Mutant("joins a row's end to the next", chain, " & ~place.first_column", "", chain_bench, WRONG_OR_SHORT),
     Mutant(
         "misses the bottom edge",
         upsampler,
