@@ -149,5 +149,5 @@ def test_a_reset_is_never_mistaken_for_a_finished_job(image, port, command, fram
         tap = Tap(port, reset)
         board = connect(tap)
         with pytest.raises(DeviceError, match="was reset during the job"):
-            check(board, JOBS)
+            check(board, JOBS * 2)  # the third job may be loaded before the second runs
         check(board, JOBS[:1])
