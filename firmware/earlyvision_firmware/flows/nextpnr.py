@@ -8,7 +8,6 @@ from pathlib import Path
 from amaranth.build.run import BuildPlan
 
 from earlyvision_hdl.spec.errors import BuildError
-from earlyvision_hdl.spec.networks import find_network
 
 from ..audit import audit
 from ..boards import ice40
@@ -39,8 +38,7 @@ _HIDE_INDEXED_NAMES = "rename -hide w:*]"
 def build(image: Image, folder: Path, progress: bool, seed: int | None) -> BuildReport:
     """An iCE40's build also leaves `netlist.json`, and a failed audit leaves `audit.log`."""
     with step(f"Elaborating {image.name}", progress):
-        usual = find_network(image.engine).seeds.get(image.board.name, 1)
-        plan = _plan(image, usual if seed is None else seed)
+        plan = _plan(image, 1 if seed is None else seed)
     commands = json.loads(plan.files["build_top.json"])["commands"]
     tools = find_toolchain([name for name, *_ in commands])
 

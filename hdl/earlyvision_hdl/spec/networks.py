@@ -59,8 +59,6 @@ class Network:
     """A subclass of `Engine`."""
     sizes: Mapping[str, Sequence[Size]]
     """For each board that holds the engine: the usual size, and then any with longer lines."""
-    seeds: Mapping[str, int] = field(default_factory=dict)
-    """By board, a seed for nextpnr's placer with which the usual image meets its clock, if 1 does not."""
     model: str
     """A function from a job to its result: the golden model."""
     stimulus: str
