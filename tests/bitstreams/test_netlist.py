@@ -55,7 +55,7 @@ def test_a_random_job_gives_the_bits_of_the_model(board, seed, height, width):
 
 def test_a_real_frame_gives_the_bits_of_the_model(board):
     scene = scenes.motorcycle()
-    patch = np.s_[200:224, 300:332]
+    patch = np.s_[160:184, 250:282]
     depth, guide = scene.measure(share=0.3, noise=0.2)[patch], scene.guide[patch]
     done, expected = (
         earlyvision.surface(depth, guide, device=device, effort="quick", lines=True)
