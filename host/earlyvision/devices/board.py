@@ -17,12 +17,10 @@ from earlyvision_hdl.spec.packets import Identity
 from ..link.driver import Driver
 from ..link.job_queue import PARTS, JobProgress, JobQueue
 from .runs import Report, ResultT, Run
-from .worker import Worker, awaited, taken
+from .worker import SOURCE_PATIENCE_SECONDS, Worker, awaited, taken
 
 _MAX_HELD = PARTS + 2
 """Besides those on the board, one job is being made ready and one is with the caller."""
-_SOURCE_PATIENCE_SECONDS = 0.25
-"""How long closing waits for the source to give the job that it was asked for."""
 
 _Slot = tuple[Job[Any], JobProgress] | InputError
 
@@ -84,7 +82,7 @@ class BoardDevice:
         finally:
             self._in_sequence = False
             if not sys.is_finalizing():  # by then the threads are frozen
-                feeder.stop(_SOURCE_PATIENCE_SECONDS)
+                feeder.stop(SOURCE_PATIENCE_SECONDS)
 
     def _suit(self, job: Job[Any]) -> None:
         """Get ready for a job, or for a sequence that starts with it."""
@@ -104,7 +102,7 @@ class BoardDevice:
                     slots.put(slot)
                     if not isinstance(slot, InputError):
                         queue.put(slot[1])
-                        while not (closed or slot[1].begun.wait(_SOURCE_PATIENCE_SECONDS / 4)):
+                        while not (closed or slot[1].begun.wait(SOURCE_PATIENCE_SECONDS / 4)):
                             pass
                     if closed or not room.acquire() or closed:
                         return

@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_WAKE_SECONDS = 0.1
+WAKE_SECONDS = 0.1
 """On Windows, Ctrl-C does not interrupt a wait that has no timeout."""
+SOURCE_PATIENCE_SECONDS = 0.25
+"""How long closing waits for a source to give what it was asked for. A camera may have hung."""
 
 
 class Worker:
@@ -42,7 +44,7 @@ class Worker:
 def taken(queue: SimpleQueue[T]) -> T:
     while True:
         with suppress(Empty):
-            return queue.get(timeout=_WAKE_SECONDS)
+            return queue.get(timeout=WAKE_SECONDS)
 
 
 def awaited(future: Future[T]) -> T:

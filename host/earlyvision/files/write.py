@@ -16,7 +16,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
     sources = {_identity(path) for path in inputs if path and os.path.exists(path)}  # noqa: PTH110  # it never raises
     targets: set[Path] = set()
     for path in filter(None, outputs):
-        with _writing(path):
+        with writing(path):
             target = path.resolve()
             if target in targets:
                 raise InputError(f"{path} is named for two outputs; give each a name of its own")
@@ -37,7 +37,7 @@ def _identity(path: Path) -> tuple[int, int]:
 
 
 def make_folder(folder: Path) -> None:
-    with _writing(folder):
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
 
 
@@ -49,7 +49,7 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
     with ExitStack() as drafting:
         drafts = {}
         for path, content in contents.items():
-            with _writing(path):
+            with writing(path):
                 draft = drafts[path] = _beside(path)
                 drafting.callback(_discard, draft)
                 with draft.open("xb") as stream:
@@ -61,7 +61,7 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
 def _rename_all(drafts: Mapping[Path, Path]) -> None:
     with ExitStack() as backups, ExitStack() as undo:
         for path, draft in drafts.items():
-            with _writing(path):
+            with writing(path):
                 target, backup = path.resolve(), _beside(path)
                 if target.exists():
                     backups.callback(_discard, backup)
@@ -101,7 +101,8 @@ def _uninterrupted() -> Iterator[None]:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to write `path` into an `InputError`."""
     try:
         yield
     except OSError as error:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from earlyvision_hdl.spec.errors import InputError
 
+from ..files.write import writing
 from .frames import DepthFrame, Recording
 from .kinds import is_bag
 
@@ -49,20 +50,20 @@ def write_bag(path: str | os.PathLike[str], source: Recording[DepthFrame]) -> It
     bag = Bag(source.path)
     bare = _check(path, source.path, bag.ros1)
     mcap = path.suffix == ".mcap" if bare else any(".mcap" in file.name for file in _files(source.path))
-    with _writing(path):
+    with writing(path):
         staging = TemporaryDirectory(prefix=".earlyvision-", dir=path.parent)
     with staging as folder:
         staged = Path(folder, path.stem if bare and not bag.ros1 else path.name)
-        with _writing(path):
+        with writing(path):
             writer = BagWriter(staged, bag, source.streams, mcap)
 
         def write(frame: DepthFrame, depth: NDArray) -> None:
-            with _writing(path):
+            with writing(path):
                 writer.write(frame, depth)
 
         try:
             yield write
-            with _writing(path):
+            with writing(path):
                 writer.finish()
                 (staged / path.name if bare and not bag.ros1 else staged).replace(path)
         finally:
@@ -86,11 +87,3 @@ def _check(path: Path, source: Path, ros1: bool) -> bool:
     if path.exists() and not (path.is_file() if bare else path.is_dir() and not any(path.iterdir())):
         raise InputError(f"{path} is already there; remove it, or choose another name for the output")
     return bare
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}; choose another place") from error

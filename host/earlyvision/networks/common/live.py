@@ -13,14 +13,14 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from ...devices.worker import SOURCE_PATIENCE_SECONDS, WAKE_SECONDS
+
 T = TypeVar("T")
 FrameT = TypeVar("FrameT")
 Numbered = tuple[int, T]
 
 MAX_IN_FLIGHT = 3
 """A board uploads one frame, computes another and downloads a third. A fourth would only wait."""
-_SOURCE_PATIENCE_SECONDS = 0.25
-"""How long closing waits for the source to give the frame that it was asked for. A camera may have hung."""
 
 
 class _Newest(Generic[T]):
@@ -59,8 +59,7 @@ class _Newest(Generic[T]):
 
     def __next__(self) -> T:
         with self._changed:
-            # On Windows, Ctrl-C does not interrupt a wait that has no timeout.
-            while not self._changed.wait_for(lambda: self._held or self._ended, timeout=0.1):
+            while not self._changed.wait_for(lambda: self._held or self._ended, WAKE_SECONDS):
                 pass
             if self._held:
                 return self._held.pop()
@@ -114,7 +113,7 @@ def newest_answers(
             answers.cancel()
             stop_admitting()
             solver.join()
-            reader.join(_SOURCE_PATIENCE_SECONDS)
+            reader.join(SOURCE_PATIENCE_SECONDS)
 
 
 def _copied(frame: Any) -> Any:
