@@ -1,4 +1,4 @@
-"""One level of a guide's pyramid: its bonds' codes, and the pixels of the level above."""
+"""A guide's pyramid. Each level gives its bonds' codes, and the pixels of the level above."""
 
 from collections.abc import Sequence
 
@@ -7,16 +7,22 @@ from amaranth.build import Platform
 from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..lib.fixed import shape
+from ..lib.fixed import magnitude, round_off, shape
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Fifo
-from ..raster.block import FrameBlock
-from ..spec.raster import BOND
+from ..lib.width_converters import add_up_converter
+from ..raster.block import set_frame
+from ..raster.counter import RasterCounter
+from ..spec.job import WORD_BITS
+from ..spec.layout import SIDE
+from ..spec.raster import BOND, halved
 from ..spec.video.registers import CONTRASTS, GUIDE_TABLES
 from ..video.register_file import table_writes
 
-_READ_LATENCY, _CODE_LATENCY = 2, 7
-_FIFO_DEPTH = 32
+_WEST, _NORTH = 2, 3
+"""The clocks after a pixel's arrival on which it meets each of those neighbours."""
+_CODE_LATENCY = 7
+_FIFO_DEPTH = 16
 """Half of it is for the codes that are on their way when `room` falls, here and through the levels below."""
 
 
@@ -25,99 +31,174 @@ def sums(level: int) -> data.ArrayLayout:
     return data.ArrayLayout(8 + 2 * level, 3)
 
 
-class GuideLevel(FrameBlock):
-    """After `start`, gives a byte for each pixel: the code of its north bond, and above it that of its west.
+def placed(level: int) -> data.StructLayout:
+    """Return what a level takes. It needs no sizes, since each pixel says whether it lies at their ends."""
+    return data.StructLayout({"pixel": sums(level), "last_column": 1, "last_row": 1})
 
-    A bond's contrast is its greatest difference of mean red, green or blue, rounded with ties to even. Odd
-    sizes repeat their last row or column in `coarser`. It takes a pixel on every clock, and never stalls, so
-    the finest level may be fed only while every level has `room`. It is `busy` until its last byte has left.
+
+class GuidePyramid(wiring.Component):
+    """After `start`, takes a picture and gives each level's bond codes on `planes`, two pixels to a word.
+
+    It takes a pixel at most every other clock, which is as fast as the frame store takes a guided frame.
+    Stalls lose nothing. `tables` has the first contents of the `GUIDE_TABLES`, of which the last serves all
+    the coarser levels.
     """
 
+    width: Signal
+    height: Signal
+    start: Signal
+    i: stream.Interface
+    tables: stream.Interface
+    planes: list[stream.Interface]
+
+    def __init__(self, line_width: int, levels: int, tables: Sequence[Sequence[int]]) -> None:
+        self._line_width, self._tables = line_width, tables
+        super().__init__(
+            {
+                "width": In(range(line_width + 1)),
+                "height": In(shape(SIDE)),
+                "start": In(1),
+                "i": In(stream.Signature(sums(0).size)),
+                "tables": In(table_writes(len(GUIDE_TABLES))),
+                "planes": Out(stream.Signature(WORD_BITS)).array(levels),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        m.submodules.raster = raster = RasterCounter(self._line_width)
+        set_frame(m, raster, self.width, self.height, self.start)
+        pixels, room = stream.Signature(placed(0), always_ready=True).create(), Signal()
+        marked = Cat(self.i.payload, raster.last_column, raster.last_row)
+        m.d.comb += [
+            raster.step.eq(self.i.valid & self.i.ready),
+            pixels.payload.eq(Pipeline(m, self.i.ready).register("held", marked)),
+        ]
+        m.d.sync += [self.i.ready.eq(room & ~raster.step), pixels.valid.eq(raster.step)]
+
+        rooms = []
+        for number, plane in enumerate(self.planes):
+            _, line_width = halved((1, self._line_width), number)
+            m.submodules[f"level_{number}"] = level = _Level(max(2, line_width), number, self._tables)
+            wiring.connect(m, pixels, level.i)
+            wiring.connect(m, wiring.flipped(self.tables), level.tables)
+            words = add_up_converter(m, f"codes_{number}", level.o, flush=~level.busy)
+            wiring.connect(m, words, wiring.flipped(plane))
+            rooms.append(level.room)
+            pixels = level.coarser
+        m.d.sync += room.eq(Cat(rooms).all())
+        return m
+
+
+class _Level(wiring.Component):
+    """Gives a byte for each pixel: the code of its north bond, and above it that of its west.
+
+    A bond's contrast is its greatest difference of mean red, green or blue, rounded with ties to even. Odd
+    sizes repeat their last row or column in `coarser`. It is `busy` from a frame's first pixel until its
+    last byte has left.
+
+    On `i` and on `coarser`, a pixel holds for two clocks and is valid on the first. So its two bonds take
+    turns with one port of the line buffer, one set of subtractors and one table.
+    """
+
+    i: stream.Interface
+    o: stream.Interface
     tables: stream.Interface
     coarser: stream.Interface
     room: Signal
     busy: Signal
 
     def __init__(self, line_width: int, level: int, tables: Sequence[Sequence[int]]) -> None:
-        """`tables` has the first contents of the `GUIDE_TABLES`. The last serves all the coarser levels."""
+        self._line_width = line_width
         self._level, self._table_number = level, min(level, len(tables) - 1)
         self._table = tables[self._table_number]
-        coarser = stream.Signature(sums(level + 1))
         super().__init__(
-            line_width,
-            sums(level),
-            2 * BOND.bits,
-            tables=In(table_writes(len(GUIDE_TABLES))),
-            coarser=Out(coarser),
-            room=Out(1),
-            busy=Out(1),
+            {
+                "i": In(stream.Signature(placed(level), always_ready=True)),
+                "o": Out(stream.Signature(2 * BOND.bits)),
+                "tables": In(table_writes(len(GUIDE_TABLES))),
+                "coarser": Out(stream.Signature(placed(level + 1), always_ready=True)),
+                "room": Out(1),
+                "busy": Out(1),
+            }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        pipe, raster, pixel = Pipeline(m, Const(1)), self.add_raster(m), self.i.payload
-        pipe.enter(pixel)
-        m.submodules.line = line = memory.Memory(shape=pixel.shape(), depth=max(2, self.line_width), init=[])
-        write, read = line.write_port(), line.read_port()
-        m.d.comb += [
-            self.i.ready.eq(1),
-            raster.step.eq(self.i.valid),
-            write.addr.eq(raster.column),
-            write.data.eq(pixel),
-            write.en.eq(self.i.valid),
-            read.addr.eq(raster.column),
-        ]
-        due = Signal(_READ_LATENCY + _CODE_LATENCY)
+        pipe, arriving = Pipeline(m, Const(1)), self.i.payload
+        due = Signal(_NORTH + _CODE_LATENCY)
         m.d.sync += due.eq(due << 1 | self.i.valid)
-        present = due[_READ_LATENCY - 1]
+        after = Cat(self.i.valid, due)  # a bit for each clock after a pixel's arrival
 
-        def on_arrival(name: str, value: Value) -> Signal:
-            return pipe.delay(name, value, _READ_LATENCY)
+        # The line buffer gives the pixel before, and then moves on to swap the new one for the one above it.
+        m.submodules.line = line = memory.Memory(shape=sums(self._level), depth=self._line_width, init=[])
+        write, read = line.write_port(), line.read_port()
+        column, first_column, first_row = Signal.like(read.addr), Signal(init=1), Signal(init=1)
+        odd_row = Signal()
+        m.d.comb += [
+            read.addr.eq(column),
+            write.addr.eq(column),
+            write.data.eq(arriving.pixel),
+            write.en.eq(after[1]),
+        ]
+        with m.If(after[0]):
+            m.d.sync += column.eq(Mux(first_column, 0, column + 1))
+        with m.If(after[1]):
+            m.d.sync += first_column.eq(arriving.last_column)
+        with m.If(after[1] & arriving.last_column):
+            m.d.sync += [first_row.eq(arriving.last_row), odd_row.eq(~odd_row & ~arriving.last_row)]
 
-        # At the frame's edges a pixel is its own neighbour.
-        own, stored = on_arrival("own", pixel), pipe.register("stored", read.data)
-        last = Pipeline(m, present).register("last", own)
-        above = pixel.shape()(Mux(on_arrival("first_row", raster.first_row), own, stored))
-        left = pixel.shape()(Mux(on_arrival("first_column", raster.first_column), own, last))
+        own, other = Pipeline(m, after[1]).register("own", arriving), pipe.register("other", read.data)
+        at_edge = pipe.delay("at_edge", Mux(after[0], first_column, first_row), _WEST)
+        code = self._code(m, pipe, own.pixel, other, at_edge)
+        self._halve(m, after, own, other, column[0], odd_row)
 
         m.submodules.fifo = fifo = Fifo(len(self.o.payload), _FIFO_DEPTH)
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
-        codes = (self._code(m, pipe, name, own, other) for name, other in (("north", above), ("west", left)))
-        m.d.comb += [fifo.i.payload.eq(pipe.check(Cat(codes), len(due))), fifo.i.valid.eq(due[-1])]
+        m.d.comb += [fifo.i.payload.eq(Cat(code, pipe.register("west", code))), fifo.i.valid.eq(after[-1])]
         m.d.sync += [
             self.room.eq(fifo.level < _FIFO_DEPTH // 2),
-            self.busy.eq(Cat(self.start, raster.active, due, fifo.level).any()),
+            self.busy.eq(Cat(~first_column, ~first_row, due, fifo.level).any()),
         ]
-
-        # Down, and then across.
-        odd_row, odd_column = (
-            on_arrival("odd_row", raster.odd_row),
-            pipe.delay("odd_column", raster.column[0], _READ_LATENCY + 1),
-        )
-        for channel in range(3):
-            pair = pipe.register(
-                f"pair_{channel}", own[channel] + Mux(odd_row, stored[channel], own[channel])
-            )
-            before = Pipeline(m, due[_READ_LATENCY]).register(f"before_{channel}", pair)
-            m.d.sync += self.coarser.payload[channel].eq(pair + Mux(odd_column, before, pair))
-        completes = (raster.odd_row | raster.last_row) & (raster.column[0] | raster.last_column)
-        m.d.sync += self.coarser.valid.eq(
-            due[_READ_LATENCY] & pipe.delay("completes", completes, _READ_LATENCY + 1)
-        )
         return m
 
-    def _code(self, m: Module, pipe: Pipeline, name: str, own: data.View, other: data.View) -> Value:
-        """Return the code of the bond between two pixels, `_CODE_LATENCY` clocks later."""
-        steps = [pipe.register(f"{name}_step_{n}", own[n] - other[n]) for n in range(3)]
-        red, green, blue = (pipe.register(f"{name}_size_{n}", abs(step)[:-1]) for n, step in enumerate(steps))
-        most = pipe.register(f"{name}_red_or_green", Mux(red > green, red, green))
-        blue = pipe.register(f"{name}_blue", blue)
-        most = pipe.register(f"{name}_most", Mux(most > blue, most, blue))
-        fraction = 2 * self._level
-        up = most[fraction - 1] & (most[: fraction - 1].any() | most[fraction]) if fraction else 0
-        contrast = pipe.register(f"{name}_contrast", most[fraction:] + up)
+    def _halve(
+        self, m: Module, after: Value, own: data.View, other: data.View, odd_column: Value, odd_row: Value
+    ) -> None:
+        """Sum each block down, and then across. `odd_column` and `odd_row` hold a clock after arrival."""
+        with_own, with_pair = Pipeline(m, after[1]), Pipeline(m, after[_NORTH])
+        odd_column = with_own.register("own_odd_column", odd_column)
+        odd_row = with_own.register("own_odd_row", odd_row)
+        completes = with_pair.register("completes", (odd_row | own.last_row) & (odd_column | own.last_column))
+        ends = with_pair.register("ends", Cat(own.last_column, own.last_row))
 
-        m.submodules[f"{name}_table"] = table = memory.Memory(
+        # An even column's pair is its own partner, until the next column's comes.
+        begins = Signal()
+        m.d.sync += begins.eq(after[_NORTH] & ~odd_column)
+        blocks = Signal(sums(self._level + 1))
+        for n in range(3):
+            pair = with_pair.register(f"pair_{n}", own.pixel[n] + Mux(odd_row, other[n], own.pixel[n]))
+            m.d.comb += blocks[n].eq(pair + Pipeline(m, begins).register(f"partner_{n}", pair))
+
+        summed = after[_NORTH + 2]
+        m.d.comb += self.coarser.payload.eq(Pipeline(m, summed).register("block", Cat(blocks, ends)))
+        m.d.sync += self.coarser.valid.eq(summed & completes)
+
+    def _code(self, m: Module, pipe: Pipeline, own: data.View, other: data.View, at_edge: Value) -> Value:
+        """Return the code of the bond between two pixels, `_CODE_LATENCY` clocks later.
+
+        At the frame's edges a pixel is its own neighbour.
+        """
+        pipe.enter(Cat(own, other, at_edge))
+        steps = [pipe.register(f"step_{n}", own[n] - other[n]) for n in range(3)]
+        red, green, blue = (pipe.register(f"size_{n}", self._size(step)) for n, step in enumerate(steps))
+        most = pipe.register("red_or_green", Mux(red > green, red, green))
+        blue = pipe.register("blue", blue)
+        most = pipe.register("most", Mux(most > blue, most, blue))
+        at_edge = pipe.delay_to("unjoined", at_edge, pipe.age(most))
+        contrast = pipe.register("contrast", Mux(at_edge, 0, round_off(most, 1)[:-1]))
+
+        m.submodules.table = table = memory.Memory(
             shape=shape(BOND), depth=CONTRASTS, init=self._table, attrs={"no_rw_check": 1}
         )
         load, look, loaded = table.write_port(), table.read_port(), self.tables.payload
@@ -126,4 +207,13 @@ class GuideLevel(FrameBlock):
             load.data.eq(loaded.value),
             load.en.eq(self.tables.valid & (loaded.table == self._table_number)),
         ]
-        return pipe.register(f"{name}_code", pipe.read(look, contrast))
+        return pipe.check(pipe.register("code", pipe.read(look, contrast)), _CODE_LATENCY)
+
+    def _size(self, step: Value) -> Value:
+        """Return the size of a difference of sums as that of their means, over a bit that is yet to be added.
+
+        So the three colours are compared in nine bits at every level, and only the greatest needs an adder.
+        """
+        fraction = 2 * self._level
+        up = step[fraction - 1] & (step[: fraction - 1].any() | step[fraction]) if fraction else 0
+        return Cat(up ^ step[-1], magnitude(step.shift_right(fraction)))

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import stream, wiring
 
-from ..lib.pipeline import Pipeline
 from ..lib.streams import SkidBuffer, add_fork
-from ..lib.width_converters import add_down_converter, add_up_converter
+from ..lib.width_converters import add_down_converter
 from ..raster.block import set_frame
 from ..raster.downsampler import SampleDownsampler
-from ..spec.raster import halved
 from ..spec.surface.registers import REGISTERS
 from ..spec.surface.video import DEPTH_PLANES
 from ..spec.video.shape import CONFIDENCE, LINES
@@ -19,7 +17,7 @@ from ..video.inlet import Inlet
 from ..video.outlet import Outlet
 from .engine import SurfaceEngine
 from .extremes import Extremes
-from .guide import GuideLevel
+from .guide import GuidePyramid
 from .line_unpacker import LineUnpacker
 from .scaling import Scaler, Settings, Unscaler
 
@@ -79,30 +77,17 @@ class SurfaceCore(VideoCore):
     def _bonds(self, m: Module, guide: Inlet) -> list[Plane]:
         """Return a plane of bond codes for each level of the guide's pyramid, finest first."""
         tables = [table.tolist() for table in self.preset.tables.values()]
-        levels, planes = list[GuideLevel](), []
-        for number in range(self.shape.planes - DEPTH_PLANES):
-            _, line_width = halved((1, self.shape.limits.line_width), number)
-            m.submodules[f"guide_{number}"] = level = GuideLevel(max(2, line_width), number, tables)
-            steady = Pipeline(m, ~guide.busy)
-            width, height = (
-                steady.register(f"guide_{number}_{name}", ((side - 1)[: len(side)] >> number) + 1)
-                for name, side in (("width", guide.width), ("height", guide.height))
-            )
-            set_frame(m, level, width, height, guide.start)
-            m.d.comb += [
-                level.tables.valid.eq(self.control.tables.valid),
-                level.tables.payload.eq(self.control.tables.payload),
-            ]
-            if levels:
-                wiring.connect(m, levels[-1].coarser, level.i)
-            words = add_up_converter(m, f"codes_{number}", level.o, flush=~level.busy)
-            planes.append(Plane(words, max(_SHORTEST_BURST_BITS, BURST_BITS - number)))
-            levels.append(level)
-        room = Signal()
-        m.d.sync += room.eq(Cat(level.room for level in levels).all())
+        levels = self.shape.planes - DEPTH_PLANES
+        m.submodules.guide = pyramid = GuidePyramid(guide.line_width, levels, tables)
+        wiring.connect(m, guide.o, pyramid.i)
         m.d.comb += [
-            levels[0].i.payload.eq(guide.o.payload),
-            levels[0].i.valid.eq(guide.o.valid & room),
-            guide.o.ready.eq(room),
+            pyramid.width.eq(guide.width),
+            pyramid.height.eq(guide.height),
+            pyramid.start.eq(guide.start),
+            pyramid.tables.valid.eq(self.control.tables.valid),
+            pyramid.tables.payload.eq(self.control.tables.payload),
         ]
-        return planes
+        return [
+            Plane(words, max(_SHORTEST_BURST_BITS, BURST_BITS - number))
+            for number, words in enumerate(pyramid.planes)
+        ]

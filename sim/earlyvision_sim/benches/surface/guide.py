@@ -1,0 +1,51 @@
+"""A guide's pyramid against the host's contrasts, at every level."""
+
+from typing import Any
+
+import cocotb
+import numpy as np
+from cocotb.triggers import with_timeout
+from numpy.typing import NDArray
+
+from earlyvision_hdl.spec.raster import BOND
+
+from ..harness.drivers import CLOCK_NS, EVERY_WAY, Pauses, Sink, Source, assert_same, power_up, pulse
+from ..harness.launch import setting
+
+PICTURES: list[NDArray] = setting("pictures")
+CODES: list[list[NDArray]] = setting("codes")
+"""For each picture and level, the codes of the north bonds and of the west ones."""
+
+
+async def set_up(dut: Any, pauses: Pauses) -> tuple[Source, list[Sink]]:
+    source = Source(dut, "i", pauses.gaps)
+    sinks = [Sink(dut, f"planes__{level}", pauses.stalls, seed=level) for level in range(len(CODES[0]))]
+    dut.start.value = dut.tables__valid.value = dut.tables__payload.value = 0
+    await power_up(dut)
+    return source, sinks
+
+
+async def check(dut: Any, source: Source, sinks: list[Sink], number: int) -> None:
+    picture = PICTURES[number]
+    dut.height.value, dut.width.value, _ = picture.shape
+    await pulse(dut, dut.start)
+    await source.send(picture.reshape(-1, 3) @ [1, 1 << 8, 1 << 16])
+    for sink, (north, west) in zip(sinks, CODES[number], strict=True):
+        expected = np.pad((north | west << BOND.bits).ravel(), (0, north.size % 2)).view("<u2")
+        assert_same(await sink.take(len(expected)), expected, f"{sink.name} of a {picture.shape} picture")
+
+
+@cocotb.test()
+@cocotb.parametrize(pauses=[*EVERY_WAY, Pauses(stalls=0.95)])
+async def consecutive_pictures_give_their_codes(dut: Any, pauses: Pauses) -> None:
+    source, sinks = await set_up(dut, pauses)
+    for number in range(len(PICTURES)):
+        await check(dut, source, sinks, number)
+    for sink in sinks:
+        await sink.expect_silence()
+
+
+@cocotb.test()
+async def it_takes_a_pixel_every_other_clock(dut: Any) -> None:
+    source, sinks = await set_up(dut, Pauses())
+    await with_timeout(check(dut, source, sinks, 0), CLOCK_NS * (2 * PICTURES[0][..., 0].size + 70), "ns")
