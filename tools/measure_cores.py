@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from manual import PERFORMANCE, ROOT, replace_measured
@@ -27,7 +28,6 @@ EVERYTHING = {"confidence": True, "lines": True}
 BUILDS = {
     "surface, small": Core(replace(SURFACE, guided=False), stages=6, **HD),
     "surface, default": Core(SURFACE, **HD),
-    "surface, default at 640×480": Core(SURFACE),
     "surface, large": Core(replace(SURFACE, **EVERYTHING), line_width=1920, **HD),
     "flow, small": Core(FLOW, stages=4),
     "flow, default": Core(FLOW),
@@ -36,8 +36,8 @@ BUILDS = {
     "stereo, default": Core(StereoRecipe(disparities=64), **HD),
     "stereo, large": Core(StereoRecipe(disparities=128), line_width=1920, **HD),
 }
-SEEDS = {"stereo": 2}
-"""The placer's seed for each engine that misses 100 MHz with the first."""
+ROUTING: dict[str, dict[str, Any]] = {"surface": {"synth_opts": "-nowidelut"}, "stereo": {"seed": 2}}
+"""What an engine needs to meet 100 MHz. Wide LUTs would take room that the surface cannot spare."""
 CELLS = {
     "ecp5": [
         {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
@@ -81,8 +81,6 @@ def scene(core: Core, number: int) -> list[NDArray]:
 
 def rates(core: Core) -> list[list[str]]:
     """One more frame comes in while the engine works on the second, since the first has left its bank."""
-    if core.recipe == SURFACE and core.width != HD["width"]:  # this build is only there to be routed
-        return []
     frames = [scene(core, n) for n in range(BANKS + 1)]
     runs = run_frames(core, exported(core).parent, frames, results=2, latencies=LATENCIES)
     periods = [run.began[1] - run.began[0] for run in runs]
@@ -107,9 +105,9 @@ def cells(core: Core) -> list[list[str]]:
 def routed(core: Core) -> list[list[str]]:
     if not is_default(core):
         return []
-    verilog, seed = exported(core, "ecp5"), SEEDS.get(core.recipe.engine, 1)
+    verilog, options = exported(core, "ecp5"), ROUTING.get(core.recipe.engine, {})
     fmax_hz, used = route_core(
-        core.component(), verilog, find_board(DEFAULT_BOARD), verilog.parent, seed=seed
+        core.component(), verilog, find_board(DEFAULT_BOARD), verilog.parent, **options
     )
     usages = (used[name] for name in ("TRELLIS_COMB", "TRELLIS_FF", "DP16KD", "MULT18X18D"))
     return [[f"{fmax_hz / 1e6:.1f}", *(f"{it.used:,} ({100 * it.used // it.available}%)" for it in usages)]]

@@ -128,9 +128,11 @@ def route(name: str, board: Board, plan: BuildPlan, folder: Path, progress: bool
     return Routed(built / product, router=commands[1][0])
 
 
-def prepare(board: Board, platform: Platform, top: Elaboratable, seed: int, *after_read: str) -> BuildPlan:
-    """Return the plan that builds `top` with the board's options, and any more commands for Yosys."""
-    options = dict(board.toolchain_options)
+def prepare(
+    board: Board, platform: Platform, top: Elaboratable, seed: int, *after_read: str, **more: str
+) -> BuildPlan:
+    """Return the plan that builds `top` with the board's options, any `more`, and any commands for Yosys."""
+    options = {**board.toolchain_options, **more}
     commands = [options.get("script_after_read", ""), *after_read, _HIDE_INDEXED_NAMES]
     options["script_after_read"] = "\n".join(commands)
     routing = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT} --write {_ROUTED_NETLIST}"

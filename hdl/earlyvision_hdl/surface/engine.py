@@ -1,5 +1,7 @@
 """The surface engine: the pyramid and the chain of stages, between the frame store's channels."""
 
+from typing import ClassVar
+
 from amaranth import Cat, Module, Mux
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
@@ -8,7 +10,7 @@ from ..engine.base import Engine
 from ..engine.channels import Channels
 from ..engine.registers import Registers
 from ..lib.fixed import shape
-from ..lib.streams import add_fork
+from ..lib.streams import SkidBuffer, add_fork
 from ..lib.width_converters import add_down_converter, add_up_converter
 from ..raster.block import set_frame
 from ..raster.chain import Chain
@@ -35,6 +37,9 @@ class SurfaceEngine(Engine):
     """
 
     register_map = REGISTERS
+    crowded: ClassVar[bool] = False
+    """Whether the chip may have no RAM to spare. The downsampler's can then lie far from the writer, so a
+    skid buffer goes between them."""
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -86,6 +91,12 @@ class SurfaceEngine(Engine):
             samples.ready.eq(downsampler.i.ready | taking),
         ]
 
+        halved = downsampler.o
+        if self.crowded:
+            m.submodules.relay = relay = SkidBuffer(halved.payload.shape())
+            wiring.connect(m, halved, relay.i)
+            halved = relay.o
+
         # The limiter watches the samples as they are halved, and otherwise takes the chain's states.
         m.submodules.limiter = limiter = Limiter()
         surface, assessed = add_fork(m, chain.o, "surface", "assessed")
@@ -97,9 +108,9 @@ class SurfaceEngine(Engine):
             limiter.i.payload.eq(Mux(mode.measure, samples.payload, surface.payload.pixel.state)),
             limiter.i.valid.eq(Mux(mode.measure, samples.valid, surface.valid & wanted)),
             surface.ready.eq(limiter.i.ready),
-            results.payload.eq(Mux(mode.downsample, downsampler.o.payload, limiter.o.payload)),
-            results.valid.eq(downsampler.o.valid | limiter.o.valid),
-            downsampler.o.ready.eq(results.ready),
+            results.payload.eq(Mux(mode.downsample, halved.payload, limiter.o.payload)),
+            results.valid.eq(halved.valid | limiter.o.valid),
+            halved.ready.eq(results.ready),
             limiter.o.ready.eq(results.ready),
         ]
 

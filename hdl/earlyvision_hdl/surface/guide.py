@@ -24,6 +24,8 @@ _WEST, _NORTH = 2, 3
 _CODE_LATENCY = 7
 _FIFO_DEPTH = 16
 """Half of it is for the codes that are on their way when `room` falls, here and through the levels below."""
+_SHORT_LINE = 160
+"""A line no longer than this would leave block RAMs nearly empty, and the stages may need them all."""
 
 
 def sums(level: int) -> data.ArrayLayout:
@@ -76,16 +78,16 @@ class GuidePyramid(wiring.Component):
         ]
         m.d.sync += [self.i.ready.eq(room & ~raster.step), pixels.valid.eq(raster.step)]
 
-        rooms = []
+        rooms, writes = [], self.tables
         for number, plane in enumerate(self.planes):
             _, line_width = halved((1, self._line_width), number)
             m.submodules[f"level_{number}"] = level = _Level(max(2, line_width), number, self._tables)
             wiring.connect(m, pixels, level.i)
-            wiring.connect(m, wiring.flipped(self.tables), level.tables)
+            m.d.sync += [level.tables.valid.eq(writes.valid), level.tables.payload.eq(writes.payload)]
             words = add_up_converter(m, f"codes_{number}", level.o, flush=~level.busy)
             wiring.connect(m, words, wiring.flipped(plane))
             rooms.append(level.room)
-            pixels = level.coarser
+            pixels, writes = level.coarser, level.tables
         m.d.sync += room.eq(Cat(rooms).all())
         return m
 
@@ -131,7 +133,10 @@ class _Level(wiring.Component):
         after = Cat(self.i.valid, due)  # a bit for each clock after a pixel's arrival
 
         # The line buffer gives the pixel before, and then moves on to swap the new one for the one above it.
-        m.submodules.line = line = memory.Memory(shape=sums(self._level), depth=self._line_width, init=[])
+        style = {"ram_style": "distributed"} if self._line_width <= _SHORT_LINE else {}
+        m.submodules.line = line = memory.Memory(
+            shape=sums(self._level), depth=self._line_width, init=[], attrs=style
+        )
         write, read = line.write_port(), line.read_port()
         column, first_column, first_row = Signal.like(read.addr), Signal(init=1), Signal(init=1)
         odd_row = Signal()

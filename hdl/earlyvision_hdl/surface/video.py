@@ -24,10 +24,14 @@ from .scaling import Scaler, Settings, Unscaler
 _SHORTEST_BURST_BITS = 3
 
 
+class _CrowdedEngine(SurfaceEngine):
+    crowded = True
+
+
 class SurfaceCore(VideoCore):
     """Pixels are scaled to the lattice's values on their way in, and back on their way out."""
 
-    engine_class = SurfaceEngine
+    engine_class = _CrowdedEngine
     read_first = (REGISTERS.samples,)
 
     def planes(self, m: Module, inlets: Sequence[Inlet], too_far: Signal) -> list[Plane]:
@@ -88,6 +92,6 @@ class SurfaceCore(VideoCore):
             pyramid.tables.payload.eq(self.control.tables.payload),
         ]
         return [
-            Plane(words, max(_SHORTEST_BURST_BITS, BURST_BITS - number))
+            Plane(words, max(_SHORTEST_BURST_BITS, BURST_BITS - 3 * number))
             for number, words in enumerate(pyramid.planes)
         ]
