@@ -19,11 +19,15 @@ from ..spec.raster import BOND, halved
 from ..spec.video.registers import CONTRASTS, GUIDE_TABLES
 from ..video.register_file import table_writes
 
-_WEST, _NORTH = 2, 3
-"""The clocks after a pixel's arrival on which it meets each of those neighbours."""
+_WEST = 2
+_NORTH = _WEST + 1
+"""The clocks after a pixel's arrival on which the line buffer gives each of those neighbours."""
 _CODE_LATENCY = 7
-_FIFO_DEPTH = 16
-"""Half of it is for the codes that are on their way when `room` falls, here and through the levels below."""
+_ROOM_LATENCY = 4
+"""The clocks from a FIFO's filling to the last pixel that may still arrive."""
+_ON_THEIR_WAY = (_NORTH + _CODE_LATENCY + _ROOM_LATENCY) // 2 + 1
+"""The bytes that a FIFO keeps space for. A coarser level's take longer to come, but there are fewer."""
+_FIFO_DEPTH = 2 * _ON_THEIR_WAY
 _SHORT_LINE = 160
 """A line no longer than this would leave block RAMs nearly empty, and the stages may need them all."""
 
@@ -42,8 +46,8 @@ class GuidePyramid(wiring.Component):
     """After `start`, takes a picture and gives each level's bond codes on `planes`, two pixels to a word.
 
     It takes a pixel at most every other clock, which is as fast as the frame store takes a guided frame.
-    Stalls lose nothing. `tables` has the first contents of the `GUIDE_TABLES`, of which the last serves all
-    the coarser levels.
+    Stalls lose nothing, and a picture that is cut short needs a reset. `tables` has the first contents of the
+    `GUIDE_TABLES`, of which the last serves all the coarser levels. A write takes a clock for each level.
     """
 
     width: Signal
@@ -78,12 +82,14 @@ class GuidePyramid(wiring.Component):
         ]
         m.d.sync += [self.i.ready.eq(room & ~raster.step), pixels.valid.eq(raster.step)]
 
-        rooms, writes = [], self.tables
+        # The levels lie far apart, so each hands a write on. A reset must not stop one that is on its way.
+        relay, writes, rooms = Pipeline(m, Const(1)), self.tables, []
         for number, plane in enumerate(self.planes):
             _, line_width = halved((1, self._line_width), number)
             m.submodules[f"level_{number}"] = level = _Level(max(2, line_width), number, self._tables)
             wiring.connect(m, pixels, level.i)
-            m.d.sync += [level.tables.valid.eq(writes.valid), level.tables.payload.eq(writes.payload)]
+            write = relay.register(f"write_{number}", Cat(writes.payload, writes.valid))
+            m.d.comb += Cat(level.tables.payload, level.tables.valid).eq(write)
             words = add_up_converter(m, f"codes_{number}", level.o, flush=~level.busy)
             wiring.connect(m, words, wiring.flipped(plane))
             rooms.append(level.room)
@@ -162,7 +168,7 @@ class _Level(wiring.Component):
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
         m.d.comb += [fifo.i.payload.eq(Cat(code, pipe.register("west", code))), fifo.i.valid.eq(after[-1])]
         m.d.sync += [
-            self.room.eq(fifo.level < _FIFO_DEPTH // 2),
+            self.room.eq(fifo.level < _FIFO_DEPTH - _ON_THEIR_WAY),
             self.busy.eq(Cat(~first_column, ~first_row, due, fifo.level).any()),
         ]
         return m

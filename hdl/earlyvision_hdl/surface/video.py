@@ -91,6 +91,7 @@ class SurfaceCore(VideoCore):
             pyramid.tables.valid.eq(self.control.tables.valid),
             pyramid.tables.payload.eq(self.control.tables.payload),
         ]
+        # The coarser planes' bursts are short enough for their FIFOs to need no block RAM.
         return [
             Plane(words, max(_SHORTEST_BURST_BITS, BURST_BITS - 3 * number))
             for number, words in enumerate(pyramid.planes)
