@@ -36,7 +36,10 @@ BUILDS = {
     "stereo, default": Core(StereoRecipe(disparities=64), **HD),
     "stereo, large": Core(StereoRecipe(disparities=128), line_width=1920, **HD),
 }
-ROUTING: dict[str, dict[str, Any]] = {"surface": {"synth_opts": "-nowidelut"}, "stereo": {"seed": 2}}
+ROUTING: dict[str, dict[str, Any]] = {
+    "surface": {"synth_opts": "-nowidelut", "nextpnr_opts": "--tmg-ripup"},
+    "stereo": {"seed": 2},
+}
 """What an engine needs to meet 100 MHz. Wide LUTs would take room that the surface cannot spare."""
 CELLS = {
     "ecp5": [

@@ -49,16 +49,16 @@ class Harness(Elaboratable):
 
 
 def route_core(
-    core: VideoCore, verilog: Path, board: Board, folder: Path, *, seed: int = 1, synth_opts: str = ""
+    core: VideoCore, verilog: Path, board: Board, folder: Path, *, seed: int = 1, **options: str
 ) -> tuple[int, dict[str, Usage]]:
     """Return the fastest clock that `core` meets, as exported to `verilog`, and the cells that it uses.
 
-    `synth_opts` are for Yosys's `synth_ecp5`. The logs are left in `folder`. A design that does not fit, or
-    fails the audit, raises `BuildError`.
+    `options`, such as `synth_opts`, are added to the board's. The logs are left in `folder`. A design that
+    does not fit, or fails the audit, raises `BuildError`.
     """
     platform, name = board.platform(vendor_cells=False), core.shape.name
     platform.add_file(verilog.name, verilog.read_bytes())
-    plan = nextpnr.prepare(board, platform, Harness(core, board), seed, synth_opts=synth_opts)
+    plan = nextpnr.prepare(board, platform, Harness(core, board), seed, **options)
     routed = nextpnr.route(name, board, plan, folder, progress=False)
     routed.audit(name, (), folder)
     return routed.figures()

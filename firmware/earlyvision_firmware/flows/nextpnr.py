@@ -132,7 +132,8 @@ def prepare(
     board: Board, platform: Platform, top: Elaboratable, seed: int, *after_read: str, **more: str
 ) -> BuildPlan:
     """Return the plan that builds `top` with the board's options, any `more`, and any commands for Yosys."""
-    options = {**board.toolchain_options, **more}
+    options = dict(board.toolchain_options)
+    options |= {name: f"{options.get(name, '')} {added}".strip() for name, added in more.items()}
     commands = [options.get("script_after_read", ""), *after_read, _HIDE_INDEXED_NAMES]
     options["script_after_read"] = "\n".join(commands)
     routing = f"--seed {seed} --timing-allow-fail --report {_ROUTING_REPORT} --write {_ROUTED_NETLIST}"

@@ -38,7 +38,7 @@ class SurfaceEngine(Engine):
 
     register_map = REGISTERS
     crowded: ClassVar[bool] = False
-    """Whether the chip may have no RAM to spare. The downsampler's can then lie far from the writer, so a
+    """Whether the chip may have no RAM to spare. A resampler's can then lie far from its channel's, so a
     skid buffer goes between them."""
 
     def elaborate(self, platform: Platform | None) -> Module:
@@ -59,7 +59,7 @@ class SurfaceEngine(Engine):
         upsampling, stored = mode.source == Source.UPSAMPLED, mode.source == Source.STORED
 
         channels = Channels(m, self)
-        states, samples = channels[REGISTERS.states], channels[REGISTERS.samples]
+        states, samples = self._relay(m, "states", channels[REGISTERS.states]), channels[REGISTERS.samples]
         results, start = channels[REGISTERS.results], channels.start
         m.d.comb += channels.working.eq(chain.busy)
         for block, wanted in (
@@ -91,15 +91,10 @@ class SurfaceEngine(Engine):
             samples.ready.eq(downsampler.i.ready | taking),
         ]
 
-        halved = downsampler.o
-        if self.crowded:
-            m.submodules.relay = relay = SkidBuffer(halved.payload.shape())
-            wiring.connect(m, halved, relay.i)
-            halved = relay.o
-
         # The limiter watches the samples as they are halved, and otherwise takes the chain's states.
         m.submodules.limiter = limiter = Limiter()
         surface, assessed = add_fork(m, chain.o, "surface", "assessed")
+        halved = self._relay(m, "halved", downsampler.o)
         wanted = ~(mode.even_only & surface.payload.colour)
         m.d.comb += [
             limiter.start.eq(start),
@@ -123,3 +118,10 @@ class SurfaceEngine(Engine):
         words = add_up_converter(m, "confidences", confidences, flush=~chain.busy)
         wiring.connect(m, words, channels[REGISTERS.confidences])
         return m
+
+    def _relay(self, m: Module, name: str, words: stream.Interface) -> stream.Interface:
+        if not self.crowded:
+            return words
+        m.submodules[f"{name}_relay"] = relay = SkidBuffer(words.payload.shape())
+        wiring.connect(m, words, relay.i)
+        return relay.o

@@ -77,10 +77,11 @@ class GuidePyramid(wiring.Component):
         pixels, room = stream.Signature(placed(0), always_ready=True).create(), Signal()
         marked = Cat(self.i.payload, raster.last_column, raster.last_row)
         m.d.comb += [
-            raster.step.eq(self.i.valid & self.i.ready),
+            raster.step.eq(pixels.valid),
             pixels.payload.eq(Pipeline(m, self.i.ready).register("held", marked)),
         ]
-        m.d.sync += [self.i.ready.eq(room & ~raster.step), pixels.valid.eq(raster.step)]
+        taken = self.i.valid & self.i.ready
+        m.d.sync += [self.i.ready.eq(room & ~taken), pixels.valid.eq(taken)]
 
         # The levels lie far apart, so each hands a write on. A reset must not stop one that is on its way.
         relay, writes, rooms = Pipeline(m, Const(1)), self.tables, []
