@@ -40,7 +40,7 @@ ROUTING: dict[str, dict[str, Any]] = {
     "surface": {"synth_opts": "-nowidelut", "nextpnr_opts": "--tmg-ripup"},
     "stereo": {"seed": 2},
 }
-"""What an engine needs to meet 100 MHz. Wide LUTs would take room that the surface cannot spare."""
+"""What an engine is routed with, to meet 100 MHz. Wide LUTs would take room that the surface cannot spare."""
 CELLS = {
     "ecp5": [
         {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
