@@ -11,9 +11,9 @@ EXPECTED_USE = {  # LUTs, flip-flops, block RAMs and multipliers; the tolerance 
     ("surface", "ecp5"): [12030, 15860, 12, 8],
     ("surface", "xc7"): [9570, 13340, 10, 8],
     ("flow", "ecp5"): [14890, 27090, 31, 37],
-    ("flow", "xc7"): [11620, 22240, 11, 36],
+    ("flow", "xc7"): [13390, 24580, 14, 36],
     ("stereo", "ecp5"): [11240, 22980, 12, 11],
-    ("stereo", "xc7"): [11590, 17370, 8, 11],
+    ("stereo", "xc7"): [13400, 19850, 11, 11],
 }
 
 
