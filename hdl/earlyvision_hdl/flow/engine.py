@@ -10,7 +10,7 @@ from ..engine.base import Engine
 from ..engine.channels import Channels
 from ..engine.registers import Registers
 from ..lib.pipeline import Pipeline
-from ..lib.streams import SkidBuffer, add_fork
+from ..lib.streams import SkidBuffer, add_fork, add_skid_buffer
 from ..lib.width_converters import DownConverter, add_down_converter, add_up_converter
 from ..raster.block import set_frame
 from ..spec.flow import formats
@@ -141,14 +141,13 @@ class FlowEngine(Engine):
         ]
 
         # Out. The lines need only the first of a pixel's two words.
-        m.submodules.vectors = vectors = SkidBuffer(VECTOR)
-        wiring.connect(m, solver.o, vectors.i)
+        vectors = add_skid_buffer(m, "vectors", solver.o)
         m.submodules.halves = halves = DownConverter(WORD_BITS + 1)
         solved = stream.Signature(WORD_BITS).create(path=("solved",))
         m.d.comb += [
-            halves.i.payload.eq(Cat(vectors.o.payload.u, 1, vectors.o.payload.v, ~outlining)),
-            halves.i.valid.eq(vectors.o.valid),
-            vectors.o.ready.eq(halves.i.ready),
+            halves.i.payload.eq(Cat(vectors.payload.u, 1, vectors.payload.v, ~outlining)),
+            halves.i.valid.eq(vectors.valid),
+            vectors.ready.eq(halves.i.ready),
             halves.clear.eq(start),
             solved.payload.eq(halves.o.payload),
             solved.valid.eq(halves.o.valid & halves.o.payload[-1]),
@@ -162,9 +161,7 @@ class FlowEngine(Engine):
 
 def _add_pixels(m: Module, name: str, words: stream.Interface, start: Signal) -> stream.Interface:
     """Return a frame's pixels. Three blocks take them, so a buffer keeps their `ready` from the channel."""
-    m.submodules[f"{name}_words"] = buffer = SkidBuffer(WORD_BITS)
-    wiring.connect(m, words, buffer.i)
-    return add_down_converter(m, name, buffer.o, clear=start)
+    return add_down_converter(m, name, add_skid_buffer(m, f"{name}_words", words), clear=start)
 
 
 def _offer(source: stream.Interface, *sinks: stream.Interface) -> list[Value]:

@@ -101,6 +101,13 @@ class SkidBuffer(wiring.Component):
         return m
 
 
+def add_skid_buffer(m: Module, name: str, source: stream.Interface) -> stream.Interface:
+    """Return `source` a clock later, from a `SkidBuffer`."""
+    m.submodules[name] = buffer = SkidBuffer(source.payload.shape())
+    wiring.connect(m, source, buffer.i)
+    return buffer.o
+
+
 def add_fork(m: Module, source: stream.Interface, *names: str) -> list[stream.Interface]:
     """Return a copy of `source` for each name. A payload leaves `source` once every copy has been taken.
 

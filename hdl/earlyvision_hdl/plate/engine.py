@@ -9,7 +9,7 @@ from ..engine.channels import Channels
 from ..engine.registers import Registers
 from ..lib.fixed import round_off
 from ..lib.pipeline import Pipeline, add_mapping
-from ..lib.streams import SkidBuffer, add_fork
+from ..lib.streams import SkidBuffer, add_fork, add_skid_buffer
 from ..lib.width_converters import add_down_converter
 from ..raster.block import set_frame
 from ..raster.chain import Chain
@@ -60,7 +60,10 @@ class PlateEngine(Engine):
             ]
             fields.append(reader.o)
         states, down, across = fields
-        data, lines = (_add_inlet(m, each.name, channels[each]) for each in (REGISTERS.data, REGISTERS.lines))
+        data, lines = (
+            add_skid_buffer(m, f"{each.name}_inlet", channels[each])
+            for each in (REGISTERS.data, REGISTERS.lines)
+        )
         codes = add_down_converter(m, "codes", channels[REGISTERS.bonds], clear=start)
 
         # A pixel for the chain is made of a word from each of those channels that are in use.
@@ -118,13 +121,6 @@ def _clip(pipe: Pipeline, state: Value, floor: Value, ceiling: Value) -> Signal:
     state = pipe.register("unclipped", state)
     low, high = pipe.register("low", state < floor), pipe.register("high", state > ceiling)
     return pipe.register("clipped", Mux(low, floor, Mux(high, ceiling, pipe.register("compared", state))))
-
-
-def _add_inlet(m: Module, name: str, source: stream.Interface) -> stream.Interface:
-    """Return the words of a read channel, through registers that keep its paths short."""
-    m.submodules[f"{name}_inlet"] = buffer = SkidBuffer(WORD_BITS)
-    wiring.connect(m, source, buffer.i)
-    return buffer.o
 
 
 def _add_outlet(m: Module, name: str, sink: stream.Interface) -> stream.Interface:

@@ -14,7 +14,7 @@ from ..copies import add_copies
 from ..engine.base import RegisterBus
 from ..engine.registers import Registers
 from ..lib.fixed import copy_fields, shape
-from ..lib.streams import Fifo, SkidBuffer
+from ..lib.streams import Fifo, add_skid_buffer
 from ..spec.job import MAX_STAGES
 from ..spec.layout import SIDE
 from ..spec.raster import CUT, pitch
@@ -116,11 +116,7 @@ class Chain(FrameBlock):
         # Out. A scanner's pixel holds for two clocks, so the FIFO can take it on the second.
         m.d.comb += [tail.step.eq(last.valid), *copy_fields(fifo.i.payload, last.payload)]
         m.d.sync += fifo.i.valid.eq(last.valid & tail.place.inside)
-        leaving = fifo.o
-        if len(scanners) > _MAX_NEARBY:
-            m.submodules.relay = relay = SkidBuffer(self.o.payload.shape())
-            wiring.connect(m, leaving, relay.i)
-            leaving = relay.o
+        leaving = add_skid_buffer(m, "relay", fifo.o) if len(scanners) > _MAX_NEARBY else fifo.o
         wiring.connect(m, leaving, wiring.flipped(self.o))
         working = Cat(self.start, tail.place.active, fifo.i.valid, fifo.level, leaving.valid)
         m.d.sync += self.busy.eq(working.any())

@@ -14,9 +14,8 @@ from amaranth.utils import exact_log2
 from ..engine.base import Engine
 from ..engine.sequencer import add_sequenced_engine
 from ..lib.resets import add_with_reset
-from ..lib.streams import SkidBuffer
+from ..lib.streams import add_skid_buffer
 from ..raster.block import set_frame
-from ..spec.job import WORD_BITS
 from ..spec.packets import JobState
 from ..spec.registers import MemoryChannel, WriteChannel
 from ..spec.video.exposure import PlaneLayout
@@ -169,9 +168,7 @@ class VideoCore(wiring.Component):
         for number, plane in enumerate(planes):
             writers.append(writer := Writer(PortParams(self._port.address_bits, plane.burst_bits)))
             self._add_channel(storing, f"PLANE{number}", writer, lease.start)
-            storing.submodules[f"plane{number}_buffer"] = buffer = SkidBuffer(WORD_BITS)
-            wiring.connect(storing, plane.words, buffer.i)
-            wiring.connect(storing, buffer.o, writer.i)
+            wiring.connect(storing, add_skid_buffer(storing, f"plane{number}_buffer", plane.words), writer.i)
             clients.append((writer.memory, lease.bank + plane.ahead))
         arbiter = _share(m, "fill_writes", bridge.writers[_FILL], clients)
 
@@ -244,9 +241,8 @@ class VideoCore(wiring.Component):
             m.submodules[f"{output.name}_outlet"] = outlet
             self._add_channel(m, plane, reader, lease.start)
             set_frame(m, outlet, control["WIDTH"], control["HEIGHT"], lease.start)
-            m.submodules[f"{output.name}_words"] = words = SkidBuffer(WORD_BITS)
-            wiring.connect(m, reader.o, words.i)
-            pixels, bus = self.pixels(m, output.name, words.o, outlet), getattr(self, f"m_axis_{output.name}")
+            words = add_skid_buffer(m, f"{output.name}_words", reader.o)
+            pixels, bus = self.pixels(m, output.name, words, outlet), getattr(self, f"m_axis_{output.name}")
             m.d.comb += [
                 outlet.i.payload.eq(pixels.payload),
                 outlet.i.valid.eq(pixels.valid),
