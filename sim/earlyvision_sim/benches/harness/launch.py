@@ -18,6 +18,8 @@ from earlyvision_hdl.verilog import to_verilog
 from ... import benches
 
 _SETTINGS_FILE = "EARLYVISION_BENCH_SETTINGS"
+_QUICK_START = {"COCOTB_REWRITE_ASSERTION_FILES": "benches/*.py", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+"""By default cocotb has pytest load its plugins and rewrite every module's assertions, even numpy's."""
 _TOP = "top"
 _RECORDER = """\
 module recorder;
@@ -71,7 +73,7 @@ def run_verilog(
             hdl_toplevel=top,
             test_filter=only,
             results_xml=str(results),
-            extra_env={_SETTINGS_FILE: str(settings_file)},
+            extra_env={_SETTINGS_FILE: str(settings_file), **_QUICK_START},
         )
     except SystemExit as stop:  # how the runner reports a failed test under pytest
         failures = [
