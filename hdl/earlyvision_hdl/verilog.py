@@ -1,7 +1,9 @@
 """Verilog from a component. Benches and the virtual board both simulate what this returns."""
 
+import gc
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from amaranth.back import rtlil, verilog
 from amaranth.lib import wiring
@@ -27,6 +29,19 @@ def to_rtlil(component: wiring.Component, name: str, library: Library | None = N
     return _convert(rtlil.convert, component, name, library)
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Elaboration keeps millions of objects, and the garbage collector would take half its time on them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
 def _convert(
     convert: Callable[..., str], component: wiring.Component, name: str, library: Library | None = None
 ) -> str:

@@ -13,6 +13,7 @@ from amaranth.build.run import BuildPlan
 
 from earlyvision_hdl.spec.errors import BuildError
 from earlyvision_hdl.spec.networks import find_network
+from earlyvision_hdl.verilog import collector_paused
 
 from ..audit import audit
 from ..boards import ice40
@@ -128,6 +129,7 @@ def route(name: str, board: Board, plan: BuildPlan, folder: Path, progress: bool
     return Routed(built / product, router=commands[1][0])
 
 
+@collector_paused()
 def prepare(
     board: Board, platform: Platform, top: Elaboratable, seed: int, *after_read: str, **more: str
 ) -> BuildPlan:
