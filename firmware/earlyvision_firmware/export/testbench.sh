@@ -38,7 +38,8 @@ if [ $tool = iverilog ]; then
     set -- vvp -n "$build/@name@_tb.vvp" "$@"
 else
     verilator --binary -j "${TB_JOBS:-0}" --default-language 1364-2005 -Wno-fatal --top-module @name@_tb \
-        --Mdir @name@_tb.obj -o run $sources >@name@_tb.log 2>&1 || { cat @name@_tb.log >&2; exit 1; }
+        --output-split-cfuncs 1000 --Mdir @name@_tb.obj -o run $sources >@name@_tb.log 2>&1 ||
+        { cat @name@_tb.log >&2; exit 1; }
     set -- "$build/@name@_tb.obj/run" "$@"
 fi
 

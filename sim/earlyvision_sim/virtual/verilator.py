@@ -22,6 +22,7 @@ _GENERATORS = ("compiler.py", "hints.py", "netlist.py", "verilator.py")
 _VERILATOR_FLAGS = [
     *("--cc", "--exe", "--top-module", "board", "--Mdir", "."),
     *("-O3", "--inline-mult", "0", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
+    *("--output-split-cfuncs", "1000"),  # GCC takes twice as long over whole functions, for no gain
 ]
 _MAKE_FLAGS = ["OPT_FAST=-O2", "OPT_SLOW=-O0", "OPT_GLOBAL=-O0"]
 
