@@ -90,8 +90,8 @@ def staged(engine, recipe, frame, count, origin):
 
 
 @cache
-def exported(engine):
-    preset, scene = staged(engine, RECIPES[engine][0], (4, 7), 6, origin=0)
+def exported(engine, frame=(4, 7)):
+    preset, scene = staged(engine, RECIPES[engine][0], frame, 6, origin=0)
     other_preset, other_scene = staged(engine, RECIPES[engine][1], (23, 26), 2, origin=2037)
     shape, base = (
         fit_shape(
@@ -129,7 +129,8 @@ def test_core(engine, standard, only, tmp_path):
 
 
 def test_cameras_that_cannot_wait(tmp_path):
-    verilog, settings = exported("surface")
+    """Five lines are the fewest that can be cut into pieces which differ by over half a frame."""
+    verilog, settings = exported("surface", (5, 5))
     run_verilog(
         verilog, "earlyvision_surface", "video.cameras", tmp_path, only=None, standard=2005, **settings
     )

@@ -1,6 +1,6 @@
 """Numbers the frames of a core's inputs, so that two of them stay paired whatever becomes of their marks."""
 
-from amaranth import Cat, Module, Signal, signed
+from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -19,7 +19,8 @@ class FrameCounter(wiring.Component):
     - Any other piece is a frame that was cut short, unless it has no whole line.
 
     `piece` is the number of lines between this frame's `tuser` and the one before, and `damaged` says that
-    they were not a whole frame, or were the first. A pulse of `skip` adds 1 to the number.
+    they were neither a whole frame nor the end of one, or were the first.
+    A pulse of `skip` adds 1 to the number.
     """
 
     width: Signal
@@ -70,7 +71,8 @@ class FrameCounter(wiring.Component):
         with m.If(waited[0] & ~waited[1]):
             m.d.sync += [number.eq(number + missed), missed.eq(0)]
         with m.If(waited[1] & ~waited[2]):
-            m.d.sync += [lines.eq(0), self.piece.eq(lines), self.damaged.eq(ragged | ~full | ~seen)]
+            m.d.sync += [lines.eq(0), self.piece.eq(lines)]
+            m.d.sync += self.damaged.eq(Mux(full, ragged, ~whole) | ~seen)
             m.d.sync += [seen.eq(1), columns.eq(1), ragged.eq(0)]
             with m.If(~seen):
                 m.d.sync += [first.eq(number), joined.eq(0)]

@@ -62,6 +62,16 @@ async def they_pair_up_after_an_extra_start_and_a_lost_one(dut: Any) -> None:
 
 
 @cocotb.test()
+async def they_pair_up_after_a_glitch_gives_both_a_late_extra_start(dut: Any) -> None:
+    """The leader has begun its next frame when the other's extra start comes."""
+    rig = Ports(dut, 0)
+    await rig.start()
+    marks: dict[int, Marks] = {1: [(0, 0), (rig.height - 1, 3)]}
+    cameras = [Camera(rig, 0, 0, marks), Camera(rig, 1, -4, marks)]
+    assert [number for number in await _results(rig, cameras) if number != 2] == [0, 3, 4, 5]
+
+
+@cocotb.test()
 async def they_pair_up_if_it_is_enabled_between_their_starts(dut: Any) -> None:
     """Both FIFOs have overflowed by then, so each holds the start of an old frame."""
     rig = Ports(dut, 0)
