@@ -1,10 +1,11 @@
 """Plays scripts from the frame store into an engine, and keeps track of the job."""
 
-from amaranth import Module, ResetInserter, ResetSignal, Signal, Value
+from amaranth import Const, Module, ResetInserter, ResetSignal, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..lib.pipeline import Pipeline
 from ..lib.resets import add_with_reset
 from ..spec.job import WORD_BITS
 from ..spec.packets import CYCLE_BITS, JobState
@@ -169,11 +170,12 @@ class Sequencer(wiring.Component):
 
 
 def add_sequenced_engine(
-    m: Module, engine: Engine, script_port: PortParams, *, writing: Value | None = None
+    m: Module, engine: Engine, script_port: PortParams, *, writing: Value | None = None, distant: bool = False
 ) -> Sequencer:
     """Add `engine` and the sequencer that controls it and resets it on an abort, and return the sequencer.
 
     If the memory does not keep reads behind writes, `writing` makes a launch last until its writes are done.
+    If the sequencer may be `distant` from the engine, the register bus gets a stage to lie between them.
     """
     m.submodules.sequencer = sequencer = Sequencer(script_port)
 
@@ -184,4 +186,10 @@ def add_sequenced_engine(
     wiring.connect(m, sequencer.control, engine.control)
     if writing is not None:
         m.d.comb += sequencer.control.busy.eq(engine.control.busy | writing)
+    if distant:  # the player's next launch is at least three clocks behind a write
+        near, far, pipe = sequencer.control.registers, engine.control.registers, Pipeline(m, Const(1))
+        m.d.comb += [
+            far.payload.eq(pipe.register("register_write", near.payload.as_value())),
+            far.valid.eq(pipe.valid("register_written", near.valid, 1)),
+        ]
     return sequencer

@@ -213,7 +213,9 @@ class VideoCore(wiring.Component):
     def _solve(self, m: Module, bridge: Bridge, lease: wiring.PureInterface) -> list[Client]:
         """Return the engine's readers, other than those that it reads first."""
         writing = bridge.writing[_SOLVE]
-        sequencer = add_sequenced_engine(m, self.engine, script_port(self.shape), writing=writing)
+        sequencer = add_sequenced_engine(
+            m, self.engine, script_port(self.shape), writing=writing, distant=True
+        )
         wiring.connect(m, sequencer.memory, self.control.script)
         job = sequencer.job
         m.d.comb += [
