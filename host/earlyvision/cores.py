@@ -53,10 +53,10 @@ class Core:
         check_numbers(self)
         if min(self.width, self.height) < 1:
             raise InputError(f"a frame of {self.width}x{self.height} has no pixels; give a larger size")
-        if self._line_width < max(2, self.width):
+        if self._line_width < (least := max(2, self.width)):
             raise InputError(
                 f"lines of {self.line_width} are too short for frames {self.width} wide; "
-                "lengthen them, to 2 at least"
+                f"lengthen them, to {least} at least"
             )
         check_size(self.height, self._line_width, "the frame")
         self.shape.check_base(self.base)

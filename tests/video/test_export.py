@@ -116,7 +116,7 @@ def test_a_surface_core_has_room_for_every_pyramid(effort):
         ("surface --stages 65", "64 stages at most"),
         ("stereo --stages 3", "lanes"),
         ("stereo --stages 2 --disparities 33", "up to 32 disparities"),
-        ("surface --size 640x480 --line-width 320", "too short"),
+        ("surface --size 640x480 --line-width 320", "lengthen them, to 640"),
         ("surface --size 8000x8000", "over the limit"),
         ("surface --size 640", "no size"),
         ("surface --base 0x800", "multiple of 4096"),

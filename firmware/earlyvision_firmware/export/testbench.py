@@ -21,6 +21,8 @@ Writes = Sequence[tuple[int, int]]
 
 _TIMEOUT, _SILENCE = 1_000_000, 50_000
 """In clocks: for the whole of a small scene, and for a spell in which no bus moves, in the smallest core."""
+_SILENCE_A_COLUMN = 128
+"""Stereo may work on a few whole lines, at up to 16 clocks a pixel, with nothing to read or to write."""
 _WRITE, _AWAIT = range(2)
 """The kinds of step that the testbench's processor takes."""
 
@@ -97,7 +99,7 @@ def _pixels(frames: Sequence[NDArray[np.int64]], bits: int) -> str:
 
 def _bench(core: VideoCore) -> str:
     shape, ports = core.shape, buses(core)
-    name, every = shape.name, [port for bus in ports.values() for port in bus]
+    name, limits, every = shape.name, shape.limits, [port for bus in ports.values() for port in bus]
 
     def part(kind: str, bus: str, parameters: Mapping[str, object], **pins: str) -> str:
         wires = {"aclk": "aclk", **pins} | {port.signal: port.name for port in ports[bus]}
@@ -136,7 +138,9 @@ def _bench(core: VideoCore) -> str:
         "testbench.v",
         name=name,
         timeout=_TIMEOUT,
-        silence=_SILENCE + 2 * (shape.script_words + shape.limits.stages * shape.limits.line_width),
+        silence=_SILENCE
+        + 2 * shape.script_words
+        + (2 * limits.stages + _SILENCE_A_COLUMN) * limits.line_width,
         outputs=len(shape.outputs),
         wires="\n".join(["    wire error;", *map(_wire, every)]),
         instances="\n\n".join(instances),
