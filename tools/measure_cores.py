@@ -4,6 +4,7 @@ import argparse
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,16 +26,21 @@ LATENCIES = 20, 100
 HD = {"width": 1280, "height": 720}
 SURFACE, FLOW = SurfaceRecipe("quick", nearest=300, farthest=8191), FlowRecipe("quick")
 EVERYTHING = {"confidence": True, "lines": True}
+MEMORY_BITS = 64
+build = partial(Core, memory_bits=MEMORY_BITS, base=0)
 BUILDS = {
-    "surface, small": Core(replace(SURFACE, guided=False), stages=6, **HD),
-    "surface, default": Core(SURFACE, **HD),
-    "surface, large": Core(replace(SURFACE, **EVERYTHING), line_width=1920, **HD),
-    "flow, small": Core(FLOW, stages=4),
-    "flow, default": Core(FLOW),
-    "flow, large": Core(replace(FLOW, **EVERYTHING), line_width=1920),
-    "stereo, small": Core(StereoRecipe(disparities=64), stages=4, **HD),
-    "stereo, default": Core(StereoRecipe(disparities=64), **HD),
-    "stereo, large": Core(StereoRecipe(disparities=128), line_width=1920, **HD),
+    "surface, small": build(replace(SURFACE, guided=False), stages=6, **HD),
+    "surface, default": build(SURFACE, **HD),
+    "surface, 32-bit port": build(SURFACE, memory_bits=32, **HD),
+    "surface, large": build(replace(SURFACE, **EVERYTHING), line_width=1920, **HD),
+    "flow, small": build(FLOW, stages=4),
+    "flow, default": build(FLOW),
+    "flow, 32-bit port": build(FLOW, memory_bits=32),
+    "flow, large": build(replace(FLOW, **EVERYTHING), line_width=1920),
+    "stereo, small": build(StereoRecipe(disparities=64), stages=4, **HD),
+    "stereo, default": build(StereoRecipe(disparities=64), **HD),
+    "stereo, 32-bit port": build(StereoRecipe(disparities=64), memory_bits=32, **HD),
+    "stereo, large": build(StereoRecipe(disparities=128), line_width=1920, **HD),
 }
 ROUTING: dict[str, dict[str, Any]] = {
     "surface": {"synth_opts": "-nowidelut", "nextpnr_opts": "--tmg-ripup"},
@@ -94,6 +100,8 @@ def rates(core: Core) -> list[list[str]]:
 
 def cells(core: Core) -> list[list[str]]:
     """A default build's cells for the ECP5 are in the table of routed cores."""
+    if core.memory_bits != MEMORY_BITS:
+        return []
     rows = []
     for family in (each for each in arguments.families if each != "ecp5" or not is_default(core)):
         found = synthesise(exported(core), family).items()
@@ -117,7 +125,7 @@ def routed(core: Core) -> list[list[str]]:
 
 
 def is_default(core: Core) -> bool:
-    return core.recipe == BUILDS[f"{core.recipe.engine}, default"].recipe and core.stages is None
+    return core is BUILDS[f"{core.recipe.engine}, default"]
 
 
 TABLES: dict[str, tuple[Callable[[Core], list[list[str]]], list[str]]] = {
@@ -142,6 +150,6 @@ parser.add_argument("--families", nargs="+", choices=CELLS, default=["ecp5"], he
 arguments = parser.parse_args()
 for name in arguments.tables:
     measure, titles = TABLES[name]
-    for build in arguments.only:
-        fresh = [[build, *row] for row in measure(replace(BUILDS[build], memory_bits=64, base=0))]
-        replace_measured(PERFORMANCE, f"core {name}", ["Build", *titles], build, fresh, [*BUILDS])
+    for chosen in arguments.only:
+        fresh = [[chosen, *row] for row in measure(BUILDS[chosen])]
+        replace_measured(PERFORMANCE, f"core {name}", ["Build", *titles], chosen, fresh, [*BUILDS])
