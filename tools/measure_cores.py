@@ -42,11 +42,8 @@ BUILDS = {
     "stereo, 32-bit port": build(StereoRecipe(disparities=64), memory_bits=32, **HD),
     "stereo, large": build(StereoRecipe(disparities=128), line_width=1920, **HD),
 }
-ROUTING: dict[str, dict[str, Any]] = {
-    "surface": {"synth_opts": "-nowidelut", "nextpnr_opts": "--tmg-ripup"},
-    "stereo": {"seed": 2},
-}
-"""What an engine is routed with, to meet 100 MHz. Wide LUTs would take room that the surface cannot spare."""
+ROUTING: dict[str, dict[str, Any]] = {"surface": {"synth_opts": "-nowidelut"}}
+"""An engine's seed or options, if they are not the usual ones. The surface has no room for wide LUTs."""
 CELLS = {
     "ecp5": [
         {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
