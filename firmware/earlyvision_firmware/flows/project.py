@@ -9,6 +9,7 @@ from amaranth.build.run import BuildPlan
 from amaranth.hdl import Fragment
 
 from earlyvision_hdl.spec.errors import BuildError
+from earlyvision_hdl.verilog import collector_paused
 
 from ..boards.checks import blame
 from ..disk import write_whole
@@ -22,6 +23,7 @@ _YOSYS_ATTRIBUTE = re.compile(
 """These are for our Yosys scripts. A vendor's tool may know one of the names, and expect another value."""
 
 
+@collector_paused()
 def plan_project(image: Image, platform: Platform) -> BuildPlan:
     """Amaranth's plan for the platform, with nothing left in it that only Yosys reads."""
     with blame(image.board.reference):
