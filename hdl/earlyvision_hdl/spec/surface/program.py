@@ -114,17 +114,13 @@ class _ScriptWriter:
 
     def downsample(self, shape: Shape, fine: Extent, coarse: Extent, *, measure: bool) -> None:
         self._set(REGISTERS.mode, downsample=True, measure=measure)
-        self.script.write_channels(REGISTERS, samples=fine, results=coarse)
+        self._set_channels(samples=fine, results=coarse)
         self._launch(shape)
 
     def relax(self, level: Level, shape: Shape, planes: _Planes, *, finest: bool) -> None:
         """The first trip starts from the coarser level or the background, and the others work in place."""
-        self.script.write_channels(
-            REGISTERS,
-            states=planes.coarser,
-            samples=planes.samples,
-            bonds=planes.bonds,
-            results=planes.states,
+        self._set_channels(
+            states=planes.coarser, samples=planes.samples, bonds=planes.bonds, results=planes.states
         )
         source = Source.UPSAMPLED if planes.coarser else Source.BACKGROUND
         inputs = {"sampled": True, "guided": planes.bonds is not None}
@@ -137,7 +133,7 @@ class _ScriptWriter:
             for number, trip in enumerate(all_trips):
                 last = number == len(all_trips) - 1
                 if last and assessed:
-                    self.script.write(REGISTERS.confidences, planes.confidences)
+                    self._set(REGISTERS.confidences, planes.confidences)
                 self._set(
                     REGISTERS.mode, source=source, clip=last and closing, assess=last and assessed, **inputs
                 )
@@ -148,7 +144,7 @@ class _ScriptWriter:
                 self._launch(shape)
                 if source != Source.STORED:
                     source = Source.STORED
-                    self.script.write(REGISTERS.states, planes.states)
+                    self._set(REGISTERS.states, planes.states)
 
     def read_lines(self, readout: Readout, shape: Shape, states: Extent, lines: Extent) -> None:
         [steps] = trips(readout.round.steps, self._stages)
@@ -156,7 +152,7 @@ class _ScriptWriter:
         self._set(REGISTERS.mode, source=Source.STORED, even_only=True)
         self._set(REGISTERS.screening, seeding=Seeding.NONE)
         self._set(REGISTERS.steps, steps)
-        self.script.write_channels(REGISTERS, states=states, results=lines)
+        self._set_channels(states=states, results=lines)
         self._launch(shape)
 
     def _trips(self, plan: Round, *, screened: bool, assessed: bool) -> list[_Trip]:
@@ -175,6 +171,11 @@ class _ScriptWriter:
 
     def _set(self, entry: Entry, value: Any = None, /, **fields: Any) -> None:
         self._load({entry: entry.words(value, **fields)})
+
+    def _set_channels(self, **extents: Extent | None) -> None:
+        """The channels that are not named are idle."""
+        for channel in REGISTERS.channels:
+            self._set(channel, extents.get(channel.name))
 
     def _load(self, settings: Settings) -> None:
         """Write each entry, unless it already holds these words."""
