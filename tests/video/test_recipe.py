@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import earlyvision
+from earlyvision import Energy, total_variation
 from earlyvision.files.encode import encode
 from earlyvision.networks.surface.api import Problem
 from earlyvision.networks.surface.recipe import SurfaceRecipe
@@ -87,7 +88,20 @@ def test_a_wide_void_is_0_or_is_filled_from_its_samples(fields):
     masked, whole = filled(recipe, depth), filled(replace(recipe, fill_voids=True), depth)
     assert masked[:, :-220].all() and not masked[:, -190:].any()
     assert samples[samples > 0].min() <= whole.min() and whole.max() <= samples.max()
-    assert not filled(recipe, 0 * depth).any()
+
+
+@pytest.mark.parametrize("frame", [(1, 1), (2, 3), (9, 64), (257, 5), (3, 513)])
+@pytest.mark.parametrize(
+    "fields", [{}, {"fill_voids": True}, {"masking_level": 6}, {"energy": Energy(total_variation(30))}]
+)
+def test_a_frame_with_no_sample_is_one_void(fields, frame):
+    recipe = SurfaceRecipe("quick", guided=False, confidence=True, **fields)
+    depth = np.zeros(frame, np.uint16)
+    streams = recipe.expected(depth)
+    assert not streams["surface"].any() and not streams["confidence"].any()
+    depth[-1, -1] = 1000
+    reached = filled(recipe, depth) if fields else filled(recipe, depth)[-1, -1]
+    assert (reached == 1000).all()
 
 
 @pytest.mark.parametrize("density", [0.004, 0.01, 0.03])

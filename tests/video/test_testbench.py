@@ -105,6 +105,16 @@ def test_run_frames_raises_if_the_core_differs_from_the_model(tiny):
         run_frames(other, tiny, [[np.full((2, 3), 500, np.uint16)]], simulator="icarus")
 
 
+@pytest.mark.parametrize("stages", [1, 2])
+def test_a_core_that_fills_voids_follows_the_model_through_an_empty_frame(stages, tmp_path):
+    recipe = SurfaceRecipe("quick", guided=False, fill_voids=True, confidence=True)
+    core = Core(recipe, width=3, height=2, stages=stages, base=0)
+    core.export(tmp_path)
+    lone = np.array([[0, 0, 0], [0, 0, 900]], np.uint16)
+    [run] = run_frames(core, tmp_path, [[0 * lone], [lone]], simulator="icarus")
+    assert len(run.began) == 2
+
+
 MEMORY_BENCH = """
 module tiny_tb;
     reg clk = 0;

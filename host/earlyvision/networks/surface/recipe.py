@@ -33,7 +33,7 @@ from .guide import bond_codes
 from .kind import check_kind, find_kind
 from .samples import Samples, find_samples
 from .summary import Summary, summarise
-from .voids import USUAL_MASKING_LEVEL
+from .voids import USUAL_MASKING_LEVEL, void_if_empty
 
 log = logging.getLogger(__name__)
 
@@ -194,7 +194,7 @@ class SurfaceRecipe(Recipe):
         """Return the job for a frame of depth, and for its RGB guide if the core has one."""
         samples, guide = scale(frames[0], self.scaling), frames[1] if self.guided else None
         if self.energy and (terms := self.terms):
-            return minimising.plan(
+            job = minimising.plan(
                 samples,
                 guide,
                 self.summary,
@@ -203,9 +203,11 @@ class SurfaceRecipe(Recipe):
                 self.energy.guide_knee,
                 confidence=self.confidence,
             )
-        return schedule.plan(
-            samples, guide, self.summary, self.effort, self._constants, confidence=self.confidence
-        )
+        else:
+            job = schedule.plan(
+                samples, guide, self.summary, self.effort, self._constants, confidence=self.confidence
+            )
+        return void_if_empty(job)
 
     def blanks(self, frame: Shape) -> list[NDArray]:
         return [np.zeros(frame, np.uint16), np.zeros((*frame, 3), np.uint8)]

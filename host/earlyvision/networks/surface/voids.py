@@ -1,6 +1,12 @@
 """Chooses how far from the samples the surface reaches. Beyond that lie voids, which stay missing."""
 
+from dataclasses import replace
+
 import numpy as np
+
+from earlyvision_hdl.spec.surface.job import SurfaceJob
+from earlyvision_hdl.spec.surface.plan import Level
+from earlyvision_hdl.spec.surface.registers import Seeding
 
 from .masks import Mask, grow, solid, tile_sums
 
@@ -39,3 +45,15 @@ def masking_level(known: Mask, density: float) -> int:
         if sparse >= _MIN_SPARSE_SHARE * occupied:
             needed = max(needed, level)
     return needed
+
+
+def void_if_empty(job: SurfaceJob) -> SurfaceJob:
+    """Return a job that gives the same surface, except that a frame with no sample is one void.
+
+    If it has no mask, its pyramid grows to a level of 2×2 at most, where the mask's window sees every sample.
+    """
+    if any(level.masking for level in job.levels):
+        return job
+    idle = [replace(job.levels[-1].rounds[0], steps=[], data_resistances=[], seeding=Seeding.NONE)]
+    between = (max(job.samples.shape) - 1).bit_length() - 1 - len(job.levels)
+    return replace(job, levels=[*job.levels, *[Level(idle)] * between, Level(idle, masking=True)])
