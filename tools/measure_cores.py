@@ -42,7 +42,10 @@ BUILDS = {
     "stereo, 32-bit port": build(StereoRecipe(disparities=64), memory_bits=32, **HD),
     "stereo, large": build(StereoRecipe(disparities=128), line_width=1920, **HD),
 }
-ROUTING: dict[str, dict[str, Any]] = {"surface": {"seed": 2, "synth_opts": "-nowidelut"}}
+ROUTING: dict[str, dict[str, Any]] = {
+    "surface": {"seed": 2, "synth_opts": "-nowidelut"},
+    "stereo": {"seed": 3},
+}
 """An engine's seed or options, if they are not the usual ones. The surface has no room for wide LUTs."""
 CELLS = {
     "ecp5": [
