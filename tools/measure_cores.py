@@ -43,7 +43,7 @@ BUILDS = {
     "stereo, large": build(StereoRecipe(disparities=128), line_width=1920, **HD),
 }
 ROUTING: dict[str, dict[str, Any]] = {
-    "surface": {"seed": 2, "synth_opts": "-nowidelut"},
+    "surface": {"seed": 3, "synth_opts": "-nowidelut"},
     "stereo": {"seed": 3},
 }
 """An engine's seed or options, if they are not the usual ones. The surface has no room for wide LUTs."""
