@@ -69,7 +69,7 @@ class VideoWriter:
         with self._writing():
             if self._container is None:
                 self._open(image.size)
-            size = self._stream.width, self._stream.height
+            size = self._stream.codec_context.width, self._stream.codec_context.height
             # Plots are cropped to their labels, so they differ by a few pixels, which are cut off.
             if image.width > 1.02 * size[0] or image.height > 1.02 * size[1]:
                 image = ImageOps.contain(image, size)
@@ -85,9 +85,10 @@ class VideoWriter:
         codec, options = next((each for each in choices if each[0] in self._av.codecs_available), choices[0])
         self._container = self._av.open(str(self._draft), "w")
         self._stream = self._container.add_stream(codec, self._rate, options=dict(options))
+        encoder = self._stream.codec_context
         # Players expect colour at half the resolution, which needs even sides.
-        self._stream.width, self._stream.height = (side + side % 2 for side in size)
-        self._stream.pix_fmt = "yuv420p"
+        encoder.width, encoder.height = (side + side % 2 for side in size)
+        encoder.pix_fmt = "yuv420p"
 
     def close(self) -> None:
         """Finish the file."""
