@@ -115,6 +115,15 @@ def test_a_core_that_fills_voids_follows_the_model_through_an_empty_frame(stages
     assert len(run.began) == 2
 
 
+@pytest.mark.slow
+def test_it_waits_while_stereo_works_on_a_wide_frames_last_lines(tmp_path):
+    recipe = StereoRecipe(disparities=32)
+    core = Core(recipe, width=1920, height=8, stages=2, base=0)
+    core.export(tmp_path)
+    [run] = run_frames(core, tmp_path, recipe.example((8, 1920)))
+    assert len(run.began) == 1
+
+
 MEMORY_BENCH = """
 module tiny_tb;
     reg clk = 0;
