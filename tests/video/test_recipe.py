@@ -88,6 +88,7 @@ def test_a_wide_void_is_0_or_is_filled_from_its_samples(fields):
     masked, whole = filled(recipe, depth), filled(replace(recipe, fill_voids=True), depth)
     assert masked[:, :-220].all() and not masked[:, -190:].any()
     assert samples[samples > 0].min() <= whole.min() and whole.max() <= samples.max()
+    assert not filled(recipe, 0 * depth).any()
 
 
 @pytest.mark.parametrize("frame", [(1, 1), (2, 3), (9, 64), (257, 5), (3, 513)])
