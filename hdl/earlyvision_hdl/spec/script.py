@@ -1,6 +1,6 @@
 """The sequencer's language: a script in the frame store that sets an engine's registers and launches it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import Any
 
@@ -61,3 +61,21 @@ class Script:
     def assemble(self) -> Words:
         """Return the script so far, followed by a halt."""
         return np.array([*self._words, Opcode.HALT << COUNT_BITS], dtype=np.uint16)
+
+
+class SparingScript(Script):
+    """Leaves out each write that would not change its entry."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._held: dict[Entry, list[int]] = {}
+
+    def write(self, entry: Entry, value: Any = None, /, **fields: ArrayLike) -> None:
+        self.load({entry: entry.words(value, **fields)})
+
+    def load(self, settings: Mapping[Entry, list[int]]) -> None:
+        """Give some entries their words."""
+        for entry, words in settings.items():
+            if words != self._held.get(entry):
+                self._held[entry] = words
+                self.set(entry.address, words)

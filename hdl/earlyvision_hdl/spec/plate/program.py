@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..job import Coding, Extent, Limits, Program, Words
 from ..layout import Layout, pack_bytes
 from ..raster import BOND, Shape, halved, pitch
-from ..registers import Entry
-from ..script import Script
+from ..script import SparingScript
 from ..steps import trips
 from .plan import ANY_STATE, Pass
 from .registers import REGISTERS, Data, Source
@@ -82,25 +80,11 @@ def _plan_trips(passes: Sequence[Pass], stages: int) -> list[_Trip]:
     return planned[::-1]
 
 
-class _SparingScript(Script):
-    """Leaves out each write that would not change its entry."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._held: dict[Entry, list[int]] = {}
-
-    def write(self, entry: Entry, value: Any = None, /, **fields: ArrayLike) -> None:
-        words = entry.words(value, **fields)
-        if words != self._held.get(entry):
-            self._held[entry] = words
-            self.set(entry.address, words)
-
-
 class _ScriptWriter:
     """Writes the script, one launch of the engine at a time, and reserves the planes that each writes."""
 
     def __init__(self, layout: Layout, stages: int, pixels: int, background: int) -> None:
-        self.script = _SparingScript()
+        self.script = SparingScript()
         self.kept: list[Extent] = []
         self.max_cycles = 0
         self._layout, self._stages, self._pixels = layout, stages, pixels

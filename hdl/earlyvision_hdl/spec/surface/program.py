@@ -7,7 +7,7 @@ result's plane, the confidences replace the finest bond codes, and the lines rep
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,9 @@ from numpy.typing import NDArray
 from ..job import Coding, Extent, Limits, Program, Words
 from ..layout import Layout, pack_bytes
 from ..raster import BOND, Shape, halved, pitch
-from ..registers import Entry
-from ..script import Script
+from ..script import SparingScript
 from ..steps import trips
-from .plan import Assessment, Level, Readout, Round, Settings
+from .plan import Assessment, Level, Readout, Round
 from .registers import REGISTERS, Seeding, Source
 
 
@@ -104,28 +103,31 @@ class _ScriptWriter:
     """Writes the script, one launch of the engine at a time."""
 
     def __init__(self, limits: Limits, background: int, assessment: Assessment | None) -> None:
-        self.script = Script()
+        self.script = SparingScript()
         self.max_cycles = 0
         self._stages, self._solo = limits.stages, is_solo(limits)
-        self._held: Settings = {}
-        self._set(REGISTERS.background, background)
+        self.script.write(REGISTERS.background, background)
         if assessment:
-            self._load(assessment.settings)
+            self.script.load(assessment.settings)
 
     def downsample(self, shape: Shape, fine: Extent, coarse: Extent, *, measure: bool) -> None:
-        self._set(REGISTERS.mode, downsample=True, measure=measure)
-        self._set_channels(samples=fine, results=coarse)
+        self.script.write(REGISTERS.mode, downsample=True, measure=measure)
+        self.script.write_channels(REGISTERS, samples=fine, results=coarse)
         self._launch(shape)
 
     def relax(self, level: Level, shape: Shape, planes: _Planes, *, finest: bool) -> None:
         """The first trip starts from the coarser level or the background, and the others work in place."""
-        self._set_channels(
-            states=planes.coarser, samples=planes.samples, bonds=planes.bonds, results=planes.states
+        self.script.write_channels(
+            REGISTERS,
+            states=planes.coarser,
+            samples=planes.samples,
+            bonds=planes.bonds,
+            results=planes.states,
         )
         source = Source.UPSAMPLED if planes.coarser else Source.BACKGROUND
         inputs = {"sampled": True, "guided": planes.bonds is not None}
         for count, each in enumerate(level.rounds, 1):
-            self._load(each.settings)
+            self.script.load(each.settings)
             closing = finest and count == len(level.rounds)
             assessed = closing and planes.confidences is not None
             screened = each.seeding != Seeding.NONE or (level.masking and count == 1)
@@ -133,26 +135,26 @@ class _ScriptWriter:
             for number, trip in enumerate(all_trips):
                 last = number == len(all_trips) - 1
                 if last and assessed:
-                    self._set(REGISTERS.confidences, planes.confidences)
-                self._set(
+                    self.script.write(REGISTERS.confidences, planes.confidences)
+                self.script.write(
                     REGISTERS.mode, source=source, clip=last and closing, assess=last and assessed, **inputs
                 )
                 seeding = Seeding.NONE if number else each.seeding
-                self._set(REGISTERS.screening, seeding=seeding, masking=level.masking)
-                self._set(REGISTERS.steps, trip.steps)
-                self._set(REGISTERS.data_resistances, trip.data_resistances)
+                self.script.write(REGISTERS.screening, seeding=seeding, masking=level.masking)
+                self.script.write(REGISTERS.steps, trip.steps)
+                self.script.write(REGISTERS.data_resistances, trip.data_resistances)
                 self._launch(shape)
                 if source != Source.STORED:
                     source = Source.STORED
-                    self._set(REGISTERS.states, planes.states)
+                    self.script.write(REGISTERS.states, planes.states)
 
     def read_lines(self, readout: Readout, shape: Shape, states: Extent, lines: Extent) -> None:
         [steps] = trips(readout.round.steps, self._stages)
-        self._load(readout.round.settings)
-        self._set(REGISTERS.mode, source=Source.STORED, even_only=True)
-        self._set(REGISTERS.screening, seeding=Seeding.NONE)
-        self._set(REGISTERS.steps, steps)
-        self._set_channels(states=states, results=lines)
+        self.script.load(readout.round.settings)
+        self.script.write(REGISTERS.mode, source=Source.STORED, even_only=True)
+        self.script.write(REGISTERS.screening, seeding=Seeding.NONE)
+        self.script.write(REGISTERS.steps, steps)
+        self.script.write_channels(REGISTERS, states=states, results=lines)
         self._launch(shape)
 
     def _trips(self, plan: Round, *, screened: bool, assessed: bool) -> list[_Trip]:
@@ -169,25 +171,10 @@ class _ScriptWriter:
             found.append(found[-1]._replace(steps=[0]))
         return found
 
-    def _set(self, entry: Entry, value: Any = None, /, **fields: Any) -> None:
-        self._load({entry: entry.words(value, **fields)})
-
-    def _set_channels(self, **extents: Extent | None) -> None:
-        """The channels that are not named are idle."""
-        for channel in REGISTERS.channels:
-            self._set(channel, extents.get(channel.name))
-
-    def _load(self, settings: Settings) -> None:
-        """Write each entry, unless it already holds these words."""
-        for entry, words in settings.items():
-            if self._held.get(entry) != words:
-                self._held[entry] = words
-                self.script.set(entry.address, words)
-
     def _launch(self, shape: Shape) -> None:
         height, width = shape
-        self._set(REGISTERS.width, width)
-        self._set(REGISTERS.height, height)
-        self._set(REGISTERS.pitch, pitch(width))
+        self.script.write(REGISTERS.width, width)
+        self.script.write(REGISTERS.height, height)
+        self.script.write(REGISTERS.pitch, pitch(width))
         self.script.launch()
         self.max_cycles += 20 * (height + self._stages + 2) * (width + 20)
